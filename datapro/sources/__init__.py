@@ -1,0 +1,1 @@
+"""Where data and pages come from: datapro.yaml, files, the network and users' own scrapers."""

@@ -1,0 +1,1 @@
+"""Runs, baselines, wrapper versions, page snapshots and incidents."""
