@@ -1,0 +1,71 @@
+"""What to crawl: the `crawl:` block of a source in datapro.yaml."""
+
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("give a whole address that starts with http:// or https://")
+    return url.strip()
+
+
+def _as_texts(value: object) -> object:
+    """Let one value stand for a list of one, and a number that YAML read as such for its text."""
+    items = [value] if isinstance(value, str | int) else value
+    if not isinstance(items, list | tuple):
+        return value
+    return [str(item) if type(item) in (int, float) else item for item in items]
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddresses = Annotated[tuple[WebAddress, ...], BeforeValidator(_as_texts)]
+Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_texts)]
+
+
+class SearchOptions(BaseModel):
+    """A search form whose result pages are the hubs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    page: WebAddress = Field(description="The page that holds the form.")
+    form: str | None = Field(
+        None, description="A CSS selector for the form. Default: the one that is plainly a search."
+    )
+    field: str | None = Field(None, description="The name of the input to fill. Default: the form's search box.")
+    keywords: Texts = Field((), description="What to search for. Default: words taken from the site's own pages.")
+
+
+class CrawlOptions(BaseModel):
+    """Where a site's hubs are, and which of the pages that they link to are wanted."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    start: WebAddresses = Field((), description="Hub pages: lists, categories or results.")
+    search: SearchOptions | None = Field(None, description="A search form whose result pages are hubs.")
+    sitemap: WebAddresses = Field((), description="Sitemaps or sitemap indexes, or a robots.txt that names them.")
+    saved: Texts = Field((), description="Saved hub pages: files, folders or glob patterns, from the project's folder.")
+    saved_from: WebAddress | None = Field(
+        None, description="The address of saved pages that do not state their own, for their relative links."
+    )
+    pagination: bool | str = Field(
+        True, description="Follow each hub's link to its next page: true, false, or a CSS selector for that link."
+    )
+    hosts: Texts = Field((), description="More hosts that count as the site, beside those of the addresses given here.")
+    max_hubs: int = Field(100, ge=1, description="The most requests made for hubs, forms and sitemaps in one crawl.")
+    max_pages: int = Field(1000, ge=1, description="The most wanted pages fetched in one run.")
+    like: WebAddresses = Field(
+        (), description="Examples of the wanted pages. Links of other classes are not requested."
+    )
+    names: dict[str, str] = Field(
+        default_factory=dict, description="Names for classes of URLs: each name with an example URL or a prototype."
+    )
+
+    @model_validator(mode="after")
+    def _has_hubs(self) -> Self:
+        if not (self.start or self.search or self.sitemap or self.saved):
+            raise ValueError("say where the hubs are, with start, search, sitemap or saved")
+        return self
