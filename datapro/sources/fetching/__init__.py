@@ -1,0 +1,1 @@
+"""Polite, bounded fetching. `options` and `replies` are light; `fetcher` imports requests."""

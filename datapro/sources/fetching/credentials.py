@@ -1,0 +1,94 @@
+"""The headers, cookies and logins that go with a request, by where it is going."""
+
+import base64
+import re
+from collections.abc import Iterable, Mapping
+from http.cookiejar import DefaultCookiePolicy
+from urllib.parse import unquote, urlsplit
+
+import requests
+from requests.cookies import RequestsCookieJar
+from requests.structures import CaseInsensitiveDict
+
+from datapro.errors import DataProError
+from datapro.sources.fetching.addresses import Origin, Territory, without_userinfo
+from datapro.sources.fetching.options import FetchOptions
+from datapro.sources.secrets import remember, resolve
+
+# Any other header that the user sets could be a credential.
+_HEADERS_FOR_ANY_HOST = frozenset({"user-agent", "accept", "accept-language"})
+_CREDENTIAL_HEADER = re.compile("auth|token|secret|key|cookie|session", re.IGNORECASE)
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
+# A shorter cookie is a preference, such as a currency, which pages and their data rightly repeat.
+_SHORTEST_SECRET_COOKIE = 12
+
+
+class Credentials:
+    def __init__(self, options: FetchOptions, territory: Territory, *, own_urls: Iterable[str]) -> None:
+        self._territory = territory
+        self._headers = CaseInsensitiveDict(
+            _resolved({"User-Agent": options.user_agent, **options.headers}, setting="fetch.headers")
+        )
+        self._cookies = _resolved(options.cookies, setting="fetch.cookies")
+        for name, value in self._headers.items():
+            if _CREDENTIAL_HEADER.search(name):
+                remember(value)
+        self._cookies = _split_cookies(self._headers.pop("Cookie", "")) | self._cookies
+        for value in self._cookies.values():
+            if len(value) >= _SHORTEST_SECRET_COOKIE:
+                remember(value)
+        self._logins = {Origin.of(url): login for url in own_urls if (login := _basic_login(url))}
+        # A cookie without a Domain goes back to its own host alone, as in a browser.
+        self.jar = RequestsCookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
+
+    @property
+    def user_agent(self) -> str:
+        return self._headers["User-Agent"]
+
+    def prepare(
+        self, method: str, url: str, *, body: bytes | None, headers: Mapping[str, str]
+    ) -> requests.PreparedRequest:
+        """The request, with what its destination may see."""
+        origin = Origin.of(url)
+        own = self._territory.owns(origin)
+        sent = requests.utils.default_headers()
+        sent.update(
+            {name: text for name, text in self._headers.items() if own or name.lower() in _HEADERS_FOR_ANY_HOST}
+        )
+        if login := next((login for known, login in self._logins.items() if known.covers(origin)), None):
+            sent["Authorization"] = login
+        sent.update(headers)
+        cookies = (self._cookies if own else {}) | _split_cookies(str(sent.pop("Cookie", "")))
+        request = requests.Request(method, without_userinfo(url), sent, data=body, cookies=self.jar).prepare()
+        if cookies:  # those that the server has set since take the place of the configured ones
+            cookies |= _split_cookies(str(request.headers.get("Cookie", "")))
+            request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
+        return request
+
+
+def _resolved(pairs: Mapping[str, str], *, setting: str) -> dict[str, str]:
+    resolved = {name: resolve(value).strip() for name, value in pairs.items()}
+    for name, value in resolved.items():
+        if not _HEADER_NAME.fullmatch(name) or not _HEADER_VALUE.fullmatch(value):
+            raise DataProError(
+                f"{name!r} under {setting} holds a line break or another character that HTTP forbids there. Remove it."
+            )
+    return resolved
+
+
+def _split_cookies(header: str) -> dict[str, str]:
+    return {
+        name.strip(): value for name, equals, value in (pair.partition("=") for pair in header.split(";")) if equals
+    }
+
+
+def _basic_login(url: str) -> str | None:
+    parts = urlsplit(url)
+    if parts.username is None:
+        return None
+    password = unquote(parts.password or "")
+    encoded = base64.b64encode(f"{unquote(parts.username)}:{password}".encode()).decode()
+    remember(password)
+    remember(encoded)
+    return f"Basic {encoded}"

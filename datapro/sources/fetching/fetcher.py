@@ -1,0 +1,178 @@
+"""The fetcher: retries and redirects, each step of them polite and inside the source's territory."""
+
+import random
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Self
+from urllib.parse import urlencode, urljoin
+
+import requests
+import urllib3
+from requests.adapters import BaseAdapter
+
+from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look_up, normalise, without_userinfo
+from datapro.sources.fetching.credentials import Credentials
+from datapro.sources.fetching.options import FetchOptions
+from datapro.sources.fetching.pacing import pace_of
+from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, Unreachable
+from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
+from datapro.sources.fetching.transport import Route, Transport
+from datapro.sources.secrets import resolve
+
+FormData = Mapping[str, str | Sequence[str]] | Sequence[tuple[str, str]]
+
+# About the pace of a person who clicks through a site.
+_DEFAULT_DELAY = 1.0
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+# With these the server says that it did nothing, so even a POST can be sent again.
+_TURNED_AWAY = frozenset({429, 503})
+_PASSING_TROUBLE = _TURNED_AWAY | {408, 500, 502, 504, 520, 521, 522, 523, 524}
+
+
+@dataclass(frozen=True)
+class _Call:
+    method: str
+    url: str
+    body: bytes | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    for_robots: bool = False
+    # False for what a page loads while it is rendered: a browser asks for those together.
+    spaced: bool = True
+
+
+class Fetcher:
+    """Fetches for one source during one run. Threads may share it.
+
+    `own_urls` are the URLs that the user wrote. Their hosts get the credentials and may be private, and only in
+    them is `${NAME}` expanded. `adapter` and `resolver` take the place of the network and of DNS.
+    """
+
+    def __init__(
+        self,
+        options: FetchOptions | None = None,
+        *,
+        own_urls: Iterable[str] = (),
+        adapter: BaseAdapter | None = None,
+        resolver: Resolver = look_up,
+    ) -> None:
+        self._options = options = options or FetchOptions()
+        self._own_urls = {written: normalise(resolve(written)) for written in own_urls}
+        self._named = set(map(without_userinfo, self._own_urls.values()))
+        self._territory = Territory(
+            self._named, trusted_hosts=options.trusted_hosts, allow_private=options.allow_private, resolver=resolver
+        )
+        self._credentials = Credentials(options, self._territory, own_urls=self._own_urls.values())
+        self._proxy = resolve(options.proxy) if options.proxy else None
+        self._transport = Transport(options, cookies=self._credentials.jar, adapter=adapter)
+        self._robots = Robots(
+            lambda url: self._follow(_Call("GET", url, for_robots=True)),
+            user_agent=self._credentials.user_agent,
+            max_wait=options.max_wait,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def get(self, url: str) -> Reply:
+        """The reply, whatever its status once the retries are spent. With no reply, raise FetchFailed."""
+        return self._fetch(_Call("GET", url))
+
+    def post(self, url: str, data: FormData) -> Reply:
+        """Submit a form, with the outcomes of `get`."""
+        body = urlencode(data, doseq=True).encode()
+        return self._fetch(_Call("POST", url, body, {"Content-Type": "application/x-www-form-urlencoded"}))
+
+    def _fetch(self, call: _Call) -> Reply:
+        return self._follow(replace(call, url=self._own_urls.get(call.url, call.url)))
+
+    def _follow(self, call: _Call) -> Reply:
+        call = first = replace(call, url=without_userinfo(normalise(call.url)))
+        for _ in range(self._options.max_redirects + 1):
+            reply = self._try_repeatedly(call, named_by_user=first.url in self._named)
+            if reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return reply
+            call = self._redirected(call, reply)
+        raise FetchFailed.at(
+            first.url,
+            f"it redirects more than {self._options.max_redirects} times. "
+            "Check whether it needs a login, or raise fetch.max_redirects.",
+        )
+
+    def _redirected(self, call: _Call, reply: Reply) -> _Call:
+        location = reply.headers["location"]
+        with suppress(UnicodeError):  # headers are read as Latin-1, and servers write them in UTF-8
+            location = location.encode("latin-1").decode()
+        with suppress(ValueError):  # `normalise` names the fault
+            location = urljoin(call.url, location)
+        target = without_userinfo(normalise(location))
+        same_host = Origin.of(call.url).covers(Origin.of(target))
+        if call.body is None or reply.status not in (307, 308):
+            kept = {name: text for name, text in call.headers.items() if same_host and name.lower() != "content-type"}
+            return replace(call, method="GET", url=target, body=None, headers=kept)
+        if not same_host and not self._territory.owns(Origin.of(target)):
+            raise AddressRefused.at(
+                target,
+                "a redirect would send the form to another host. If that is meant, add it to fetch.trusted_hosts.",
+            )
+        return replace(call, url=target)
+
+    def _try_repeatedly(self, call: _Call, *, named_by_user: bool) -> Reply:
+        options = self._options
+        repeatable = call.method == "GET"
+        delay = self._delay_before(call, named_by_user=named_by_user)
+        for attempt in range(options.retries):
+            try:
+                reply = self._send(call, delay)
+            except Unreachable:
+                if not repeatable:
+                    raise
+            else:
+                worth_retrying = reply.status in (_PASSING_TROUBLE if repeatable else _TURNED_AWAY)
+                if not worth_retrying or _retry_after(reply) > options.max_wait:
+                    return reply
+            # The jitter keeps sources that failed together from coming back together.
+            time.sleep(min(options.backoff * 2**attempt * random.uniform(1, 1.25), options.max_wait))
+        return self._send(call, delay)
+
+    def _delay_before(self, call: _Call, *, named_by_user: bool) -> float:
+        """The time to leave after the last request to the host. Refuses what robots.txt forbids."""
+        delay = self._options.delay
+        if delay is None:
+            delay = 0 if Origin.of(call.url).is_this_machine else _DEFAULT_DELAY
+        if self._options.robots and not call.for_robots:
+            with suppress(Unreachable):  # a private address is refused as such, not through its robots.txt
+                self._route(call.url)
+            delay = max(delay, self._robots.admit(call.url, named_by_user=named_by_user))
+        return delay if call.spaced else 0
+
+    def _route(self, url: str) -> Route:
+        proxy = self._proxy or requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
+        if not self._proxy and Origin.of(url).is_this_machine:  # a proxy would take it for its own machine
+            proxy = None
+        return Route(proxy, self._territory.approved_addresses(url, proxied=proxy is not None))
+
+    def _send(self, call: _Call, delay: float) -> Reply:
+        route = self._route(call.url)
+        pace = pace_of(Origin.of(call.url))
+        with pace.turn(call.url, delay=delay, at_once=self._options.max_per_host, max_wait=self._options.max_wait):
+            request = self._credentials.prepare(call.method, call.url, body=call.body, headers=call.headers)
+            reply = self._transport.send(request, route, keep_bytes=ROBOTS_BYTES if call.for_robots else None)
+            pace.pause(_retry_after(reply))
+        return reply
+
+
+def _retry_after(reply: Reply) -> float:
+    if reply.status not in _TURNED_AWAY or "retry-after" not in reply.headers:
+        return 0
+    try:
+        return urllib3.Retry().parse_retry_after(reply.headers["retry-after"])
+    except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+        return 0

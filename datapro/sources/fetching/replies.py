@@ -1,0 +1,53 @@
+"""What a fetch ends in: a reply, or an error."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from datapro.errors import DataProError
+from datapro.sources.secrets import redact
+
+
+@dataclass(frozen=True, repr=False)
+class Reply:
+    """A server's answer, of any status. `url` is where the redirects ended; header names are in lower case."""
+
+    url: str
+    status: int
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: bytes = b""
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    def __repr__(self) -> str:
+        return f"<Reply {self.status} {redact(self.url)}, {len(self.body)} bytes>"
+
+
+class FetchFailed(DataProError):
+    """No reply was had. The message holds no secret."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+    @classmethod
+    def at(cls, url: str, cause: str) -> "FetchFailed":
+        """The error for one URL. Pages choose URLs, so it is shown short and without control characters."""
+        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in redact(url)[:300])
+        return cls(f"Cannot fetch {shown}: {cause}")
+
+
+class RobotsRefused(FetchFailed):
+    """robots.txt forbids the URL."""
+
+
+class AddressRefused(FetchFailed):
+    """A link or redirect leads where the source may not go."""
+
+
+class Unreachable(FetchFailed):
+    """The network or the server failed in a way that another try may not meet."""
