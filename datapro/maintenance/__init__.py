@@ -1,0 +1,1 @@
+"""Finding the data again after a redesign: diagnose, scan, cluster, rank, align, prove."""

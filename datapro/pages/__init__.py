@@ -1,0 +1,1 @@
+"""HTML and JSON as addressable values."""

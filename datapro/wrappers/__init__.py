@@ -1,0 +1,1 @@
+"""Extraction rules: run, induce, export."""

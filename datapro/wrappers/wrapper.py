@@ -1,0 +1,150 @@
+"""A wrapper: the rules that turn a page into records."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from datapro.pages.page import Page, PageUnreadable
+from datapro.store.documents import DocumentFormat, DocumentUnreadable, read_document, write_document
+from datapro.wrappers.rules import MAX_FALLBACKS, Rule, RuleInvalid, parse_rows, parse_rule, suggest
+from datapro.wrappers.running import find_rows, is_blank, read_column
+
+_FORMAT = DocumentFormat("wrapper", 1)
+_KEYS = ("rows", "fields", "fallback")
+
+
+@dataclass(frozen=True)
+class Template:
+    """The rules for one design of a page. Without `rows`, the page is one record."""
+
+    rows: Rule | None
+    rules: Mapping[str, Rule]
+
+    def extract(self, page: Page) -> list[dict[str, Any]]:
+        rows = find_rows(self.rows, page)
+        columns = [read_column(rule, rows, page) for rule in self.rules.values()]
+        required = [n for n, rule in enumerate(self.rules.values()) if rule.required]
+        # A heading's value alone does not make a record.
+        own = [n for n, rule in enumerate(self.rules.values()) if rule.where != "above"] or range(len(columns))
+        return [
+            dict(zip(self.rules, cells, strict=True))
+            for cells in zip(*columns, strict=True)
+            if not any(is_blank(cells[n]) for n in required) and not all(is_blank(cells[n]) for n in own)
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = {"rows": self.rows.to_dict()} if self.rows else {}
+        return rows | {"fields": {name: rule.to_dict() for name, rule in self.rules.items()}}
+
+
+class Wrapper:
+    """Rules that turn a page into records. `induce` and `repair` make one; or write it by hand:
+
+    >>> wrapper = Wrapper({"rows": "li", "fields": {"name": "b", "price": {"css": "i", "convert": "number"}}})
+    >>> wrapper.extract(Page("<ul><li><b>Pen</b> <i>$2.50</i></li></ul>"))
+    [{'name': 'Pen', 'price': 2.5}]
+    """
+
+    def __init__(self, rules: Mapping[str, Any]) -> None:
+        self._templates = _parse(rules)
+
+    @classmethod
+    def _of(cls, *templates: Template) -> "Wrapper":
+        wrapper = cls.__new__(cls)
+        wrapper._templates = tuple(template for template in templates if template.rules) or (Template(None, {}),)
+        return wrapper
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of the fields that it extracts."""
+        return tuple(dict.fromkeys(name for template in self._templates for name in template.rules))
+
+    def extract(self, page: Page) -> list[dict[str, Any]]:
+        """The page's records, in page order. A missing value is None, and a missing list is empty."""
+        if not isinstance(page, Page):
+            raise PageUnreadable(f"Expected a Page, not {type(page).__name__}. Wrap the source: datapro.Page(source).")
+        for template in self._templates:
+            if records := template.extract(page):
+                if len(self._templates) == 1:
+                    return records
+                return [dict.fromkeys(self.fields) | record for record in records]
+        return []
+
+    def describe(self, field: str) -> str:
+        """One field's rule on one line, for people."""
+        if field not in self.fields:
+            raise RuleInvalid(f"This wrapper has no field {field!r}. {suggest(field, self.fields)}")
+        return "; else ".join(
+            describe_rule(template.rows, template.rules[field])
+            for template in self._templates
+            if field in template.rules
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        body: dict[str, Any] = {}
+        for template in reversed(self._templates):
+            body = template.to_dict() | ({"fallback": body} if body else {})
+        return _FORMAT.stamp(body)
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Wrapper":
+        """A wrapper from what `to_dict` gave."""
+
+        def build(body: Mapping[str, Any]) -> "Wrapper":
+            rules = {key: value for key, value in body.items() if key not in ("format", "version")}
+            try:
+                # A repair that found nothing has a wrapper with no fields.
+                return cls._of() if rules == {"fields": {}} else cls(rules)
+            except RuleInvalid as error:
+                raise DocumentUnreadable(str(error)) from error
+
+        return _FORMAT.parse(document, build)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_document(path, self.to_dict())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Wrapper":
+        return read_document(path, cls.from_dict)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Wrapper) and self._templates == other._templates
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.fields))
+
+    def __repr__(self) -> str:
+        return f"<Wrapper of {', '.join(self.fields) or 'no fields'}>"
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name}: {self.describe(name)}" for name in self.fields) or "(no rules)"
+
+
+def describe_rule(rows: Rule | None, rule: Rule) -> str:
+    return f"{rule.describe()} (rows: {rows.describe()})" if rows else rule.describe()
+
+
+def _parse(spec: object) -> tuple[Template, ...]:
+    if isinstance(spec, Mapping) and "format" in spec:
+        return Wrapper.from_dict(spec)._templates
+    templates: list[Template] = []
+    while spec is not None or not templates:
+        if not isinstance(spec, Mapping):
+            raise RuleInvalid("A wrapper must be a mapping such as {rows: li.item, fields: {title: h2}}.")
+        if len(templates) > MAX_FALLBACKS:
+            raise RuleInvalid(f"The wrapper has more than {MAX_FALLBACKS} fallbacks. Remove those that no page needs.")
+        for key in spec:
+            if key not in _KEYS:
+                raise RuleInvalid(f"The wrapper has the unknown key {key!r}. {suggest(key, _KEYS)}")
+        fields = spec.get("fields")
+        if not isinstance(fields, Mapping) or not fields or not all(isinstance(name, str) for name in fields):
+            raise RuleInvalid("The wrapper needs 'fields', a rule under each field's name, such as {title: h2}.")
+        rows = None if spec.get("rows") is None else parse_rows(spec["rows"])
+        rules = {name: parse_rule(rule, owner=f"The rule for {name!r}") for name, rule in fields.items()}
+        for name, rule in rules.items():
+            if rows is None and (rule.where or rule.column):
+                raise RuleInvalid(f"The rule for {name!r} speaks of a row, but the wrapper has no 'rows'. Add it.")
+        templates.append(Template(rows, rules))
+        spec = spec.get("fallback")
+    return tuple(templates)
