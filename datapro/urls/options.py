@@ -1,16 +1,16 @@
 """What to crawl: the `crawl:` block of a source in datapro.yaml."""
 
+import re
 from typing import Annotated, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def _web_address(url: str) -> str:
-    parts = urlsplit(url.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    url = url.strip()
+    if not re.match(r"https?://[^/?#\s]|\$\{", url, re.IGNORECASE):
         raise ValueError("give a whole address that starts with http:// or https://")
-    return url.strip()
+    return url
 
 
 def _as_texts(value: object) -> object:
@@ -33,10 +33,14 @@ class SearchOptions(BaseModel):
 
     page: WebAddress = Field(description="The page that holds the form.")
     form: str | None = Field(
-        None, description="A CSS selector for the form. Default: the one that is plainly a search."
+        default=None, description="A CSS selector for the form. Default: the one that is plainly a search."
     )
-    field: str | None = Field(None, description="The name of the input to fill. Default: the form's search box.")
-    keywords: Texts = Field((), description="What to search for. Default: words taken from the site's own pages.")
+    field: str | None = Field(
+        default=None, description="The name of the input to fill. Default: the form's search box."
+    )
+    keywords: Texts = Field(
+        default=(), description="What to search for. Default: words taken from the site's own pages."
+    )
 
 
 class CrawlOptions(BaseModel):
@@ -44,21 +48,30 @@ class CrawlOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    start: WebAddresses = Field((), description="Hub pages: lists, categories or results.")
-    search: SearchOptions | None = Field(None, description="A search form whose result pages are hubs.")
-    sitemap: WebAddresses = Field((), description="Sitemaps or sitemap indexes, or a robots.txt that names them.")
-    saved: Texts = Field((), description="Saved hub pages: files, folders or glob patterns, from the project's folder.")
+    start: WebAddresses = Field(default=(), description="Hub pages: lists, categories or results.")
+    search: SearchOptions | None = Field(default=None, description="A search form whose result pages are hubs.")
+    sitemap: WebAddresses = Field(
+        default=(), description="Sitemaps or sitemap indexes, or a robots.txt that names them."
+    )
+    saved: Texts = Field(
+        default=(), description="Saved hub pages: files, folders or glob patterns, from the project's folder."
+    )
     saved_from: WebAddress | None = Field(
-        None, description="The address of saved pages that do not state their own, for their relative links."
+        default=None, description="The address of saved pages that do not state their own, for their relative links."
     )
     pagination: bool | str = Field(
-        True, description="Follow each hub's link to its next page: true, false, or a CSS selector for that link."
+        default=True,
+        description="Follow each hub's link to its next page: true, false, or a CSS selector for that link.",
     )
-    hosts: Texts = Field((), description="More hosts that count as the site, beside those of the addresses given here.")
-    max_hubs: int = Field(100, ge=1, description="The most requests made for hubs, forms and sitemaps in one crawl.")
-    max_pages: int = Field(1000, ge=1, description="The most wanted pages fetched in one run.")
+    hosts: Texts = Field(
+        default=(), description="More hosts that count as the site, beside those of the addresses given here."
+    )
+    max_hubs: int = Field(
+        default=100, ge=1, description="The most requests made for hubs, forms and sitemaps in one crawl."
+    )
+    max_pages: int = Field(default=1000, ge=1, description="The most wanted pages fetched in one run.")
     like: WebAddresses = Field(
-        (), description="Examples of the wanted pages. Links of other classes are not requested."
+        default=(), description="Examples of the wanted pages. Links of other classes are not requested."
     )
     names: dict[str, str] = Field(
         default_factory=dict, description="Names for classes of URLs: each name with an example URL or a prototype."
@@ -69,3 +82,8 @@ class CrawlOptions(BaseModel):
         if not (self.start or self.search or self.sitemap or self.saved):
             raise ValueError("say where the hubs are, with start, search, sitemap or saved")
         return self
+
+    @property
+    def own_urls(self) -> tuple[str, ...]:
+        """The addresses that the user wrote for fetching, as a fetcher wants to know them."""
+        return (*self.start, *([self.search.page] if self.search else ()), *self.sitemap, *self.like)
