@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, AnyStr
 from urllib.parse import quote, quote_plus, unquote
 
 from datapro.errors import DataProError
@@ -74,10 +74,21 @@ def remember(value: str) -> None:
         remember(value.partition(" ")[2])
 
 
+def hide_known(content: AnyStr) -> AnyStr:
+    """Mask remembered values and nothing else, for data that `redact` might alter.
+
+    Bytes may be in any encoding that extends ASCII.
+    """
+    if isinstance(content, bytes):
+        return _as_text(hide_known, content) if _remembered else content
+    for spelling in sorted([known for known in tuple(_remembered) if known in content], key=len, reverse=True):
+        content = _remembered[spelling].sub(MASK, content)
+    return content
+
+
 def redact(text: str) -> str:
     """Mask remembered values, the user and password of any URL, and query parameters named like a credential."""
-    for spelling in sorted([known for known in tuple(_remembered) if known in text], key=len, reverse=True):
-        text = _remembered[spelling].sub(MASK, text)
+    text = hide_known(text)
     if "@" in text:
         text = _USERINFO.sub(f"{MASK}@", text)
     return _PARAMETER.sub(_mask_parameter, text) if "=" in text else text
@@ -96,12 +107,16 @@ def redact_all(value: Any) -> Any:
 
 def redact_body(body: bytes) -> bytes:
     """Redact a page in any encoding that extends ASCII, and leave every other byte as it was."""
-    return redact(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    return _as_text(redact, body)
 
 
 def harmless_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """The reply headers that may be stored, with their names in lower case."""
     return {name.lower(): redact(value) for name, value in headers.items() if name.lower() in _HARMLESS_HEADERS}
+
+
+def _as_text(mask: Callable[[str], str], body: bytes) -> bytes:
+    return mask(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _expand(reference: re.Match[str]) -> str:

@@ -1,0 +1,132 @@
+"""The pages in a HAR or WARC file, without the pictures, scripts and redirects around them."""
+
+import base64
+import gzip
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import IO, Any
+
+from datapro.errors import DataProError
+from datapro.pages.page import MAX_SIZE
+from datapro.sources.capture.folder import Entry
+
+# A HAR is one JSON document, parsed whole at several times its size. Browsers export far less.
+MAX_HAR_BYTES = 1_000_000_000
+
+_NOT_PAGES = ("/robots.txt", "/favicon.ico", "/manifest.json", ".webmanifest", ".map")
+
+
+class ArchiveUnreadable(DataProError):
+    """A HAR or WARC file is cut off, or is not one."""
+
+
+def read_har(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
+    try:
+        with _opened(path) as file:
+            if len(content := file.read(MAX_HAR_BYTES + 1)) > MAX_HAR_BYTES:
+                raise ArchiveUnreadable(f"{path} is over the limit of {MAX_HAR_BYTES:,} bytes. Export fewer pages.")
+        for exchange in json.loads(content)["log"]["entries"]:
+            response = exchange.get("response") or {}
+            saved = response.get("content") or {}
+            headers = {header["name"].lower(): header["value"] for header in response.get("headers") or ()}
+            headers.setdefault("content-type", saved.get("mimeType") or "")
+            entry = Entry(exchange["request"]["url"], int(response.get("status") or 0), headers)
+            if _is_page(entry) and (body := _har_body(saved, path.parent)):
+                yield body, entry
+    except (AttributeError, EOFError, LookupError, TypeError, ValueError, RecursionError, zlib.error) as error:
+        raise ArchiveUnreadable(
+            f"{path} is cut off, or is not a HAR file ({type(error).__name__}: {error}). Export it again."
+        ) from None
+
+
+def _har_body(saved: Mapping[str, Any], folder: Path) -> str | bytes | None:
+    if attached := saved.get("_file"):  # Playwright can keep each body in a file beside the HAR
+        return read_body(folder / Path(attached).name)
+    text: str | None = saved.get("text")
+    return base64.b64decode(text) if text and saved.get("encoding") == "base64" else text
+
+
+def read_warc(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
+    from warcio.archiveiterator import WARCIterator
+    from warcio.exceptions import ArchiveLoadFailed
+    from warcio.statusandheaders import StatusAndHeadersParserException
+
+    try:
+        with _opened(path) as file:
+            for record in WARCIterator(_Strict(file)):
+                entry = _warc_entry(record)
+                body = record.content_stream().read(MAX_SIZE + 1) if entry and _is_page(entry) else b""
+                while record.raw_stream.read(1 << 20):
+                    pass
+                if getattr(record.raw_stream, "limit", 0):
+                    raise EOFError("a record is shorter than it says")
+                if entry and body and not record.rec_headers.get_header("WARC-Truncated"):
+                    yield body, entry
+    except (
+        ArchiveLoadFailed,
+        StatusAndHeadersParserException,
+        AttributeError,
+        EOFError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        cause = " ".join(str(error).split())[:100]
+        raise ArchiveUnreadable(f"{path} is cut off, or is not a WARC file ({cause!r}). Copy it again.") from None
+
+
+class _Strict:
+    """warcio takes an EOFError for the archive's proper end, and gzip raises one for a file that is cut off."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.tell = file.tell
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except EOFError as error:
+            raise ValueError(error) from None
+
+
+def _warc_entry(record: Any) -> Entry | None:
+    url = record.rec_headers.get_header("WARC-Target-URI") or ""
+    if not url.startswith(("http:", "https:")):
+        return None
+    if record.rec_type == "resource":
+        return Entry(url, None, {"content-type": record.content_type or ""})
+    if record.rec_type != "response" or not record.http_headers or not record.http_headers.get_statuscode().isdigit():
+        return None
+    headers = {name.lower(): value for name, value in record.http_headers.headers}
+    return Entry(url, int(record.http_headers.get_statuscode()), headers)
+
+
+def read_body(path: Path) -> bytes:
+    """A page's bytes, gzipped or not, read no further than is needed to see that there are too many."""
+    try:
+        with _opened(path) as file:
+            return file.read(MAX_SIZE + 1)
+    except (EOFError, zlib.error) as error:
+        raise ArchiveUnreadable(f"{path} is cut off or damaged ({error}). Capture the page again.") from None
+
+
+def _opened(path: Path) -> IO[bytes]:
+    with path.open("rb") as file:
+        zipped = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
+
+
+def _is_page(entry: Entry) -> bool:
+    return is_page(entry.url or "", entry.status, entry.headers.get("content-type", ""))
+
+
+def is_page(url: str, status: int | None, content_type: str) -> bool:
+    """Whether a reply is HTML or JSON that a scraper would read. An error page is, since it tells what went wrong."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    answered = status is None or (status >= 200 and status != 204 and not 300 <= status < 400)
+    return (
+        answered
+        and media_type.endswith(("html", "html+xml", "json"))
+        and not url.partition("?")[0].endswith(_NOT_PAGES)
+    )

@@ -1,0 +1,114 @@
+"""A table from a file, standard input or bytes, in whichever format it turns out to be."""
+
+import io
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePath
+from typing import IO, TextIO
+
+import pandas as pd
+
+from datapro.records import RecordsInvalid
+from datapro.sources.readers.decoding import find_encoding
+from datapro.sources.readers.delimited import read_delimited
+from datapro.sources.readers.json_records import read_json
+from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.readers.options import ReadOptions
+from datapro.sources.readers.parquet import read_parquet
+from datapro.sources.readers.unpacking import ZIP_MAGIC, peek, scratch_file, unpack
+from datapro.sources.readers.workbooks import read_workbook
+from datapro.sources.secrets import redact
+
+_FORMAT_OF_SUFFIX = {
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".jl": "jsonl",
+    ".jsonlines": "jsonl",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+}
+_OTHER_FILES = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as xlsx or CSV, with no password.",
+    b"SQLite format 3": "a SQLite database. Give a query and the URL sqlite:///PATH in place of the file.",
+    b"%PDF-": "a PDF, not a table. Check the path.",
+    b"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it first, or use gzip.",
+}
+_OTHER_TEXTS = {
+    r"(?i)<(?:!doctype|!--|\?xml|html|head|body|table|div|h1|p>|script|meta|title)": (
+        "it is HTML or XML, not a table. Check that the export worked, and did not save a login or error page."
+    ),
+    "```": "it starts with a Markdown code fence (```). Remove the fences.",
+    r"(?s).{0,200}[\0-\x08]{2}": "it is binary, not a table. Export it as CSV, JSON, JSON Lines, Parquet or xlsx.",
+}
+_JSON_START = re.compile(r"""\{\s*(?:["'}]|$)|\[\s*(?:[\[\]{"]|$)""")
+
+
+def read_table(path: str | os.PathLike[str], options: ReadOptions | None = None) -> pd.DataFrame:
+    """Read a file, or standard input for "-". Text stays text, lists stay lists, and objects become dotted fields."""
+    from_stdin = path == "-"
+    with _naming("standard input" if from_stdin else os.fspath(path)), ExitStack() as cleanup:
+        if from_stdin and (sys.stdin is None or sys.stdin.isatty()):
+            raise TableUnreadable("nothing is piped in. Pipe a table in, or name a file.")
+        stream: IO[bytes] = sys.stdin.buffer if from_stdin else cleanup.enter_context(Path(path).open("rb"))
+        if from_stdin or not stream.seekable():
+            shutil.copyfileobj(stream, stream := scratch_file(cleanup))
+            stream.seek(0)
+        return _read(stream, os.fspath(path), options or ReadOptions(), cleanup)
+
+
+def parse_table(data: bytes, name_hint: str, options: ReadOptions | None = None) -> pd.DataFrame:
+    """Read a reply's body or a command's output. `name_hint`, such as the URL, names it in errors."""
+    name = re.split("[?#]", name_hint)[0]
+    with _naming(redact(name_hint)), ExitStack() as cleanup:
+        return _read(io.BytesIO(data), name, options or ReadOptions(), cleanup)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (TableUnreadable, RecordsInvalid) as error:
+        raise TableUnreadable(f"Cannot read {name}: {error}") from error.__cause__
+    except FileNotFoundError:
+        raise TableUnreadable(f"Cannot read {name}: there is no such file. Check the path.") from None
+    except IsADirectoryError:
+        raise TableUnreadable(f"Cannot read {name}: it is a folder. Name a file in it.") from None
+    except OSError as error:
+        raise TableUnreadable(
+            f"Cannot read {name}: {error.strerror or error}. Check the path and its rights."
+        ) from None
+
+
+def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack) -> pd.DataFrame:
+    stream, name = unpack(stream, name, cleanup, max_bytes=options.max_bytes)
+    head = peek(stream, 16)
+    if options.format == "parquet" or re.match(rb"PAR1[\0-\x1f]", head):
+        return read_parquet(stream)
+    if options.format == "xlsx" or head.startswith(ZIP_MAGIC):
+        return read_workbook(stream, options)
+    for magic, what in _OTHER_FILES.items():
+        if head.startswith(magic):
+            raise TableUnreadable(f"it is {what}")
+    text = io.TextIOWrapper(stream, encoding=find_encoding(stream, options.encoding), newline="")  # type: ignore[type-var]
+    named = options.format or _FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower(), "csv")
+    start = _start_of(text, sniff=options.format is None)
+    if named in ("json", "jsonl") or (options.format is None and _JSON_START.match(start)):
+        return read_json(text, json_key=options.json_key, one_per_line=named == "jsonl")
+    return read_delimited(text, options, usual_delimiter="\t" if named == "tsv" else ",")
+
+
+def _start_of(text: TextIO, *, sniff: bool) -> str:
+    """The first characters after any white space, refusing text that is no table."""
+    start = next(filter(None, map(str.lstrip, iter(lambda: text.read(4096), ""))), "")
+    text.seek(0)
+    if not start:
+        raise TableUnreadable("it is empty. Check that the scraper ran, and finished writing.")
+    for pattern, cause in _OTHER_TEXTS.items() if sniff else ():
+        if re.match(pattern, start):
+            raise TableUnreadable(cause)
+    return start

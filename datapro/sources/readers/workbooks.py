@@ -1,0 +1,92 @@
+"""xlsx workbooks."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any
+
+import pandas as pd
+
+from datapro.errors import DataProError, import_extra
+from datapro.sources.readers.frames import column_of
+from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, require_names
+from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.readers.options import ReadOptions
+from datapro.sources.readers.tidying import tidy_table
+
+# How a workbook spells a character that XML cannot hold.
+_ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_ZERO_PADDED = re.compile(r"00+")
+
+
+def read_workbook(stream: IO[bytes], options: ReadOptions) -> pd.DataFrame:
+    openpyxl = import_extra("openpyxl", extra="xlsx", needed_for="Reading xlsx")
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styles that openpyxl drops
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+            return _read_sheet(_choose_sheet(book.worksheets, options), options)
+    except DataProError:
+        raise
+    except Exception as error:  # openpyxl lets through whatever the damaged part makes its parsers raise
+        raise TableUnreadable(
+            f"it is damaged, or not an xlsx workbook ({type(error).__name__}). Save it again as xlsx or CSV."
+        ) from error
+
+
+def _choose_sheet(sheets: list[Any], options: ReadOptions) -> Any:
+    if options.sheet is not None:
+        by_name = {str(number): sheet for number, sheet in enumerate(sheets, 1)}
+        by_name |= {sheet.title.strip().casefold(): sheet for sheet in sheets}
+        if (chosen := by_name.get(options.sheet.strip().casefold())) is None:
+            raise TableUnreadable(f"it has no sheet {options.sheet!r}. Set read.sheet to one of {_titles(sheets)}.")
+        return chosen
+    tops = {sheet: top for sheet in sheets if sheet.sheet_state == "visible" and (top := _top_rows(sheet, options))}
+    # Notes have one column, or a line or two.
+    tables = [sheet for sheet, top in tops.items() if sum(len(row.filled) > 1 for row in top) > 1] or list(tops)
+    if len(tables) > 1:
+        raise TableUnreadable(f"it has tables on the sheets {_titles(tables)}. Set read.sheet to the one to read.")
+    return tables[0] if tables else sheets[0]
+
+
+def _titles(sheets: list[Any]) -> str:
+    return ", ".join(repr(sheet.title) for sheet in sheets)
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
+    sheet.reset_dimensions()  # some writers state them wrongly
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        yield number, [_value(cell) for cell in row]
+
+
+def _value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value) if "_x" in value else value
+    if type(value) is int and _ZERO_PADDED.fullmatch(cell.number_format or ""):
+        return str(value).zfill(len(cell.number_format))
+    return value
+
+
+def _top_rows(sheet: Any, options: ReadOptions) -> list[TopRow]:
+    rows = (
+        TopRow(number, ["" if cell is None else str(cell).strip() for cell in cells])
+        for number, cells in _rows(sheet)
+        if number >= (options.header_row or 1)
+    )
+    return list(islice((row for row in rows if row.filled), TOP_ROWS))
+
+
+def _read_sheet(sheet: Any, options: ReadOptions) -> pd.DataFrame:
+    top = _top_rows(sheet, options)
+    header = next(iter(top), None) if options.header_row or options.columns else find_header(top)
+    if header is None:
+        raise TableUnreadable(f"the sheet {sheet.title!r} is empty. Check the export, or set read.sheet.")
+    if not options.header_row and not options.columns:
+        require_names(header, top)
+    after_row = header.number - 1 if options.columns and not options.header_row else header.number
+    rows = [cells for number, cells in _rows(sheet) if number > after_row]
+    names = list(options.columns or header.cells)
+    names += [""] * (max(map(len, rows), default=0) - len(names))
+    columns = [[cells[place] if place < len(cells) else None for cells in rows] for place in range(len(names))]
+    return tidy_table(names, [column_of(cells, set(map(type, cells))) for cells in columns])

@@ -1,0 +1,131 @@
+"""Pages on disk: files, folders, capture folders, HAR and WARC."""
+
+import glob
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from datapro.errors import DataProError
+from datapro.pages.page import Page, PageUnreadable
+from datapro.sources.capture.archives import read_body, read_har, read_warc
+from datapro.sources.capture.folder import ENTRY_SUFFIX, STAMP_FILE, Entry, is_capture, read_entries
+from datapro.sources.secrets import harmless_headers, redact
+
+# Pages are held in memory, and a repair needs only dozens.
+MAX_PAGES = 20_000
+MAX_CHARACTERS = 2_000_000_000
+
+_PAGE_SUFFIXES = frozenset({".html", ".htm", ".xhtml", ".json"})
+_ARCHIVES: dict[str, Callable[[Path], Iterator[tuple[str | bytes, Entry]]]] = {".har": read_har, ".warc": read_warc}
+# The comment in which a browser's "Save page" notes the address.
+_SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(https?://\S+)")
+
+
+class PagesUnreadable(DataProError):
+    """There are no pages where the user said, or too many."""
+
+
+@dataclass(frozen=True)
+class SavedPage:
+    """A page, the file that it is in, and the records that a capture says were taken from it."""
+
+    path: Path
+    page: Page
+    records: Sequence[Mapping[str, Any]] | None = None
+
+
+def read_pages(where: str | os.PathLike[str]) -> list[Page]:
+    """The pages of a file, a folder, a capture folder, a HAR or WARC file, or a glob of any of them."""
+    return [saved.page for saved in read_saved_pages(where)]
+
+
+def read_saved_pages(where: str | os.PathLike[str]) -> list[SavedPage]:
+    """As `read_pages`. Files come in the order of their names, with 2 before 10; an archive keeps its own order."""
+    found: list[SavedPage] = []
+    characters = 0
+    try:
+        for path in _matches(os.fspath(where)):
+            for saved in _read_folder(path) if path.is_dir() else _read_file(path):
+                found.append(saved)
+                characters += len(saved.page.text)
+                if len(found) > MAX_PAGES or characters > MAX_CHARACTERS:
+                    raise PagesUnreadable(
+                        f"{where} holds more than {MAX_PAGES:,} pages or {MAX_CHARACTERS // 10**9} GB. Name a part of it."
+                    )
+    except OSError as error:
+        cause = error.strerror or error
+        raise PagesUnreadable(
+            f"Cannot read {error.filename or where}: {cause}. Check the path and its rights."
+        ) from None
+    if not found:
+        raise PagesUnreadable(
+            f"{where} holds no HTML or JSON pages. Name .html or .json files, a capture folder, "
+            "or a HAR or WARC file that was saved with its content."
+        )
+    return found
+
+
+def _matches(where: str) -> list[Path]:
+    if (path := Path(where).expanduser()).exists():
+        return [path]
+    if not (paths := [Path(match) for match in glob.glob(str(path), recursive=True)]):  # noqa: PTH207 (it may be absolute)
+        raise PagesUnreadable(f"No file or folder matches {where}. Check the path.")
+    # A folder is read with all that is in it, so what `**` also matches inside it is left out.
+    matched = set(paths)
+    captures = {path.parent for path in paths if path.name == STAMP_FILE or path.name.endswith(ENTRY_SUFFIX)}
+    matched |= set(filter(is_capture, captures))
+    return sorted((path for path in matched if matched.isdisjoint(path.parents)), key=_natural)
+
+
+def _natural(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split("([0-9]+)", str(path).casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], str(path)
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _read_folder(folder: Path) -> Iterator[SavedPage]:
+    if is_capture(folder):
+        for path, entry in read_entries(folder):
+            try:
+                yield SavedPage(path, _page(read_body(path), entry), entry.records)
+            except PageUnreadable as error:
+                raise PageUnreadable(f"{path}: {error}") from None
+        return
+    paths = sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=_natural)
+    asset_folders = {f"{path.stem}_files" for path in paths}  # a browser saves a page's frames and scripts there
+    for path in paths:
+        if path.is_dir():
+            if not path.is_symlink() and path.name not in asset_folders and path.name != "__MACOSX":
+                yield from _read_folder(path)
+        elif _suffix(path) in _PAGE_SUFFIXES or _suffix(path) in _ARCHIVES:
+            yield from _read_file(path)
+
+
+def _read_file(path: Path) -> Iterator[SavedPage]:
+    if _suffix(path) not in _ARCHIVES:
+        page = Page.from_file(path)
+        noted = _SAVED_FROM.search(page.text, 0, 2000)
+        yield SavedPage(path, Page(page.text, url=redact(noted[1])) if noted else page)
+        return
+    seen = set()
+    for body, entry in _ARCHIVES[_suffix(path)](path):
+        if (mark := (entry.url, hash(body))) in seen:
+            continue
+        seen.add(mark)
+        try:
+            yield SavedPage(path, _page(body, entry))
+        except PageUnreadable:  # a download that its server called HTML
+            continue
+
+
+def _page(body: str | bytes, entry: Entry) -> Page:
+    headers = harmless_headers({name: str(value) for name, value in entry.headers.items()})
+    return Page(
+        body, url=entry.url and redact(entry.url), status=entry.status, headers=headers, encoding=entry.encoding
+    )
