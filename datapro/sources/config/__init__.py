@@ -1,0 +1,1 @@
+"""datapro.yaml: its settings, and reading and editing the file."""

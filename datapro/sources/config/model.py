@@ -1,0 +1,217 @@
+"""The settings of datapro.yaml. The descriptions here become its JSON Schema."""
+
+import hashlib
+import re
+from datetime import timedelta
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from datapro.errors import DataProError
+from datapro.sources.config.times import Schedule, parse_duration, parse_zone
+from datapro.sources.fetching.options import FetchOptions
+from datapro.sources.readers.options import ReadOptions
+from datapro.urls.options import CrawlOptions, Texts, WebAddress
+
+VERSION = 1
+# A source's name goes into file names, Prefect deployments and artifact keys, on any operating system.
+SOURCE_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+NAME_RULE = "a source's name is up to 63 lower-case letters, digits, dashes and underscores"
+
+Duration = Annotated[
+    timedelta, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "examples": ["90s", "6h", "2d"]})
+]
+
+
+def _source_name(name: str) -> str:
+    if not re.fullmatch(SOURCE_NAME, name):
+        raise ValueError(NAME_RULE)
+    return name
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+
+class Query(_Settings):
+    """A SQL query whose result is the scraper's output."""
+
+    url: str = Field(repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
+    query: str = Field(description="The SELECT statement.")
+
+
+class Canary(_Settings):
+    """A page whose values are known."""
+
+    url: WebAddress = Field(description="The page.")
+    values: dict[str, Any] = Field(min_length=1, description="Fields and the values that one of its rows must have.")
+
+
+class RepairPolicy(_Settings):
+    """What happens after a run fails."""
+
+    policy: Literal["propose", "approve", "apply"] = Field(
+        default="propose",
+        description="propose: keep the repair for `accept repair`. approve: also wait for a decision in Prefect. "
+        "apply: apply a repair that is proven.",
+    )
+    cooldown: Duration = Field(default=timedelta(hours=1), description="Least time between two automatic attempts.")
+    max_attempts: int = Field(default=3, ge=0, description="Most automatic attempts until a run passes. 0: none.")
+
+
+class Publish(_Settings):
+    """Where the rows of runs that pass go."""
+
+    file: str | None = Field(
+        default=None, description="A file, replaced by each run; {run} and {date} give each its own."
+    )
+    sql: str | None = Field(default=None, repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
+    table: str | None = Field(default=None, description="With sql, the table. Default: the source's name.")
+    inconclusive: bool = Field(default=False, description="Also publish runs that are too small to judge.")
+
+    @model_validator(mode="after")
+    def _has_a_target(self) -> Self:
+        if not (self.file or self.sql):
+            raise ValueError("say where to publish, with file or sql")
+        return self
+
+
+class Retention(_Settings):
+    """How much history each source keeps."""
+
+    runs: int = Field(default=50, ge=1, description="Runs whose verdicts and report pages are kept.")
+    held: int = Field(default=30, ge=1, description="Held runs whose rows and pages are kept, to be recovered.")
+    repairs: int = Field(default=10, ge=1, description="Repairs whose candidates and report pages are kept.")
+    prefect: Duration = Field(default=timedelta(days=14), description="How long DataPro's own Prefect keeps flow runs.")
+
+
+class Source(_Settings):
+    """One scraper's output (external), or pages that DataPro extracts itself (managed)."""
+
+    file: str | None = Field(default=None, description="The scraper's output file. Of a glob, the newest match.")
+    url: WebAddress | None = Field(default=None, description="A URL that serves the scraper's output.")
+    command: str | tuple[str, ...] | None = Field(
+        default=None,
+        description="Runs the scraper, without a shell. Its output is the data, unless file, url or sql is.",
+    )
+    sql: Query | None = Field(default=None, description="A query for the scraper's output.")
+    read: ReadOptions = Field(default=ReadOptions(), description="How to read the output, where that is not plain.")
+
+    pages: Texts = Field(default=(), description="URLs, saved pages, folders, globs, capture folders, HAR or WARC.")
+    crawl: CrawlOptions | None = Field(default=None, description="Hubs from which to find the pages.")
+    fetch: FetchOptions = Field(default=FetchOptions(), description="How pages are fetched.")
+    max_failed_pages: float = Field(
+        default=0.05, ge=0, le=1, description="The share of pages that may fail to load before a run is given up."
+    )
+    wrapper: dict[str, Any] | None = Field(default=None, description="Extraction rules written by hand.")
+    canaries: tuple[Canary, ...] = Field(default=(), description="Pages whose values are known.")
+
+    key: Texts = Field(default=(), description="The fields that identify a row.")
+    mode: Literal["snapshot", "incremental"] = Field(
+        default="snapshot", description="snapshot: each run holds everything. incremental: only what is new."
+    )
+    sensitivity: Literal["low", "normal", "high"] = Field(default="normal", description="How readily a run fails.")
+    ignore: Texts = Field(default=(), description="Fields that are not verified.")
+    fields: dict[str, dict[str, Any]] = Field(
+        default_factory=dict, description="Tuning by field, or * for all: sensitivity, allow and enforce."
+    )
+
+    schedule: str | None = Field(default=None, description='"every 6h", "daily", or a cron line such as "0 6 * * *".')
+    grace: Duration = Field(default=timedelta(hours=1), description="How late a scheduled run may be.")
+    timeout: Duration = Field(default=timedelta(hours=1), description="Longest time to collect one run's data.")
+    repair: RepairPolicy = Field(default=RepairPolicy(), description="What happens after a run fails.")
+    publish: Publish | None = Field(default=None, description="Where the rows of runs that pass go.")
+    alerts: Texts | None = Field(default=None, repr=False, description="Alert URLs in place of the project's.")
+
+    @field_validator("schedule")
+    @classmethod
+    def _is_a_schedule(cls, text: str | None) -> str | None:
+        if text is not None:
+            Schedule.parse(text)
+        return text
+
+    @field_validator("wrapper")
+    @classmethod
+    def _is_a_wrapper(cls, rules: dict[str, Any] | None) -> dict[str, Any] | None:
+        if rules is not None:
+            from datapro.wrappers.wrapper import Wrapper
+
+            try:
+                Wrapper(rules)
+            except DataProError as error:
+                raise ValueError(str(error)) from None
+        return rules
+
+    @field_validator("fields")
+    @classmethod
+    def _is_tuning(cls, fields: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        from datapro.verification.settings import Settings
+
+        try:
+            Settings(fields=fields)
+        except DataProError as error:
+            raise ValueError(str(error)) from None
+        return fields
+
+    @model_validator(mode="after")
+    def _holds_together(self) -> Self:
+        if sum(place is not None for place in (self.file, self.url, self.sql)) > 1:
+            raise ValueError("the output is in one place: give only one of file, url and sql")
+        if self.mode == "incremental" and self.publish and "{run}" not in (self.publish.file or "{run}"):
+            raise ValueError("each incremental run would replace the last one's file: put {run} in publish.file")
+        return self
+
+    @property
+    def is_external(self) -> bool:
+        return any(place is not None for place in (self.file, self.url, self.command, self.sql))
+
+    @property
+    def has_pages(self) -> bool:
+        return bool(self.pages or self.crawl)
+
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """The arguments for `Profile.verify`."""
+        return {"sensitivity": self.sensitivity, "ignore": self.ignore, "fields": self.fields}
+
+
+class Config(_Settings):
+    """A DataPro project."""
+
+    model_config = ConfigDict(title="datapro.yaml")
+
+    version: Literal[1] = Field(default=1, description="The version of this file's format.")
+    store: str | None = Field(default=None, repr=False, description="A PostgreSQL URL. Default: SQLite in .datapro/.")
+    timezone: str = Field(default="UTC", description="The time zone of cron schedules.")
+    workers: int = Field(default=4, ge=1, description="Most sources under way at once.")
+    alerts: Texts = Field(default=(), repr=False, description="Webhook, Slack or Apprise URLs; they may hold ${NAME}.")
+    retention: Retention = Field(default=Retention(), description="How much history each source keeps.")
+    sources: dict[
+        Annotated[str, AfterValidator(_source_name)], Annotated[Source, BeforeValidator(lambda given: given or {})]
+    ] = Field(default_factory=dict, description="The sources, by name.")
+
+    @field_validator("sources", mode="before")
+    @classmethod
+    def _may_be_blank(cls, given: object) -> object:
+        return {} if given is None else given
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_zone(cls, name: str) -> str:
+        parse_zone(name)
+        return name
+
+    def channels(self, source: str) -> dict[str, str]:
+        """A source's alert URLs as written, each under a digest that is safe to store."""
+        own = self.sources[source].alerts if source in self.sources else ()
+        urls = self.alerts if own is None else own
+        return {hashlib.sha256(url.encode()).hexdigest()[:8]: url for url in urls}

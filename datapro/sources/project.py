@@ -1,0 +1,99 @@
+"""A project: a folder with datapro.yaml and a state folder that ignores itself in git."""
+
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from datapro.errors import DataProError
+from datapro.sources.config.file import add_source, load_config
+from datapro.sources.config.model import NAME_RULE, SOURCE_NAME, Config, Source
+from datapro.sources.secrets import resolve
+from datapro.store.database import Store
+from datapro.store.files import write_text
+
+CONFIG_NAME = "datapro.yaml"
+STATE_NAME = ".datapro"
+
+
+class ProjectMissing(DataProError):
+    """No datapro.yaml was found."""
+
+
+class SourceUnknown(DataProError):
+    """datapro.yaml has no source of that name."""
+
+
+class Project:
+    """The settings and the store of one folder. Nothing is written until it is needed."""
+
+    def __init__(self, root: Path, *, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
+        self.root = root.resolve()
+        self.now = now
+        path = self.root / CONFIG_NAME
+        self.config = load_config(path) if path.exists() else Config()
+
+    @classmethod
+    def find(cls, start: Path | str = ".", *, or_new: bool = False) -> "Project":
+        """The project in this folder or the nearest one above it."""
+        start = Path(start).resolve()
+        start = start.parent if start.name == CONFIG_NAME else start
+        if not start.is_dir():
+            raise ProjectMissing(f"There is no folder {start}. Check the path of the project.")
+        root = next((folder for folder in (start, *start.parents) if (folder / CONFIG_NAME).exists()), None)
+        if root is None and not or_new:
+            raise ProjectMissing(
+                f"There is no {CONFIG_NAME} in {start} or above it. "
+                "Start a project with `datapro learn NAME FILE`, or name one with --project."
+            )
+        return cls(root or start)
+
+    @cached_property
+    def state_folder(self) -> Path:
+        folder = self.root / STATE_NAME
+        if not (folder / ".gitignore").exists():
+            write_text(folder / ".gitignore", "*\n")
+        return folder
+
+    @property
+    def docs_folder(self) -> Path:
+        return self.state_folder / "docs"
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(resolve(self.config.store) if self.config.store else self.state_folder / "store.db")
+
+    def source(self, name: str) -> Source:
+        if name in self.config.sources:
+            return self.config.sources[name]
+        close = difflib.get_close_matches(name.lower(), self.config.sources, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "`datapro status` lists them, and `datapro learn` adds one."
+        raise SourceUnknown(f"{CONFIG_NAME} has no source {name!r}. {hint}")
+
+    def source_or_new(self, name: str) -> Source:
+        """A source's settings, or the defaults for one that is about to be added."""
+        if not re.fullmatch(SOURCE_NAME, name):
+            raise DataProError(f"{name!r} cannot name a source: {NAME_RULE}. The name comes before any file.")
+        return self.config.sources.get(name, Source())
+
+    def add_source(self, name: str, settings: Mapping[str, Any]) -> None:
+        with self.store.lock(CONFIG_NAME):
+            add_source(self.root / CONFIG_NAME, name, settings)
+            self.config = load_config(self.root / CONFIG_NAME)
+
+    def lock(self, source: str) -> AbstractContextManager[None]:
+        """Held by whatever changes a source, so that its runs and decisions happen one after another."""
+        return self.store.lock(f"source {source}")
+
+    def path(self, written: str) -> Path:
+        """A path from datapro.yaml, which is relative to the project's folder."""
+        return self.root / Path(resolve(written)).expanduser()
+
+    def relative(self, path: Path) -> str:
+        """A path as it should be written in datapro.yaml."""
+        path = path.resolve()
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()

@@ -1,0 +1,111 @@
+"""The history of runs."""
+
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from datapro.store.schema import run_rows, runs, snapshots
+
+if TYPE_CHECKING:
+    from datapro.verification.verdicts import Verdict
+
+
+class Kind(StrEnum):
+    """What made a run."""
+
+    LEARN = "learn"  # good output that a baseline or a wrapper was learned from
+    CHECK = "check"  # data handed to `datapro check`; never published
+    RUN = "run"  # the main job
+    RECOVERY = "recovery"  # a held run, extracted again after a repair or accepted as it was
+
+
+class Output(StrEnum):
+    """What became of a run's rows."""
+
+    NONE = "none"  # there was nothing to publish, or nowhere to
+    HELD = "held"
+    PENDING = "pending"  # passed, and not yet published
+    PUBLISHED = "published"
+    REPLACED = "replaced"  # a later run stands in its place
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredRun:
+    """A run without its verdict, rows and pages, which are loaded when asked for."""
+
+    id: int = 0
+    source: str
+    at: datetime
+    kind: str
+    status: str  # a verdict's status, or "error" when the run could not be checked
+    summary: str
+    origin: str = ""
+    rows: int | None = None
+    pages: int | None = None
+    notes: list[str] = field(default_factory=list)
+    baseline_version: int | None = None
+    wrapper_version: int | None = None
+    incident_id: int | None = None
+    output: str = Output.NONE
+    replaces: int | None = None  # of a recovery: the held run
+
+
+def add(db: Connection, run: StoredRun, judged: "Verdict | None" = None) -> StoredRun:
+    """Store a run, and return it with its id."""
+    values = {name: value for name, value in asdict(run).items() if name != "id"}
+    statement = runs.insert().values(**values, verdict=judged.to_dict() if judged is not None else None)
+    return replace(run, id=db.execute(statement.returning(runs.c.id)).scalar_one())
+
+
+def set_output(db: Connection, run_id: int, output: Output) -> None:
+    db.execute(runs.update().where(runs.c.id == run_id).values(output=output))
+
+
+def get(db: Connection, source: str, run_id: int) -> StoredRun | None:
+    return _first(db, source, runs.c.id == run_id)
+
+
+def recent(db: Connection, source: str, limit: int | None = None) -> list[StoredRun]:
+    """A source's runs, newest first."""
+    return _select(db, source, limit=limit)
+
+
+def latest(db: Connection, source: str, *kinds: Kind) -> StoredRun | None:
+    return _first(db, source, *([runs.c.kind.in_(kinds)] if kinds else []))
+
+
+def latest_judged(db: Connection, source: str) -> StoredRun | None:
+    """The newest run that has a verdict."""
+    return _first(db, source, runs.c.verdict.is_not(None))
+
+
+def latest_good(db: Connection, source: str, *, with_pages: bool = False) -> StoredRun | None:
+    """The newest run that passed and whose rows (and pages) are still kept."""
+    kept = [run_rows, snapshots] if with_pages else [run_rows]
+    exist = (select(table.c.run_id).where(table.c.run_id == runs.c.id).exists() for table in kept)
+    return _first(db, source, runs.c.status == "pass", *exist)
+
+
+def with_output(db: Connection, source: str, output: Output) -> list[StoredRun]:
+    """Oldest first."""
+    return _select(db, source, runs.c.output == output)[::-1]
+
+
+def verdict(db: Connection, run_id: int) -> "Verdict | None":
+    from datapro.verification.verdicts import Verdict
+
+    document: Any = db.scalar(select(runs.c.verdict).where(runs.c.id == run_id))
+    return Verdict.from_dict(document) if document else None
+
+
+def _first(db: Connection, source: str, *conditions: ColumnElement[bool]) -> StoredRun | None:
+    return next(iter(_select(db, source, *conditions, limit=1)), None)
+
+
+def _select(db: Connection, source: str, *conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredRun]:
+    query = select(*(column for column in runs.c if column is not runs.c.verdict))
+    query = query.where(runs.c.source == source, *conditions).order_by(runs.c.id.desc()).limit(limit)
+    return [StoredRun(**row._mapping) for row in db.execute(query)]
