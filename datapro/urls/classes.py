@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from datapro.urls.addresses import MAX_LENGTH, parse, shown
+from datapro.urls.addresses import MAX_DEPTH, MAX_LENGTH, parse, shown
 from datapro.urls.paths import learn_paths
 from datapro.urls.patterns import Pattern, is_open
 from datapro.urls.queries import learn_queries
@@ -13,10 +13,11 @@ from datapro.urls.sample import gather
 
 _EXAMPLES = 3
 
+_PLAIN_SEGMENT = r"[\w~:@,=+%!$&'*-][\w~:@,=+%!$&'*.-]*"
 # A URL that a browser would leave as it is can be matched as it stands, which is several times quicker.
 _PLAIN = re.compile(
     r"https?://(?:www\.)?([a-z0-9.-]+(?::(?!80\b|443\b)[1-9][0-9]*)?)"
-    r"(?:/([\w~:@,=+%!$&'*-][\w~:@,=+%!$&'*.-]*)(?:/[\w~:@,=+%!$&'*-][\w~:@,=+%!$&'*.-]*){0,39})?/?(?:[?#][ -~]*[!-~])?",
+    rf"(?:/({_PLAIN_SEGMENT})(?:/{_PLAIN_SEGMENT}){{0,{MAX_DEPTH - 1}}})?/?(?:[?#][ -~]*[!-~])?",
     re.ASCII,
 )
 _NEEDLESSLY_ENCODED = re.compile(r"%(?:2[DE]|3\d|[46][1-9A-F]|5[0-9AF]|7[0-9A]|(?![0-9A-F]{2}))", re.IGNORECASE)

@@ -136,7 +136,7 @@ class PrefixTree:
         low, middle, high = (round(cut / hubs, 6) for cut in statistics.quantiles(counts, method="inclusive"))
         mean, deviation, least, most = (
             round(f(counts) / hubs, 6) for f in (statistics.fmean, statistics.stdev, min, max)
-        )  # type: ignore[operator]
+        )
         figures = Statistics(hubs, self._links, len(counts), mean, deviation, least, (low, middle, high), most)
         return FeatureSummary(figures, tuple(histogram), tuple(self._rows(self._root, -1, self._kept())))
 

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from datapro.urls import segments as looks
 from datapro.urls.patterns import ID, NUMBER, PATH, TEXT, WILDCARDS, is_open
@@ -36,7 +37,8 @@ def learn_paths(sample: HostSample) -> list[PathClass]:
 def _grow(routes: Sequence[Route], slots: Slots, sample: HostSample) -> list[tuple[Slots, list[Route]]]:
     """Pool the variable segments at the next position, and count again beneath each word and each pool."""
     depth = len(slots)
-    ended, by_segment = [], defaultdict(list)
+    ended: list[Route] = []
+    by_segment: dict[str, list[Route]] = defaultdict(list)
     for route in routes:
         (ended if len(route.segments) == depth else by_segment[route.segments[depth]]).append(route)
     found = [(slots, ended)] if ended else []
@@ -80,7 +82,7 @@ def _as_one_tree(
     flat = Counter(form[depth] for form, _ in leaves if len(form) > depth + 1)
     kinds = [form for form, size in sizes.items() if len(form) == depth + 2 and flat[form[depth]] == 1 and size >= 15]
     kinds = [form for form in kinds if not is_open(form[depth]) and form[-1] == TEXT]
-    if at_top and kinds or not (sub_pages and not kinds or nested and len(kinds) < 2):
+    if (at_top and kinds) or not ((sub_pages and not kinds) or (nested and len(kinds) < 2)):
         return leaves
     kept = [leaf for leaf in leaves if leaf[0] not in sizes]
     return [*kept, ((*slots, PATH), [route for _, routes in plain for route in routes])]
@@ -95,7 +97,7 @@ def _is_distinct(leaf: tuple[Slots, list[Route]], depth: int) -> bool:
     coded = sum(any(map(looks.is_identifier, route.segments[depth:])) for route in routes)
     if len(routes) >= 3 and coded > 0.7 * len(routes):
         return True
-    if any(is_open(a) and not is_open(b) and "." not in b for a, b in zip(tail, tail[1:], strict=False)):
+    if any(is_open(a) and not is_open(b) and "." not in b for a, b in pairwise(tail)):
         return len(routes) >= 3
     return not is_open(tail[-1]) and (tail[-1] in looks.FUNCTION_WORDS or routes[0].variants > 3)
 

@@ -97,7 +97,7 @@ def _plainly_data(branches: Sequence[Branch]) -> set[Branch]:
 
 def _is_program(branch: Branch) -> bool:
     if looks.is_script(branch.segment):
-        return branch.frequent or (branch.size > 1 or bool(branch.names())) and not looks.is_slug(branch.segment)
+        return branch.frequent or ((branch.size > 1 or bool(branch.names())) and not looks.is_slug(branch.segment))
     return branch.segment in looks.FUNCTION_WORDS and branch.frequent
 
 

@@ -1,0 +1,336 @@
+"""Invented sites. Each gives, for every class, its menu links and a maker of the links that vary from hub to hub."""
+
+import random
+from dataclasses import dataclass, field
+
+SYLLABLES = ["ba", "cor", "den", "fi", "gal", "hu", "jin", "ko", "lum", "mer", "nov", "pa", "ril", "sto", "tan", "vex"]
+
+
+class Dice(random.Random):
+    def word(self):
+        return "".join(self.choices(SYLLABLES, k=self.randint(2, 4)))
+
+    def slug(self, least=2, most=6, joiner="-"):
+        return joiner.join(self.word() for _ in range(self.randint(least, most)))
+
+    def title(self, least=1, most=3):
+        return self.slug(least, most, "_").capitalize()
+
+    def among(self, size, kind="", make=None):
+        """One of a fixed set of values, the first ones more often."""
+        dice = Dice(f"{kind}{int(size * self.random() ** 2)}")
+        return make(dice) if make else dice.word()
+
+    def n(self, most=99999):
+        return self.randint(1, most)
+
+    def hash(self, length=40):
+        return "".join(self.choices("0123456789abcdef", k=length))
+
+    def code(self):
+        return "B0" + "".join(self.choices("0123456789ABCDEFGHJK", k=8))
+
+    def date(self):
+        return f"{self.randint(2019, 2025)}/{self.n(12):02}/{self.n(28):02}"
+
+    def folders(self, least=1, most=4):
+        path = []
+        for _ in range(self.randint(least, most)):
+            path.append(self.among(4, "/".join(path)))
+        return "/".join(path)
+
+
+@dataclass
+class Scheme:
+    """`varying` maps a class to (links in a hub, maker). A maker gets the dice and the hub's own word."""
+
+    varying: dict
+    menu: dict = field(default_factory=dict)
+
+    def hubs(self, count, seed=0):
+        """A mapping from link to class for each hub."""
+        dice = Dice(seed)
+        for _ in range(count):
+            topic = dice.word()
+            links = {path: name for name, paths in self.menu.items() for path in paths.split()}
+            for name, (rate, make) in self.varying.items():
+                for _ in range(int(rate) + (dice.random() < rate % 1)):
+                    links[make(dice, topic)] = name.partition(" ")[0]
+            yield {(path if "://" in path else "https://site.example" + path): name for path, name in links.items()}
+
+
+def repo(topic):
+    return Dice(topic).among(4, "owner") + "/" + Dice(topic).among(9, "repo")
+
+
+def sections(d):
+    return d.choice(["world", "sport", "business", "culture", "science", "travel"])
+
+
+SCHEMES = {
+    "shop with folders": Scheme(
+        {
+            "product": (12, lambda d, q: f"/products/{d.slug(1, 5)}" + d.choice(["", "", f"?variant={d.n()}"])),
+            "product 2": (1, lambda d, q: "/products/best-selling-kettle"),
+            "collection": (3, lambda d, q: f"/collections/{d.among(30)}"),
+            "search": (3, lambda d, q: f"/search?q={q}&page={d.n(5)}" + d.choice(["", "&sort=price"])),
+            "post": (0.4, lambda d, q: f"/blogs/news/{d.slug()}"),
+        },
+        {
+            "home": "/",
+            "cart": "/cart",
+            "page": "/pages/about /pages/faq /pages/returns",
+            "collection": "/collections/all",
+        },
+    ),
+    "shop with titles before codes": Scheme(
+        {
+            "product": (10, lambda d, q: f"/{d.slug(1, 5).title()}/dp/{d.code()}/ref=sr_{d.n(20)}?keywords={q}"),
+            "product 2": (2, lambda d, q: f"/{d.slug(1, 5).title()}/dp/{d.n(10**9):010}"),
+            "reviews": (4, lambda d, q: f"/{d.slug(1, 5).title()}/reviews/{d.code()}"),
+            "author": (2, lambda d, q: f"/{d.slug(2, 2).title()}/e/{d.code()}"),
+            "offers": (3, lambda d, q: f"/gp/offers/{d.code()}"),
+            "search": (3, lambda d, q: f"/s?k={q}&page={d.n(9)}"),
+        },
+        {"home": "/", "cart": "/gp/cart", "product": "/Paper-Reader-Deluxe/dp/B0123456AB"},
+    ),
+    "shop with any number of names": Scheme(
+        {
+            "product": (
+                15,
+                lambda d, q: (
+                    "/"
+                    + "/".join([d.slug(1, 4), *[d.among(300, "a", lambda e: e.slug(2, 2))] * (d.random() < 0.7)])
+                    + d.choice(["", f"/978{d.n(10**9):010}"])
+                    + f"/pd/{d.n()}{d.choice(['', '', 'X'])}?event={d.choice(['AB', 'CD'])}"
+                ),
+            ),
+            "find": (4, lambda d, q: f"/Store/Books/find?{d.choice(['N', 'author', 'topic'])}={d.n()}"),
+            "content": (3, lambda d, q: f"/Store/Books/content?page={d.n(90)}&sp={d.n(9)}"),
+        },
+        {"home": "/", "cart": "/Store/Books/cart"},
+    ),
+    "shop with marked numbers": Scheme(
+        {
+            "product": (10, lambda d, q: f"/{d.slug()}-p-{d.n(900)}.html"),
+            "category": (4, lambda d, q: f"/{d.slug(1, 2)}-c-{d.n(40)}_{d.n(9)}.html"),
+            "review": (2, lambda d, q: f"/product_reviews.php?products_id={d.n(900)}&osCsid={d.hash(26)}"),
+        },
+        {"home": "/index.php", "cart": "/shopping_cart.php", "login": "/login.php"},
+    ),
+    "shop with a route parameter": Scheme(
+        {
+            "product": (10, lambda d, q: f"/index.php?route=product/product&product_id={d.n(900)}&search={q}"),
+            "category": (4, lambda d, q: f"/index.php?route=product/category&path={d.n(40)}"),
+            "search": (2, lambda d, q: f"/index.php?route=product/search&search={q}&page={d.n(4)}"),
+        },
+        {"home": "/", "cart": "/index.php?route=checkout/cart"},
+    ),
+    "shop with nested categories": Scheme(
+        {
+            "product": (10, lambda d, q: f"/product/{d.slug()}/"),
+            "category": (5, lambda d, q: f"/product-category/{d.folders(1, 3)}/"),
+            "category 2": (1, lambda d, q: f"/product-category/{d.folders(1, 2)}/page/{d.n(4)}/"),
+            "image": (
+                3,
+                lambda d, q: f"https://cdn{d.n(6)}.site.example/up/{d.date()}/{d.word()}.{d.choice(['jpg', 'png'])}",
+            ),
+        },
+        {"home": "/", "cart": "/cart/", "account": "/my-account/"},
+    ),
+    "shop under one folder": Scheme(
+        {
+            "product": (10, lambda d, q: f"/shop/item/{d.slug(1, 3)}"),
+            "brand": (3, lambda d, q: f"/shop/brand/{d.among(60)}"),
+            "category": (4, lambda d, q: f"/shop/browse/{d.folders(1, 3)}"),
+        },
+        {"home": "/shop/", "cart": "/shop/basket", "about": "/shop/about"},
+    ),
+    "shop with numbers after titles": Scheme(
+        {
+            "book": (10, lambda d, q: f"/catalogue/{d.slug(1, 6)}_{d.n(999)}/index.html"),
+            "category": (4, lambda d, q: f"/catalogue/category/books/{d.among(40)}_{d.n(3)}/index.html"),
+            "list": (1, lambda d, q: f"/catalogue/page-{d.n(50)}.html"),
+        },
+        {"home": "/index.html"},
+    ),
+    "shop with authors and titles": Scheme(
+        {
+            "book": (
+                10,
+                lambda d, q: (
+                    f"/web/products/{d.among(200, 'a', lambda e: e.slug(2, 2, '+'))}/{d.slug(1, 5, '+')}/{d.n()}/"
+                ),
+            ),
+            "author": (3, lambda d, q: f"/web/search.do?author={d.word()}"),
+            "browse": (3, lambda d, q: f"/web/browse/{d.among(30)}/{d.n()}/"),
+            "review": (2, lambda d, q: f"/web/review.do;jsessionid={d.hash(32)}?sku={d.n()}"),
+        },
+        {"home": "/web/home.do", "cart": "/web/basket.do"},
+    ),
+    "news with sections": Scheme(
+        {
+            "story": (
+                14,
+                lambda d, q: (
+                    f"/{sections(d)}/{d.n(3) + 2022}/{d.choice(['jan', 'feb', 'mar', 'apr'])}/{d.n(28):02}/{d.slug(3, 8)}"
+                ),
+            ),
+            "profile": (3, lambda d, q: f"/profile/{d.among(50, 'p', lambda e: e.slug(2, 2))}"),
+            "topic": (3, lambda d, q: f"/topics/{d.among(80)}"),
+        },
+        {"home": "/", "section": "/world /sport /business /culture /science /travel"},
+    ),
+    "news with numbers after titles": Scheme(
+        {
+            "story": (14, lambda d, q: f"/news/{sections(d)}/{d.slug(3, 8)}-{d.n() + 10**6}.html"),
+            "video": (2, lambda d, q: f"/video/{d.hash(8)}-{d.hash(4)}-{d.hash(4)}-{d.hash(4)}-{d.hash(12)}"),
+            "writer": (2, lambda d, q: f"/by/{d.among(40)}"),
+        },
+        {"home": "/", "section": "/news/world /news/sport /news/business /news/culture"},
+    ),
+    "blog with dates": Scheme(
+        {
+            "post": (8, lambda d, q: f"/{d.date()}/{d.slug(1, 6)}/"),
+            "month": (4, lambda d, q: f"/{d.date()[:7]}/"),
+            "tag": (4, lambda d, q: f"/tag/{d.among(40)}/"),
+            "category": (3, lambda d, q: f"/category/{d.among(8)}/"),
+            "author": (2, lambda d, q: f"/author/{d.among(4, 'who')}/"),
+            "search": (1.5, lambda d, q: d.choice([f"/page/{d.n(4)}/?s={q}", f"/?s={q}"])),
+        },
+        {"home": "/", "feed": "/feed/", "login": "/login.php"},
+    ),
+    "blog with titles at the top": Scheme(
+        {
+            "post": (8, lambda d, q: f"/{d.slug(1, 7)}/"),
+            "tag": (4, lambda d, q: f"/tag/{d.among(40)}/"),
+            "year": (1, lambda d, q: f"/{2010 + d.n(12)}/"),
+            "author": (0.3, lambda d, q: f"/author/{d.among(6, 'who')}/"),
+        },
+        {"home": "/", "about": "/about/", "post": "/our-latest-big-news/", "category": "/category/tea/ /category/jam/"},
+    ),
+    "blog with queries alone": Scheme(
+        {
+            "post": (8, lambda d, q: f"/?p={d.n(900)}" + d.choice(["", "", f"&replytocom={d.n()}"])),
+            "category": (3, lambda d, q: f"/?cat={d.n(9)}"),
+            "tag": (3, lambda d, q: f"/?tag={d.among(40)}"),
+            "month": (3, lambda d, q: f"/?m=2024{d.n(12):02}"),
+            "search": (1, lambda d, q: f"/?s={q}&paged={d.n(4)}"),
+        },
+        {"home": "/", "feed": "/?feed=rss2"},
+    ),
+    "forum with scripts": Scheme(
+        {
+            "topic": (12, lambda d, q: f"/viewtopic.php?{d.choice('tp')}={d.n()}&hilit={q}&sid={d.hash(32)}"),
+            "forum": (3, lambda d, q: f"/viewforum.php?f={d.n(12)}"),
+            "member": (5, lambda d, q: f"/memberlist.php?mode=viewprofile&u={d.n(400)}"),
+            "search": (2, lambda d, q: f"/search.php?keywords={q}&start={d.n(9)}0"),
+        },
+        {"home": "/index.php", "faq": "/faq.php"},
+    ),
+    "forum with titles and numbers": Scheme(
+        {
+            "question": (10, lambda d, q: f"/questions/{d.n()}/{d.slug(3, 8)}"),
+            "question 2": (1, lambda d, q: f"/questions/{d.n()}"),
+            "tag": (6, lambda d, q: f"/questions/tagged/{d.among(70)}"),
+            "user": (6, lambda d, q: f"/users/{d.n()}/{d.word()}"),
+        },
+        {"home": "/", "ask": "/questions/ask", "login": "/users/login"},
+    ),
+    "forum with words and numbers": Scheme(
+        {
+            "thread": (10, lambda d, q: f"/thread-{d.n()}-{d.n(3)}-1.html"),
+            "forum": (3, lambda d, q: f"/forum-{d.n(40)}-1.html"),
+            "user": (5, lambda d, q: f"/@{d.among(200)}"),
+        },
+        {"home": "/"},
+    ),
+    "tracker with controllers": Scheme(
+        {
+            "issue": (10, lambda d, q: f"/issues/show/{d.n(900)}"),
+            "user": (3, lambda d, q: f"/users/show/{d.n(40)}"),
+            "news": (0.4, lambda d, q: f"/news/show/{d.n(40)}"),
+            "edit": (3, lambda d, q: f"/issues/edit/{d.n(900)}"),
+            "wiki": (3, lambda d, q: f"/projects/{d.among(5)}/wiki/{d.title()}"),
+            "revision": (2, lambda d, q: f"/projects/{d.among(5)}/revisions/{d.hash()}"),
+        },
+        {"home": "/", "projects": "/projects"},
+    ),
+    "tracker with numbered words": Scheme(
+        {
+            "issue": (10, lambda d, q: f"/bugs/issue{d.n(900)}"),
+            "user": (3, lambda d, q: f"/bugs/user{d.n(40)}"),
+            "message": (3, lambda d, q: f"/bugs/msg{d.n()}"),
+            "list": (4, lambda d, q: f"/bugs/issue?@search_text={q}&@sort={d.choice(['id', 'title', 'status'])}"),
+        },
+        {"home": "/bugs/"},
+    ),
+    "forge": Scheme(
+        {
+            "repo": (1, lambda d, q: f"/{repo(q)}"),
+            "issue": (6, lambda d, q: f"/{repo(q)}/issues/{d.n(900)}"),
+            "pull": (3, lambda d, q: f"/{repo(q)}/pulls/{d.n(900)}"),
+            "commit": (5, lambda d, q: f"/{repo(q)}/commit/{d.hash()}"),
+            "file": (6, lambda d, q: f"/{repo(q)}/src/main/{d.folders(1, 3)}" + d.choice(["", f"/{d.word()}.py"])),
+            "releases": (1, lambda d, q: f"/{repo(q)}/releases"),
+        },
+        {"home": "/", "explore": "/explore/repos", "login": "/user/login"},
+    ),
+    "repository with views": Scheme(
+        {
+            "revision": (8, lambda d, q: f"/rev/{d.among(300, 'h', lambda e: e.hash(12))}"),
+            "file": (6, lambda d, q: f"/file/{d.among(300, 'h', lambda e: e.hash(12))}/{d.folders()}.py"),
+            "diff": (6, lambda d, q: f"/diff/{d.among(300, 'h', lambda e: e.hash(12))}/{d.folders()}.py"),
+            "log": (2, lambda d, q: f"/log?rev={q}&revcount={d.n(9)}0"),
+        },
+        {"home": "/", "tags": "/tags", "graph": "/graph/tip", "revision": "/rev/tip"},
+    ),
+    "wiki with namespaces": Scheme(
+        {
+            "article": (
+                12,
+                lambda d, q: "/wiki/" + d.among(400, "t", lambda e: e.title() + e.choice([""] * 9 + ["/Notes", "_2"])),
+            ),
+            "user": (2, lambda d, q: f"/wiki/User:{d.among(30).title()}"),
+            "category": (2, lambda d, q: f"/wiki/Category:{d.title()}"),
+            "edit": (2, lambda d, q: f"/w/index.php?title={d.title()}&action=edit"),
+            "history": (1, lambda d, q: f"/w/index.php?title={d.title()}&action=history"),
+            "search": (4, lambda d, q: f"/w/index.php?title=Special%3ASearch&search={q}&limit={d.n(9)}0"),
+            "login": (1, lambda d, q: f"/w/index.php?title=Special:UserLogin&returnto={q}"),
+        },
+        {"article": "/wiki/Main_Page", "special": "/wiki/Special:Random /wiki/Special:RecentChanges"},
+    ),
+    "wiki with one script": Scheme(
+        {
+            "page": (12, lambda d, q: f"/wiki.php?id={d.among(5)}:{d.word()}&s[]={q}"),
+            "edit": (1, lambda d, q: f"/wiki.php?id={q}&do=edit"),
+            "search": (4, lambda d, q: f"/wiki.php?id=start&do=search&q={q}&min={d.n(9)}"),
+        },
+        {"page": "/wiki.php?id=start", "index": "/wiki.php?id=start&do=index"},
+    ),
+    "docs": Scheme(
+        {
+            "doc": (14, lambda d, q: f"/docs/{d.folders(1, 4)}.html?highlight={q}"),
+            "post": (2, lambda d, q: f"/blog/{d.slug(3, 6)}"),
+            "release": (2, lambda d, q: f"/releases/v{d.n(4)}.{d.n(20)}.{d.n(5)}"),
+        },
+        {"home": "/", "pricing": "/pricing"},
+    ),
+    "job board": Scheme(
+        {
+            "job": (12, lambda d, q: f"/jobs/{d.n() + 10**6}-{d.slug()}?utm_source=list"),
+            "company": (5, lambda d, q: f"/companies/{d.slug(1, 2)}"),
+            "openings": (3, lambda d, q: f"/companies/{d.slug(1, 2)}/jobs"),
+            "apply": (4, lambda d, q: f"/jobs/{d.n() + 10**6}-{d.slug()}/apply"),
+            "list": (3, lambda d, q: f"/jobs?q={q}&page={d.n(9)}"),
+        },
+        {"home": "/", "post": "/jobs/new"},
+    ),
+    "listings in other scripts": Scheme(
+        {
+            "flat": (10, lambda d, q: f"https://{d.among(30)}.bücher.example/квартиры/{d.n()}"),
+            "agent": (3, lambda d, q: f"/%E4%BB%B2%E4%BB%8B/{d.choice('東西南北')}{d.choice('京山川田海')}"),
+        },
+        {"home": "/"},
+    ),
+}
