@@ -85,13 +85,18 @@ class Project:
             add_source(self.root / CONFIG_NAME, name, settings)
             self.config = load_config(self.root / CONFIG_NAME)
 
-    def lock(self, source: str) -> AbstractContextManager[None]:
+    def lock(self, source: str, *, wait: bool = True) -> AbstractContextManager[None]:
         """Held by whatever changes a source, so that its runs and decisions happen one after another."""
-        return self.store.lock(f"source {source}")
+        return self.store.lock(f"source {source}", wait=wait)
 
     def path(self, written: str) -> Path:
         """A path from datapro.yaml, which is relative to the project's folder."""
         return self.root / Path(resolve(written)).expanduser()
+
+    def database_url(self, written: str) -> str:
+        """A SQLAlchemy URL from datapro.yaml, where a SQLite file is relative to the project's folder too."""
+        found = re.fullmatch(r"(sqlite(?:\+\w+)?:///)(?!file:|:memory:|\$)(.+)", written)
+        return f"{found[1]}{self.root / found[2]}" if found else written
 
     def relative(self, path: Path) -> str:
         """A path as it should be written in datapro.yaml."""

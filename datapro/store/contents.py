@@ -63,6 +63,10 @@ def discard(db: Connection, run_ids: Sequence[int]) -> None:
         db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 
 
+def discard_pages(db: Connection, run_id: int) -> None:
+    db.execute(snapshots.delete().where(snapshots.c.run_id == run_id))
+
+
 def _read_pages(db: Connection, run_id: int) -> "Iterator[Page]":
     from datapro.pages.page import Page
 

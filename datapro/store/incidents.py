@@ -12,6 +12,7 @@ from datapro.store.schema import incidents
 class Trouble(StrEnum):
     BAD_DATA = "bad data"
     CANNOT_CHECK = "cannot check"
+    CANNOT_PUBLISH = "cannot publish"
     OVERDUE = "overdue"
 
 

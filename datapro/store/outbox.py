@@ -36,9 +36,9 @@ def add_once(
         db.execute(alerts.insert().values(**message, channel=channel, at=at, attempts=0))
 
 
-def unsent(db: Connection) -> list[Alert]:
+def unsent(db: Connection, source: str) -> list[Alert]:
     """Oldest first."""
-    query = select(alerts).where(alerts.c.sent_at.is_(None)).order_by(alerts.c.id)
+    query = select(alerts).where(alerts.c.source == source, alerts.c.sent_at.is_(None)).order_by(alerts.c.id)
     return [Alert(**row._mapping) for row in db.execute(query)]
 
 

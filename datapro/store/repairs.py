@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, select
 
+from datapro.store import runs
 from datapro.store.schema import repairs
 
 if TYPE_CHECKING:
@@ -53,6 +54,12 @@ def recent(db: Connection, source: str, limit: int | None = None) -> list[Stored
     """Newest first."""
     query = select(*_BRIEF).where(repairs.c.source == source).order_by(repairs.c.id.desc()).limit(limit)
     return [StoredRepair(**row._mapping) for row in db.execute(query)]
+
+
+def since_last_pass(db: Connection, source: str) -> list[StoredRepair]:
+    """The attempts on the present breakage, newest first. Those that were rolled back are among them."""
+    passed = runs.latest_pass(db, source)
+    return [repair for repair in recent(db, source) if passed is None or (repair.run_id or 0) > passed.id]
 
 
 def proposal(db: Connection, source: str) -> StoredRepair | None:

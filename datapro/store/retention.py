@@ -3,35 +3,40 @@
 from sqlalchemy import Connection, select
 
 from datapro.store import contents, incidents, repairs, runs, schema
-from datapro.store.runs import Output
+from datapro.store.runs import Output, StoredRun
 
 
 def prune(db: Connection, source: str, *, keep_runs: int, keep_held: int, keep_repairs: int) -> None:
     history = runs.recent(db, source)
-    open_incident = incidents.current(db, source)
-    held = [run for run in history if run.output == Output.HELD]
-    good = (runs.latest_good(db, source), runs.latest_good(db, source, with_pages=True))
-    # Rows and pages stay for: examples to repair from, output yet to be published, and the newest held runs.
-    whole = {run.id for run in (*good, *held[:keep_held]) if run}
-    whole |= {run.id for run in history if run.output == Output.PENDING}
-    if open_incident:
-        whole |= {run.id for run in [run for run in held if run.incident_id == open_incident.id][-1:]}  # its first
-
+    whole = _needed_whole(db, source, history, keep_runs=keep_runs, keep_held=keep_held)
     stored = select(schema.run_rows.c.run_id).join(schema.runs).where(schema.runs.c.source == source).distinct()
-    contents.discard(db, [run_id for run_id in db.scalars(stored) if run_id not in whole])
-    for run in held:
-        if run.id not in whole:
+    if spent := [run_id for run_id in db.scalars(stored) if run_id not in whole]:
+        contents.discard(db, spent)
+    for run in history:
+        if run.output == Output.HELD and run.id not in whole:
             runs.set_output(db, run.id, Output.NONE)
-    old_runs = [run.id for run in history[keep_runs:] if run.id not in whole]
-    db.execute(schema.runs.delete().where(schema.runs.c.id.in_(old_runs)))
+    if old_runs := [run.id for run in history[keep_runs:] if run.id not in whole]:
+        db.execute(schema.runs.delete().where(schema.runs.c.id.in_(old_runs)))
 
-    old_repairs = [
-        repair.id
-        for repair in repairs.recent(db, source)[keep_repairs:]
-        if not (open_incident and repair.incident_id == open_incident.id)
+    if old_repairs := {repair.id for repair in repairs.recent(db, source)[keep_repairs:]}:
+        old_repairs -= {repair.id for repair in repairs.since_last_pass(db, source)}
+        db.execute(schema.repairs.delete().where(schema.repairs.c.id.in_(old_repairs)))
+
+    if old_incidents := [incident.id for incident in incidents.recent(db, source)[keep_runs:] if incident.closed_at]:
+        db.execute(schema.alerts.delete().where(schema.alerts.c.incident_id.in_(old_incidents)))
+        db.execute(schema.incidents.delete().where(schema.incidents.c.id.in_(old_incidents)))
+
+
+def _needed_whole(db: Connection, source: str, history: list[StoredRun], *, keep_runs: int, keep_held: int) -> set[int]:
+    """The runs whose rows and pages stay: the last good ones, output yet to be published, and held runs."""
+    incident = incidents.current(db, source)
+    of_incident = [run for run in history if incident and run.incident_id == incident.id]
+    held = [run for run in (*history[:keep_runs], *of_incident) if run.output == Output.HELD]
+    needed = [
+        runs.latest_good(db, source),
+        runs.latest_examples(db, source),
+        *(run for run in history if run.output == Output.PENDING),
+        *list({run.id: run for run in held}.values())[:keep_held],
+        *of_incident[-1:],  # the run that opened it
     ]
-    db.execute(schema.repairs.delete().where(schema.repairs.c.id.in_(old_repairs)))
-
-    old_incidents = [incident.id for incident in incidents.recent(db, source)[keep_runs:] if incident.closed_at]
-    db.execute(schema.alerts.delete().where(schema.alerts.c.incident_id.in_(old_incidents)))
-    db.execute(schema.incidents.delete().where(schema.incidents.c.id.in_(old_incidents)))
+    return {run.id for run in needed if run}

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, Table, select
 
 from datapro.store.schema import run_rows, runs, snapshots
 
@@ -19,7 +19,7 @@ class Kind(StrEnum):
     LEARN = "learn"  # good output that a baseline or a wrapper was learned from
     CHECK = "check"  # data handed to `datapro check`; never published
     RUN = "run"  # the main job
-    RECOVERY = "recovery"  # a held run, extracted again after a repair or accepted as it was
+    RECOVERY = "recovery"  # a held run, extracted again with a new wrapper
 
 
 class Output(StrEnum):
@@ -38,7 +38,7 @@ class StoredRun:
 
     id: int = 0
     source: str
-    at: datetime
+    at: datetime  # when the data was collected; a recovery has the time of the run that it replaces
     kind: str
     status: str  # a verdict's status, or "error" when the run could not be checked
     summary: str
@@ -56,7 +56,7 @@ class StoredRun:
 def add(db: Connection, run: StoredRun, judged: "Verdict | None" = None) -> StoredRun:
     """Store a run, and return it with its id."""
     values = {name: value for name, value in asdict(run).items() if name != "id"}
-    statement = runs.insert().values(**values, verdict=judged.to_dict() if judged is not None else None)
+    statement = runs.insert().values(**values, verdict=None if judged is None else judged.to_dict())
     return replace(run, id=db.execute(statement.returning(runs.c.id)).scalar_one())
 
 
@@ -82,11 +82,19 @@ def latest_judged(db: Connection, source: str) -> StoredRun | None:
     return _first(db, source, runs.c.verdict.is_not(None))
 
 
-def latest_good(db: Connection, source: str, *, with_pages: bool = False) -> StoredRun | None:
-    """The newest run that passed and whose rows (and pages) are still kept."""
-    kept = [run_rows, snapshots] if with_pages else [run_rows]
-    exist = (select(table.c.run_id).where(table.c.run_id == runs.c.id).exists() for table in kept)
-    return _first(db, source, runs.c.status == "pass", *exist)
+def latest_pass(db: Connection, source: str) -> StoredRun | None:
+    """The newest run that passed with new data. A recovery does not show that a repair holds."""
+    return _first(db, source, runs.c.status == "pass", runs.c.kind != Kind.RECOVERY)
+
+
+def latest_good(db: Connection, source: str) -> StoredRun | None:
+    """The newest run that passed and whose rows are still kept."""
+    return _first(db, source, runs.c.status == "pass", _has(run_rows))
+
+
+def latest_examples(db: Connection, source: str) -> StoredRun | None:
+    """The newest run that passed and whose rows and pages are still kept, to repair from."""
+    return _first(db, source, runs.c.status == "pass", _has(run_rows), _has(snapshots))
 
 
 def with_output(db: Connection, source: str, output: Output) -> list[StoredRun]:
@@ -101,11 +109,15 @@ def verdict(db: Connection, run_id: int) -> "Verdict | None":
     return Verdict.from_dict(document) if document else None
 
 
+def _has(part: Table) -> ColumnElement[bool]:
+    return select(part.c.run_id).where(part.c.run_id == runs.c.id).exists()
+
+
 def _first(db: Connection, source: str, *conditions: ColumnElement[bool]) -> StoredRun | None:
     return next(iter(_select(db, source, *conditions, limit=1)), None)
 
 
 def _select(db: Connection, source: str, *conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredRun]:
     query = select(*(column for column in runs.c if column is not runs.c.verdict))
-    query = query.where(runs.c.source == source, *conditions).order_by(runs.c.id.desc()).limit(limit)
+    query = query.where(runs.c.source == source, *conditions).order_by(runs.c.at.desc(), runs.c.id.desc()).limit(limit)
     return [StoredRun(**row._mapping) for row in db.execute(query)]

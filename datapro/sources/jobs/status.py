@@ -12,7 +12,16 @@ from datapro.store.incidents import Incident, Trouble
 from datapro.store.repairs import StoredRepair
 from datapro.store.runs import Kind, StoredRun
 
-STATES = ("failing", "cannot check", "overdue", "not learned", "inconclusive", "not run", "ok")  # worst first
+STATES = (
+    "failing",
+    "cannot check",
+    "cannot publish",
+    "overdue",
+    "not learned",
+    "inconclusive",
+    "not run",
+    "ok",
+)  # worst first
 HISTORY = 20  # runs that fit on one line of a terminal
 
 

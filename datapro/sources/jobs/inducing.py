@@ -1,0 +1,100 @@
+"""Giving a source a wrapper: from example rows, or from another source's prototypes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from datapro.errors import DataProError
+from datapro.maintenance.repairing import repair
+from datapro.maintenance.results import RepairResult
+from datapro.pages.page import Page
+from datapro.sources.jobs.batches import Batch, extract
+from datapro.sources.jobs.checking import require_baseline
+from datapro.sources.jobs.collecting import wrapper_in_use
+from datapro.sources.jobs.examples import pair_with_pages
+from datapro.sources.jobs.learning import store_baseline
+from datapro.sources.jobs.pages import gather_pages, is_web_address
+from datapro.sources.jobs.recording import spread
+from datapro.sources.jobs.repairing import SCANNED_PAGES
+from datapro.sources.project import Project
+from datapro.sources.saved_pages import read_saved_pages
+from datapro.store import repairs, sources, versions
+from datapro.verification.profile import learn_runs
+from datapro.verification.wording import counted
+from datapro.wrappers.induction import induce
+from datapro.wrappers.wrapper import Wrapper
+
+
+@dataclass(frozen=True)
+class Induced:
+    wrapper: Wrapper
+    version: int
+    batch: Batch  # what the wrapper extracts from all the pages
+    has_baseline: bool
+    result: RepairResult | None = None  # where it was found through another source's prototypes
+
+
+def induce_from_examples(project: Project, name: str, examples: pd.DataFrame, places: Sequence[str] = ()) -> Induced:
+    """`places` are written as in datapro.yaml. Without any, the source's own pages are used."""
+    pages = gather_pages(project, name, places).pages
+    paired = pair_with_pages(examples, pages, _file_names(project, places or project.source(name).pages, pages))
+    if not paired:
+        raise DataProError(
+            f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
+            "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
+        )
+    return _keep(project, name, induce(paired), pages, places, reason="induced from examples", is_sure=True)
+
+
+def induce_like(project: Project, name: str, other: str, places: Sequence[str] = ()) -> Induced:
+    """Find on a new site the fields that `other` has."""
+    profile = require_baseline(project, other).profile
+    pages = gather_pages(project, name, places).pages
+    result = repair(profile, spread(pages, SCANNED_PAGES))
+    if not result.proposal.fields:
+        raise DataProError(
+            f"No field of {other} was found on these pages. {result.diagnosis.reason} "
+            f"Give a few example rows: `datapro induce {name} EXAMPLES PAGES`."
+        )
+    kept = _keep(project, name, result.proposal, pages, places, reason=f"induced like {other}", is_sure=result.complete)
+    return Induced(kept.wrapper, kept.version, kept.batch, kept.has_baseline, result)
+
+
+def _keep(
+    project: Project,
+    name: str,
+    wrapper: Wrapper,
+    pages: list[Page],
+    places: Sequence[str],
+    *,
+    reason: str,
+    is_sure: bool,
+) -> Induced:
+    """Store the wrapper, and with it a first baseline, unless that would be learned from guesses."""
+    source = project.source_or_new(name)
+    batch = Batch(extract(wrapper, pages), pages, "its pages", len(pages), at=project.now())
+    profile = learn_runs([batch.run], key=source.key, mode=source.mode) if is_sure else None
+    if not source.has_pages and not source.is_external:
+        project.add_source(name, {"pages": list(places)})
+    with project.lock(name):
+        wrapper_in_use(project, name)  # or an unseen `wrapper:` in datapro.yaml would later count as newer
+        with project.store.writing() as db:
+            version = versions.add_wrapper(db, name, wrapper, at=project.now(), reason=reason)
+            repairs.outdate_proposal(db, name)
+            if profile is not None and sources.state(db, name).baseline_version is None:
+                store_baseline(project, db, name, profile, batch, f"Learned from {counted(len(batch.records), 'row')}.")
+            return Induced(wrapper, version, batch, sources.state(db, name).baseline_version is not None)
+
+
+def _file_names(project: Project, places: Sequence[str], pages: Sequence[Page]) -> dict[str, Page]:
+    """Saved pages under the names that a `_page` column may give them."""
+    by_text = {page.text: page for page in pages}
+    return {
+        called: by_text[saved.page.text]
+        for place in places
+        if not is_web_address(place)
+        for saved in read_saved_pages(project.path(place))
+        if saved.page.text in by_text
+        for called in (saved.path.stem, saved.path.name, project.relative(saved.path))
+    }

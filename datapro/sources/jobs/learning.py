@@ -1,0 +1,158 @@
+"""Making, replacing and restoring a source's baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sqlalchemy import Connection
+
+from datapro.errors import DataProError
+from datapro.sources.config.model import Source
+from datapro.sources.jobs.batches import Batch
+from datapro.sources.jobs.collecting import collect, wrapper_in_use
+from datapro.sources.jobs.outputs import matching_files, read_file
+from datapro.sources.jobs.publishing import publish_pending
+from datapro.sources.jobs.recording import EXAMPLE_PAGES, keep_contents, output_of, prune
+from datapro.sources.jobs.trouble import close_incident
+from datapro.sources.project import Project
+from datapro.store import contents, runs, sources, versions
+from datapro.store.incidents import Trouble
+from datapro.store.runs import Kind, Output, StoredRun
+from datapro.verification.history import unlike_runs
+from datapro.verification.profile import Profile, learn_runs
+from datapro.verification.verdicts import Verdict
+from datapro.verification.wording import counted
+
+
+@dataclass(frozen=True)
+class Learned:
+    profile: Profile
+    version: int
+    summary: str
+    left_out: Mapping[str, Verdict]  # by origin: the runs that were unlike the rest
+    notes: Sequence[str] = ()
+
+
+def learn_source(
+    project: Project,
+    name: str,
+    batches: Sequence[Batch] = (),
+    *,
+    settings: Mapping[str, Any] | None = None,
+    keep_unlike: bool = False,
+) -> Learned:
+    """Learn a new baseline from good runs, or without any from what the source gives now.
+
+    `settings` are written to datapro.yaml, and a source that is not there is added.
+    """
+    source = project.source_or_new(name) if batches else project.source(name)
+    source = Source.model_validate(source.model_dump(include={"key", "mode"}) | dict(settings or {}))
+    # Learned before anything is written, so that bad input leaves no project or source behind.
+    left_out: dict[str, Verdict] = {}
+    if not batches:
+        with project.lock(name):
+            batches = _own_batches(project, name)
+    if not keep_unlike:
+        unlike = unlike_runs([batch.run for batch in batches], key=source.key, mode=source.mode)
+        left_out = {batches[position].origin: verdict for position, verdict in unlike.items()}
+        batches = [batch for position, batch in enumerate(batches) if position not in unlike]
+    profile = learn_runs([batch.run for batch in batches], key=source.key, mode=source.mode)
+    if settings or name not in project.config.sources:
+        project.add_source(name, settings or {})
+    summary = f"Learned from {counted(sum(len(batch.records) for batch in batches), 'row')}"
+    summary += f" in {counted(len(batches), 'run')}." if len(batches) > 1 else "."
+    with project.lock(name):
+        last = _with_example_pages(project, name, batches[-1])
+        with project.store.writing() as db:
+            version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
+    return Learned(profile, version, summary, left_out, last.notes)
+
+
+def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]:
+    """Take the last run, which was held, as the new normal, and publish it. Also gives any fault in publishing."""
+    source = project.source(name)
+    with project.lock(name):
+        with project.store.reading() as db:
+            held = runs.latest_judged(db, name)
+            records = contents.rows(db, held.id) if held and held.output == Output.HELD else None
+            pages = contents.pages(db, held.id) if held else []
+        if held is None or records is None:
+            raise DataProError(f"The last run of {name} was not held, so there is nothing to accept.")
+        if records.empty:
+            raise DataProError(
+                f"The last run of {name} has no rows to learn from. If empty runs are normal, learn from several "
+                f"runs that include one, or set the source's `mode: incremental`."
+            )
+        batch = Batch(records, pages, held.origin, held.pages, at=held.at)
+        profile = learn_runs([batch.run], key=source.key, mode=source.mode)
+        summary = f"Run {held.id} was accepted as the new normal."
+        with project.store.writing() as db:
+            runs.set_output(db, held.id, Output.REPLACED)
+            run = store_baseline(project, db, name, profile, batch, summary, accepted=held)
+        return run, publish_pending(project, name)
+
+
+def roll_back_baseline(project: Project, name: str) -> int:
+    project.source(name)
+    with project.lock(name), project.store.writing() as db:
+        examples = runs.latest_examples(db, name)
+        if examples and examples.baseline_version == sources.state(db, name).baseline_version:
+            contents.discard_pages(db, examples.id)  # the next repair must not learn from what was taken back
+        return versions.roll_back_baseline(db, name)
+
+
+def store_baseline(
+    project: Project,
+    db: Connection,
+    name: str,
+    profile: Profile,
+    batch: Batch,
+    summary: str,
+    *,
+    accepted: StoredRun | None = None,
+) -> StoredRun:
+    """Make the profile the baseline, and keep the batch as the last good run."""
+    version = versions.add_baseline(db, name, profile, at=project.now(), reason=summary)
+    publishes = accepted is not None and accepted.kind != Kind.CHECK
+    run = StoredRun(
+        source=name,
+        at=accepted.at if accepted else project.now(),
+        kind=Kind.LEARN,
+        status="pass",
+        summary=summary,
+        origin=batch.origin,
+        rows=len(batch.records),
+        pages=batch.page_count,
+        baseline_version=version,
+        wrapper_version=sources.state(db, name).wrapper_version,
+        output=output_of(project.source(name), "pass", publishes=publishes),
+        replaces=accepted.id if accepted else None,
+    )
+    run = runs.add(db, run)
+    if batch.pages or publishes:
+        keep_contents(db, run, batch)
+    close_incident(project, db, name, f"Baseline {version} replaces the old one. {summary}", Trouble.BAD_DATA)
+    prune(project, db, name)
+    return run
+
+
+def _own_batches(project: Project, name: str) -> list[Batch]:
+    source = project.source(name)
+    if source.file and not source.command:
+        return [read_file(source, path) for path in matching_files(project, source.file)]
+    batch = collect(project, name, wrapper_in_use(project, name))
+    if broken := [finding for finding in batch.findings if finding.severity == "critical"]:
+        raise DataProError(f"Nothing was learned, because this run is not a good one. {broken[0]}")
+    return [batch]
+
+
+def _with_example_pages(project: Project, name: str, batch: Batch) -> Batch:
+    """Some of an external source's pages as they are now, so that a repair knows where each field used to be."""
+    if batch.pages or not project.source(name).has_pages:
+        return batch
+    from datapro.sources.jobs.pages import gather_pages
+
+    try:
+        return replace(batch, pages=gather_pages(project, name, limit=EXAMPLE_PAGES).pages)
+    except DataProError as error:
+        return replace(batch, notes=[*batch.notes, f"No pages were kept to repair from. {error}"])

@@ -1,0 +1,184 @@
+"""Looking for a repair after a run has failed, by hand or under the source's policy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from datapro.maintenance.repairing import repair
+from datapro.maintenance.results import RepairResult
+from datapro.pages.page import Page
+from datapro.records import Record
+from datapro.sources.jobs.applying import Applied, RepairFailsRun, apply_proposal
+from datapro.sources.jobs.checking import require_baseline
+from datapro.sources.jobs.collecting import wrapper_in_use
+from datapro.sources.jobs.examples import pair_with_pages
+from datapro.sources.jobs.pages import PagesUnavailable, gather_pages
+from datapro.sources.jobs.publishing import publish_pending
+from datapro.sources.jobs.recording import spread
+from datapro.sources.jobs.recovering import recover_with_current_wrapper
+from datapro.sources.jobs.trouble import announce
+from datapro.sources.project import Project
+from datapro.store import contents, incidents, repairs, runs
+from datapro.store.database import LockTaken
+from datapro.store.incidents import Trouble
+from datapro.store.repairs import State, StoredRepair
+from datapro.store.runs import StoredRun
+from datapro.verification.settings import Settings
+from datapro.verification.wording import listed
+
+# More pages than this add time and no evidence. The proof still extracts every page of the held run.
+SCANNED_PAGES = 20
+
+
+@dataclass(frozen=True)
+class Attempt:
+    repair: StoredRepair
+    result: RepairResult
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    """What maintenance did about a failed run. Without an attempt, the summary says why there was none."""
+
+    summary: str
+    attempt: Attempt | None = None
+    applied: Applied | None = None
+
+
+def repair_source(project: Project, name: str, pages: Sequence[Page] | None = None) -> Attempt:
+    """Look for a repair on these pages, or else on the failed run's or on fresh ones, and keep it as the proposal."""
+    with project.store.lock(f"repair of {name}", wait=False):
+        return _attempt(project, name, pages, automatic=False)
+
+
+def waiting_attempt(project: Project, name: str) -> Attempt | None:
+    """The proposal that waits for a decision."""
+    with project.store.reading() as db:
+        proposal = repairs.proposal(db, name)
+        return Attempt(proposal, repairs.result(db, proposal.id)) if proposal else None
+
+
+def maintain(project: Project, name: str, run_id: int | None = None) -> Maintenance:
+    """Deal with a failed run under the source's policy. Asked twice for one run, it makes one repair."""
+    try:
+        with project.store.lock(f"repair of {name}", wait=False):
+            return _maintain(project, name, run_id)
+    except LockTaken:
+        return Maintenance(f"A repair of {name} is already under way.")
+
+
+def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
+    with project.lock(name):
+        wrapper_in_use(project, name)
+        recover_with_current_wrapper(project, name)  # after a rollback, the older wrapper may be the right one
+        publish_pending(project, name)
+    if reason := _reason_to_wait(project, name, run_id):
+        waiting = waiting_attempt(project, name)
+        return Maintenance(reason, waiting)
+    try:
+        attempt = _attempt(project, name, None, automatic=True)
+    except PagesUnavailable as error:
+        return Maintenance(f"No repair was tried. {error}")
+    if not _applies_itself(project, name, attempt.result) or attempt.repair.state != State.PROPOSED:
+        return Maintenance(attempt.repair.summary, attempt)
+    try:
+        applied = apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True)
+    except RepairFailsRun as error:
+        summary = (
+            f"{attempt.repair.summary} It was not applied, because the held run fails with it. {error.verdict.summary}"
+        )
+        with project.store.writing() as db:
+            return Maintenance(summary, replace(attempt, repair=repairs.update(db, attempt.repair, summary=summary)))
+    return Maintenance(applied.summary, replace(attempt, repair=applied.repair), applied)
+
+
+def _reason_to_wait(project: Project, name: str, run_id: int | None) -> str | None:
+    rules = project.source(name).repair
+    with project.store.reading() as db:
+        incident, failed = incidents.current(db, name), runs.latest_judged(db, name)
+        attempts, waiting = repairs.since_last_pass(db, name), repairs.proposal(db, name)
+    if incident is None or incident.kind != Trouble.BAD_DATA or failed is None:
+        return f"{name} is not failing now, so there is nothing to repair."
+    if any((attempt.run_id or 0) >= (run_id or failed.id) for attempt in attempts):
+        return f"A repair was already tried for run {run_id or failed.id}."
+    if waiting and rules.policy != "apply":
+        return f"A repair already waits for a decision: `datapro accept repair {name}`."
+    if len(attempts) >= rules.max_attempts:
+        return f"No repair was tried: {name} has had its {rules.max_attempts} attempts. Run `datapro repair {name}`."
+    if attempts and project.now() < (ready := attempts[0].at + rules.cooldown):
+        return f"No repair is tried before {ready:%Y-%m-%d %H:%M} UTC. To try now, run `datapro repair {name}`."
+    return None
+
+
+def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
+    return project.source(name).repair.policy == "apply" and result.complete
+
+
+def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, automatic: bool) -> Attempt:
+    source = project.source(name)
+    with project.lock(name):
+        profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
+        failed = _failed_run(project, name)
+        if pages is None:
+            with project.store.reading() as db:
+                pages = contents.pages(db, failed.id) if failed else []
+            pages = pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
+        settings = Settings(**source.tuning)
+        own = current.wrapper.fields if current else ()
+        result = repair(
+            profile,
+            spread(pages, SCANNED_PAGES),
+            examples=_examples(project, name),
+            wrapper=current.wrapper if current else None,
+            # An ignored field is often the scraper's own, such as a timestamp, and is on no page.
+            fields=[field for field in profile.fields if field in own or not settings.ignores(field)],
+        )
+        will_apply = automatic and _applies_itself(project, name, result)
+        return Attempt(_keep(project, name, result, failed, will_apply=will_apply), result)
+
+
+def _failed_run(project: Project, name: str) -> StoredRun | None:
+    with project.store.reading() as db:
+        last = runs.latest_judged(db, name)
+    return last if last and last.status == "fail" else None
+
+
+def _examples(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
+    with project.store.reading() as db:
+        good = runs.latest_examples(db, name)
+        records, pages = (contents.rows(db, good.id), contents.pages(db, good.id)) if good else (None, [])
+    return [] if records is None else pair_with_pages(records, pages)
+
+
+def _keep(
+    project: Project, name: str, result: RepairResult, failed: StoredRun | None, *, will_apply: bool
+) -> StoredRepair:
+    has_news = any(field.status in ("repaired", "unsure") for field in result.fields.values())
+    summary = summarise(result)
+    with project.store.writing() as db:
+        incident = incidents.current(db, name)
+        if has_news:
+            repairs.outdate_proposal(db, name)
+        if has_news and incident:
+            step = "It is applied if the held run passes with it." if will_apply else f"See: datapro repair {name}"
+            announce(project, db, incident, "repair ready", f"a repair is ready for {name}", f"{summary}\n{step}")
+        return repairs.add(
+            db,
+            result,
+            source=name,
+            at=project.now(),
+            run_id=failed.id if failed else None,
+            incident_id=incident.id if incident else None,
+            state=State.PROPOSED if has_news else State.NOTHING,
+            summary=summary,
+        )
+
+
+def summarise(result: RepairResult) -> str:
+    """The diagnosis and what became of the fields, without any scraped value."""
+    parts = [
+        f"{words} {listed(names)}"
+        for status, words in (("repaired", "repaired"), ("unsure", "unsure of"), ("not found", "did not find"))
+        if (names := [name for name, field in result.fields.items() if field.status == status])
+    ]
+    kind = result.diagnosis.kind
+    return f"{kind[:1].upper()}{kind[1:]}: {'; '.join(parts) or 'every rule still works'}."
