@@ -36,6 +36,7 @@ _TIMESTAMP = re.compile(
     r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-9]{2})(\.[0-9]+)?(Z|[+-][0-9]{2}(?::?[0-9]{2})?)?"
 )
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+_ENDINGS_TO_CHECK = frozenset({"", " ", "]", "}"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PYTHON_LITERAL = re.compile(r"""[\[{] ?(?:['"\[{]|-?[0-9]|None|True|False)""")
 
@@ -51,6 +52,24 @@ def cell_text(cell: object) -> str:
     Applying the function to its own result changes nothing.
     """
     return _text(cell, 0)
+
+
+def cell_texts(cells: Iterable[object]) -> list[str]:
+    """`cell_text` of each cell, several times quicker for the many strings that are their own text."""
+    return [
+        cell
+        if type(cell) is str
+        and cell[-1:] not in _ENDINGS_TO_CHECK
+        and cell.isascii()
+        and cell.isprintable()
+        and "  " not in cell
+        and cell[0] != " "
+        and cell[-2:] != ".0"
+        and cell[13:14] != ":"
+        and cell not in _BOOLEANS
+        else _text(cell, 0)
+        for cell in cells
+    ]
 
 
 def cell_values(cell: object, *, as_written: bool = False) -> list[str]:

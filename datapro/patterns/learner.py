@@ -56,7 +56,9 @@ def learn_patterns(
 class PatternLearner:
     """The token types of one field with their baseline probabilities, and the trees grown from them."""
 
-    def __init__(self, sequences: Sequences, *, alpha: float, literal_threshold: int) -> None:
+    def __init__(
+        self, sequences: Sequences, *, alpha: float, literal_threshold: int, literal_words: bool = True
+    ) -> None:
         self._sequences = sequences
         self._alpha = alpha
         occurrences: Counter[str] = Counter()
@@ -72,7 +74,8 @@ class PatternLearner:
         totals: Counter[str] = Counter()
         for token, times in occurrences.items():
             general = LINEAGE[token_type(token)]
-            self._types[token] = (token, *general) if examples_with[token] >= literal_threshold else general
+            is_literal = examples_with[token] >= literal_threshold and (literal_words or not token[0].isalnum())
+            self._types[token] = (token, *general) if is_literal else general
             for symbol in self._types[token]:
                 totals[symbol] += times
         all_tokens = occurrences.total()

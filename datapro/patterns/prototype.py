@@ -154,11 +154,16 @@ class Prototype:
 
 
 def learn_prototype(
-    values: Iterable[object] | Mapping[str, int], *, alpha: float = ALPHA, literal_threshold: int = LITERAL_THRESHOLD
+    values: Iterable[object] | Mapping[str, int],
+    *,
+    alpha: float = ALPHA,
+    literal_threshold: int = LITERAL_THRESHOLD,
+    literal_words: bool = True,
 ) -> Prototype:
     """Learn from a field's cells, or from its texts with their counts. Each item of a list is one example.
 
-    A smaller `alpha` gives fewer patterns. A string in at least `literal_threshold` examples is a type of its own.
+    A smaller `alpha` gives fewer patterns. A string in at least `literal_threshold` examples is a type of its own;
+    without `literal_words`, only a punctuation mark can be.
     """
     sequences: Counter[tuple[str, ...]] = Counter()
     for cell, count in values.items() if isinstance(values, Mapping) else ((cell, 1) for cell in values):
@@ -167,7 +172,7 @@ def learn_prototype(
     examples = sequences.total()
     if not examples:
         return Prototype((), (), 0, 0.0, 0.0, 0, 0)
-    learner = PatternLearner(sequences, alpha=alpha, literal_threshold=literal_threshold)
+    learner = PatternLearner(sequences, alpha=alpha, literal_threshold=literal_threshold, literal_words=literal_words)
     total = sum(len(tokens) * count for tokens, count in sequences.items())
     squares = sum(len(tokens) ** 2 * count for tokens, count in sequences.items())
     return Prototype(

@@ -1,0 +1,73 @@
+"""The aspects in which values are compared, how steady each is, and how a change in it is worded.
+
+A value has *options* in an aspect: `$9.50` has `$N` for "notation" and `point` for "decimal mark". An aspect that a value
+cannot show, as `05/06/2024` cannot show the order of day and month, leaves that value out.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from datapro.verification.statistics import Firmness
+
+# Debris is a fault at any share that is not a stray row.
+DEBRIS = Firmness(drift=1 / 400, mixing=0.1, prior=0.02, effect=0.03, damping=0.75)
+# A notation comes from the site's template, so each row is evidence even when the value repeats.
+NOTATION = Firmness(drift=1 / 60, mixing=0.25, prior=0.03, effect=0.12, damping=1.0)
+# The shape of text follows its template, but also what happens to be listed.
+SHAPE = Firmness(drift=1 / 40, mixing=0.25, prior=0.1, effect=0.15, damping=0.5)
+# These mostly follow the content, and only a sweeping change says anything.
+CONTENT = Firmness(drift=1 / 20, mixing=0.25, prior=0.2, effect=0.4, damping=0.5)
+
+
+@dataclass(frozen=True)
+class Aspect:
+    """`wording` completes "values ..." for an option, and `unseen` for options that were never seen.
+
+    `watch` says which moves of an option's share are tested. Where `unseen` is given, all unseen options are also
+    tested together.
+    """
+
+    code: str
+    firmness: Firmness
+    wording: str
+    unseen: str = ""
+    watch: Literal["both", "rise", "fall", "neither"] = "both"
+
+    def phrase(self, option: str) -> str:
+        return self.wording.format(option)
+
+
+ASPECTS = {
+    "debris": Aspect("garbled_text", DEBRIS, "hold {}", watch="rise"),
+    "stand-in": Aspect("placeholder", DEBRIS, "are {}", watch="rise"),
+    "container": Aspect("list_changed", NOTATION, "are {}", watch="rise"),
+    "items": Aspect("list_changed", SHAPE, "have at least {} items"),
+    "joins": Aspect("list_changed", SHAPE, "have {}", watch="rise"),
+    "notation": Aspect("notation_changed", NOTATION, "are written as {}", "are written in a new way"),
+    "order": Aspect("notation_changed", NOTATION, "that show it put the {}", watch="rise"),
+    "padding": Aspect("notation_changed", NOTATION, "that show it are written {}", watch="rise"),
+    "month": Aspect("notation_changed", NOTATION, "that show it have the month {}", watch="rise"),
+    "language": Aspect("notation_changed", NOTATION, "that show it name the month in {}", watch="rise"),
+    "era": Aspect("notation_changed", NOTATION, "are {}", watch="rise"),
+    "decimal mark": Aspect("notation_changed", NOTATION, "that have a fraction mark it with a {}", watch="rise"),
+    "grouping": Aspect("notation_changed", NOTATION, "that are large group their digits with {}", watch="rise"),
+    "fraction": Aspect("notation_changed", CONTENT, "are {}", watch="rise"),
+    "sign": Aspect("notation_changed", CONTENT, "are {}", watch="rise"),
+    "link": Aspect("notation_changed", NOTATION, "are URLs like {}", "fit none of the learned URL shapes", "neither"),
+    "digits": Aspect("format_changed", SHAPE, "have at least {} digits", watch="fall"),
+    "start": Aspect("format_changed", SHAPE, "start with <{}>", "fit none of the learned start patterns", "neither"),
+    "end": Aspect("format_changed", SHAPE, "end with <{}>", "fit none of the learned end patterns", "neither"),
+    "case": Aspect("format_changed", SHAPE, "are in {}"),
+    "script": Aspect("format_changed", SHAPE, "are in {} letters"),
+    "opening": Aspect("format_changed", SHAPE, "start with {}", "start in a new way"),
+    "closing": Aspect("format_changed", SHAPE, "end with {}", "end in a new way"),
+    "shape": Aspect("format_changed", SHAPE, "have the shape <{}>", "have a new shape"),
+    "holds": Aspect("format_changed", CONTENT, "hold {}"),
+    "words": Aspect("format_changed", SHAPE, "have at least {} words"),
+    "length": Aspect("format_changed", CONTENT, "have at least {} characters"),
+    "value": Aspect("new_values", SHAPE, "are {}", "are none of the known ones", "neither"),
+}
+"""In the order in which they are reported: of several changes with one code, the first is the most telling."""
+
+UNSEEN = "?"
+"""The option of a value that fits none of the learned patterns or URL shapes."""

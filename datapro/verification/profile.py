@@ -1,0 +1,274 @@
+"""A profile: what a source's good output looks like, and the check of a new run against it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from html import escape
+from statistics import median
+from typing import Any
+
+from datapro.errors import DataProError
+from datapro.patterns import Prototype
+from datapro.records import Records, is_frame
+from datapro.store.documents import DocumentFormat, read_document, write_document
+from datapro.verification import paper
+from datapro.verification.cadence import Cadence
+from datapro.verification.column_checks import check_column, is_row_number
+from datapro.verification.columns import Column
+from datapro.verification.describing import describe_field
+from datapro.verification.fields import ACCEPTED_RUNS, FieldProfile, learn_field
+from datapro.verification.offenders import offending_rows
+from datapro.verification.runs import Run, as_run, pages_of, table_of
+from datapro.verification.settings import Settings, SettingsInvalid
+from datapro.verification.siblings import equal_cells
+from datapro.verification.table_checks import TABLE_BUDGET, check_table, summarise
+from datapro.verification.tables import Table, match_headers
+from datapro.verification.verdicts import Finding, Verdict, html_table
+from datapro.verification.wording import counted, listed, printable, shortened
+
+_FORMAT = DocumentFormat("profile", 1)
+_MODES = ("snapshot", "incremental")
+_KEPT_ROWS = 100
+_FEWEST_KEPT_ROWS = 5
+_KEPT_ROW_CHARACTERS = 100_000
+_LONGEST_KEPT_CELL = 4000
+
+
+class NothingToLearn(DataProError):
+    """The records given for learning hold no values."""
+
+
+@dataclass(frozen=True, repr=False)
+class Profile:
+    """What a source's good output looks like. Make one with `learn` or `learn_runs`.
+
+    `columns` holds each field's own profile, and `sample_rows` some whole rows as cell texts.
+    """
+
+    columns: Mapping[str, FieldProfile] = field(hash=False)
+    key: tuple[str, ...]
+    mode: str
+    sample_rows: list[dict[str, str]] = field(hash=False)
+    _cadence: Cadence
+    _content_fields: tuple[str, ...]
+    _equal_shares: Mapping[tuple[str, str], float] = field(hash=False)
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        """The names of the fields."""
+        return tuple(self.columns)
+
+    @property
+    def prototypes(self) -> dict[str, Prototype]:
+        """Each field's start and end patterns and token counts."""
+        return {name: column.prototype for name, column in self.columns.items()}
+
+    @property
+    def rows_per_page(self) -> float | None:
+        """The usual number of rows on a page, if past runs said how many pages they had."""
+        rates = [run.rows / run.pages for run in self._cadence.history if run.pages and run.rows]
+        return median(rates) if rates else None
+
+    def verify(
+        self,
+        records: "Records | Run",
+        *,
+        method: str = "default",
+        sensitivity: str = "normal",
+        ignore: Iterable[str] = (),
+        fields: Mapping[str, Mapping[str, Any]] | None = None,
+    ) -> Verdict:
+        """Check a run, changing nothing.
+
+        `sensitivity` is "low", "normal" or "high". `fields` tunes single fields, or all of them under `"*"`:
+        `{"price": {"sensitivity": "low", "allow": ["scale_changed"], "enforce": ["new_values"]}}`.
+        `method="paper"` runs Lerman and Minton's goodness-of-fit test alone.
+        """
+        if method not in ("default", "paper"):
+            raise SettingsInvalid(f"{method!r} is not a known method. Use 'default' or 'paper'.")
+        settings, run = Settings(sensitivity, ignore, fields), as_run(records)
+        table = table_of(run).renamed(self.fields)
+        checked = [column for name, column in self.columns.items() if not settings.ignores(name)]
+        if method == "paper" and table.rows:
+            return self._verify_by_paper(checked, table, pages_of(run), settings)
+        findings, evidence = check_table(self, run, settings), {}
+        for column in checked:
+            if column.name in table.columns:
+                found, evidence[column.name] = check_column(column, table.columns[column.name], table.rows, settings)
+                findings += found
+        return Verdict(findings, table.rows, evidence, method)
+
+    def updated(self, run: "Records | Run") -> "Profile":
+        """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor."""
+        run = as_run(run)
+        table = table_of(run).renamed(self.fields)
+        cadence = self._cadence.after(summarise(run, table, self._content_fields, self.key))
+        if not table.rows or cadence.still:  # the same rows again are no new evidence
+            return replace(self, _cadence=cadence)
+        columns = {name: column.updated(_column(table, name)) for name, column in self.columns.items()}
+        rows = _kept_rows(table.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
+        return replace(self, columns=columns, sample_rows=rows, _cadence=cadence)
+
+    def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
+        """The positions, from 0, of the rows that a finding of these records is about."""
+        return offending_rows(self.columns, finding, table_of(as_run(records)).renamed(self.fields))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The profile as plain, versioned JSON data."""
+        return _FORMAT.stamp(
+            {
+                "key": list(self.key),
+                "mode": self.mode,
+                "fields": [column.to_dict() for column in self.columns.values()],
+                "content_fields": list(self._content_fields),
+                "equal_fields": [{"fields": list(pair), "share": share} for pair, share in self._equal_shares.items()],
+                "runs": self._cadence.to_dict(),
+                "sample_rows": [dict(row) for row in self.sample_rows],
+            }
+        )
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Profile":
+        """The inverse of `to_dict`."""
+
+        def build(body: Mapping[str, Any]) -> "Profile":
+            return cls(
+                {column.name: column for column in map(FieldProfile.from_dict, body["fields"])},
+                tuple(body["key"]),
+                body["mode"],
+                [dict(row) for row in body["sample_rows"]],
+                Cadence.from_dict(body["runs"]),
+                tuple(body["content_fields"]),
+                {(pair["fields"][0], pair["fields"][1]): float(pair["share"]) for pair in body["equal_fields"]},
+            )
+
+        return _FORMAT.parse(document, build)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the profile as readable JSON."""
+        write_document(path, self.to_dict())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Profile":
+        """Read a profile that `save` wrote."""
+        return read_document(path, cls.from_dict)
+
+    def __repr__(self) -> str:
+        return f"<Profile of {printable(listed(self.fields, 8))}>"
+
+    def __str__(self) -> str:
+        lines = [self._heading()]
+        for name, column in self.columns.items():
+            summary, details = describe_field(column)
+            lines += ["", f"{name}: {summary}", *(f"  {line}" for line in details)]
+        return "\n".join(map(printable, lines))
+
+    def _repr_html_(self) -> str:
+        described = ((name, *describe_field(column)) for name, column in self.columns.items())
+        rows = [(name, summary, "\n".join(details)) for name, summary, details in described]
+        return f"<p>{escape(self._heading())}</p>{html_table(('Field', 'Kind', 'Prototype'), rows)}"
+
+    def _heading(self) -> str:
+        rows = sum(run.rows for run in self._cadence.history)
+        learned = f"{counted(len(self.columns), 'field')}, from {counted(rows, 'row')}"
+        key = f"; key: {', '.join(self.key)}" if self.key else ""
+        return f"{learned} in {counted(len(self._cadence.history), 'run')}{key}"
+
+    def _verify_by_paper(
+        self, checked: list[FieldProfile], table: Table, pages: int | None, settings: Settings
+    ) -> Verdict:
+        per_page = (self.rows_per_page, table.rows / pages) if self.rows_per_page and pages else None
+        findings, evidence = [], {}
+        for column in checked:
+            alpha = paper.alpha_for(settings.strictness(column.name))
+            found, evidence[column.name] = paper.check_by_paper(column, _column(table, column.name), alpha, per_page)
+            findings += found
+        return Verdict(settings.applied(findings), table.rows, evidence, "paper")
+
+
+def learn(records: "Records | Run", *, key: Iterable[str] = (), mode: str = "snapshot") -> Profile:
+    """Learn a profile from good records: a list of dicts, or a DataFrame.
+
+    `key` names the fields that identify a row. `mode` is "snapshot" if each run holds everything, or "incremental" if
+    it holds only what is new.
+    """
+    return learn_runs([as_run(records)], key=key, mode=mode)
+
+
+def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode: str = "snapshot") -> Profile:
+    """Learn a profile from several good runs, the oldest first, and with it how much they vary."""
+    if mode not in _MODES:
+        raise SettingsInvalid(f"{mode!r} is not a known mode. Use 'snapshot' or 'incremental'.")
+    ordered = in_time_order(runs)
+    names: dict[str, None] = {}
+    tables = []
+    for run in ordered:
+        tables.append(table_of(run).renamed(list(names)))
+        names |= dict.fromkeys(tables[-1].columns)
+    filled = [table for table in tables if table.rows][-ACCEPTED_RUNS:]
+    if not any(column.filled for table in filled for column in table.columns.values()):
+        raise NothingToLearn("There are no values to learn from. Give the records of at least one good run.")
+    key_fields = _key_fields(key, list(names))
+    budget = round((1 - TABLE_BUDGET) / len(names), 8)
+    columns = {name: learn_field(name, [_column(table, name) for table in filled], budget=budget) for name in names}
+    content = _content_fields(columns)
+    equal_shares: dict[tuple[str, str], float] = {}
+    for table in filled:
+        for pair, equal in equal_cells(table, list(names)).items():
+            equal_shares[pair] = max(equal_shares.get(pair, 0.0), round(equal.share, 4))
+    each = max(_KEPT_ROWS // len(filled), _KEPT_ROWS // 4)
+    rows = _kept_rows([row for table in filled[::-1][:_KEPT_ROWS] for row in table.sample_rows(list(names), each)])
+    cadence = Cadence.of(
+        [summarise(run, table, content, key_fields) for run, table in zip(ordered, tables, strict=True)]
+    )
+    return Profile(columns, key_fields, mode, rows, cadence, content, dict(sorted(equal_shares.items())))
+
+
+def in_time_order(runs: "Iterable[Run | Records]") -> list[Run]:
+    """The runs by their times if all have one, else as given."""
+    if is_frame(runs) or isinstance(runs, Run | str | bytes) or not isinstance(runs, Iterable):
+        raise NothingToLearn("Give a list of runs. To learn from the records of one run, use learn(records).")
+    listed_runs = list(map(as_run, runs))
+    if all(hasattr(run.at, "timestamp") for run in listed_runs):
+        listed_runs.sort(key=lambda run: run.at.timestamp() if run.at else 0)
+    return listed_runs
+
+
+def _column(table: Table, name: str) -> Column:
+    return table.columns.get(name) or Column.from_counts({}, table.rows)
+
+
+def _key_fields(key: Iterable[str], names: list[str]) -> tuple[str, ...]:
+    wanted = [key] if isinstance(key, str) else list(key)
+    matched = match_headers(wanted, names)
+    if unknown := [name for name in wanted if name not in matched]:
+        raise SettingsInvalid(f"The key {unknown[0]!r} is not a field. The fields are: {listed(names, 30)}.")
+    return tuple(matched.values())
+
+
+def _content_fields(columns: Mapping[str, FieldProfile]) -> tuple[str, ...]:
+    """The fields by which two rows are the same item: not the stamps and row numbers that a scraper adds."""
+
+    def is_stamp(column: FieldProfile) -> bool:
+        if column.kind != "date":
+            return is_row_number(column)
+        notations = (
+            option for run in column.accepted for option in getattr(run.tallies.get("notation"), "options", ())
+        )
+        return any("hh:mm" in notation for notation in notations) or all(run.distinct <= 1 for run in column.accepted)
+
+    content = [name for name, column in columns.items() if not is_stamp(column)]
+    is_telling = any(run.distinct > run.filled / 2 for name in content for run in columns[name].accepted)
+    return tuple(sorted(content if is_telling else columns))
+
+
+def _kept_rows(rows: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    kept: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+    characters = 0
+    for row in rows:
+        if len(kept) >= _KEPT_ROWS or (characters > _KEPT_ROW_CHARACTERS and len(kept) >= _FEWEST_KEPT_ROWS):
+            break
+        short = {name: shortened(text, _LONGEST_KEPT_CELL) for name, text in row.items()}
+        kept.setdefault(tuple(sorted(short.items())), short)
+        characters += sum(map(len, short.values()))
+    return list(kept.values())

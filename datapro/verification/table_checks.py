@@ -1,0 +1,239 @@
+"""The checks that need whole rows: size, missing and new fields, repeats, swaps and freshness."""
+
+import math
+from collections.abc import Iterator, Sequence
+from statistics import median
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from datapro.records import Records
+from datapro.verification.cadence import Cadence, Repeats, RunSummary
+from datapro.verification.column_checks import check_column
+from datapro.verification.columns import Column, Keys
+from datapro.verification.runs import Run, as_run, pages_of, table_of
+from datapro.verification.settings import Settings, Strictness
+from datapro.verification.shifts import commonest_texts, sentence
+from datapro.verification.siblings import sibling_findings
+from datapro.verification.statistics import surprise
+from datapro.verification.tables import Table
+from datapro.verification.verdicts import Finding, Severity
+from datapro.verification.wording import EXAMPLES, counted, listed, number, percent, shortened
+
+if TYPE_CHECKING:
+    from datapro.verification.profile import Profile
+
+TABLE_BUDGET = 0.2  # of a run's chance of a false alarm; the fields share the rest
+FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
+_RUNS_TO_KNOW_SIZE = 3  # one or two exports do not say how large a run should be
+_USUAL_SIZE_DEVIATION = 0.08  # of the logarithm of a row count, until runs tell better
+_LEAST_SHRINKAGE = 0.25
+_LEAST_REPEATS = 0.2
+_LEAST_REPEATED_KEYS = 0.05
+
+
+def check_table(profile: "Profile", records: "Records | Run", settings: Settings | None = None) -> list[Finding]:
+    """Everything that `Profile.verify` finds beyond the checks of the columns that are there."""
+    settings = settings or Settings()
+    run = as_run(records)
+    table = table_of(run).renamed(profile.fields)
+    cadence, strictness = profile._cadence, settings.strictness(None).shared(TABLE_BUDGET / 4)
+    now = summarise(run, table, profile._content_fields, profile.key)
+    incremental = profile.mode == "incremental"
+    if not table.rows:
+        if findings := list(_no_rows(cadence, incremental)):
+            missing = [_missing(name, "the run has no rows", 0) for name in _required(profile, settings)]
+            findings += missing if findings[0].severity == "critical" else []
+        graded = settings.applied(findings)
+        return graded if graded and graded[0].severity == "critical" else graded[:1]
+    findings = [*_fields(profile, table, settings), *_too_few(cadence, now), *_stale(cadence, now)]
+    if not any(
+        (run.fingerprint, run.rows, run.pages) == (now.fingerprint, now.rows, now.pages) for run in cadence.anchor
+    ):
+        findings += _row_count(cadence, now, strictness, incremental)
+        findings += _rows_per_page(cadence, now, strictness, incremental)
+        findings += list(_repeated_rows(profile, table, now, strictness)) or _repeated_keys(
+            profile, table, now, strictness
+        )
+        findings += sibling_findings(profile.columns, profile._equal_shares, table, settings, TABLE_BUDGET / 2)
+    return settings.applied(findings)
+
+
+def summarise(run: Run, table: Table, content: Sequence[str], key: Sequence[str]) -> RunSummary:
+    """What is kept of a run as a whole."""
+    distinct, counts = np.unique(_filled(table.row_keys(content)), return_counts=True)
+    repeated_keys = Repeats.among(_filled(table.row_keys(key))).extra if key else 0
+    at = run.at.isoformat() if run.at else None
+    return RunSummary(
+        table.rows, pages_of(run), at, f"{int(distinct.sum()):016x}", Repeats.counted(counts), repeated_keys
+    )
+
+
+def repeating_rows(table: Table, fields: Sequence[str]) -> list[int]:
+    """The positions of rows that repeat an earlier one in these fields."""
+    keys = table.row_keys(fields)
+    repeats = keys != 0
+    repeats[np.unique(keys, return_index=True)[1]] = False
+    return np.flatnonzero(repeats).tolist()
+
+
+def _filled(row_keys: Keys) -> Keys:
+    return row_keys[row_keys != 0]
+
+
+def _required(profile: "Profile", settings: Settings) -> list[str]:
+    return [name for name, field in profile.columns.items() if field.kind != "empty" and not settings.ignores(name)]
+
+
+def _no_rows(cadence: Cadence, incremental: bool) -> Iterator[Finding]:
+    counts = [run.rows for run in cadence.history]
+    silent = cadence.still + 1 if counts[-1] == 0 else 0
+    earlier = counts[: max(1, len(counts) - silent)]
+    quiet_share = earlier.count(0) / len(earlier)
+    expected = _usual_rows(earlier)
+    if not quiet_share and len(earlier) >= _RUNS_TO_KNOW_SIZE and median(earlier) <= 4:
+        quiet_share = 0.2  # where a few rows are usual, none will come some day
+    if not quiet_share and incremental:
+        if len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < 10:
+            quiet_share = 0.3
+    if not quiet_share:
+        yield Finding("no_rows", None, "critical", sentence("the run has no rows", expected), expected, "no rows")
+    elif silent >= 2 * (cadence.longest_still + 1) and max(quiet_share, 0.5) ** (silent + 1) < 0.001:
+        found = f"{silent + 1} runs in a row have had no rows"
+        yield Finding("no_rows", None, "critical", sentence(found, expected), expected, found)
+
+
+def _usual_rows(counts: Sequence[int]) -> str:
+    if min(counts) == max(counts):
+        return f"a run had {counted(counts[0], 'row')}"
+    return f"runs had {min(counts):,} to {max(counts):,} rows"
+
+
+def _too_few(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
+    if now.rows < FEWEST_ROWS:
+        # Where such runs are the norm they must be able to pass, or the source could never be called healthy.
+        is_usual = any(run.rows < FEWEST_ROWS for run in cadence.history)
+        found = counted(now.rows, "row")
+        message = f"With {found}, only a plain fault would show."
+        yield Finding("too_few_rows", None, "info" if is_usual else "warning", message, f"{FEWEST_ROWS} rows", found)
+
+
+def _missing(name: str, found: str, rows: int, severity: Severity = "critical") -> Finding:
+    message = sentence(found, "this field had values")
+    return Finding("missing_field", name, severity, message, "a column", "no column", rows=rows, _rule={"blank": True})
+
+
+def _fields(profile: "Profile", table: Table, settings: Settings) -> Iterator[Finding]:
+    new = [name for name, column in table.columns.items() if name not in profile.columns and column.filled]
+    new = sorted(name for name in new if not settings.ignores(name))
+    for name in _required(profile, settings):
+        if name not in table.columns:
+            # JSON leaves out a field that CSV leaves blank, so the two are judged alike.
+            blank = check_column(profile.columns[name], Column.from_counts({}, table.rows), table.rows, settings)
+            if critical := [f for f in blank.findings if f.code == "blank_values"]:
+                hint = f" (new: {listed(new)})" if new else ""
+                yield _missing(name, f"the field is gone{hint}", table.rows, critical[0].severity)
+    for name in new:
+        column = table.columns[name]
+        found = f"a new field has values in {column.filled:,} of {counted(table.rows, 'row')}"
+        examples = commonest_texts(list(column.sample.items()))
+        message = f"{found.capitalize()}. It is not checked until the baseline is learned or accepted again."
+        yield Finding("new_field", name, "warning", message, "no such field", found, examples, column.filled)
+
+
+def _is_far(past: Sequence[float], now: float, strictness: Strictness, noise: float) -> bool:
+    """Whether a size is beyond every past one, by enough to matter and by more than they vary."""
+    if min(past) <= now <= max(past):
+        return False
+    if min(now / median(past), median(past) / now) > (1 - _LEAST_SHRINKAGE) ** strictness.effect:
+        return False
+    deviation = math.hypot(_USUAL_SIZE_DEVIATION, noise)
+    return surprise([math.log(size) for size in past], math.log(now), usual_deviation=deviation) < strictness.alpha * 10
+
+
+def _row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
+    if any(run.rows == 0 for run in cadence.history):
+        return
+    # The latest runs first, since they vary least. Then the first runs, for a loss that crept in.
+    for runs, leeway in ((cadence.history[-20:], 1.0), (cadence.anchor, 0.6)):
+        counts = [run.rows for run in runs]
+        shrank = now.rows < median(counts)
+        if leeway < 1 and not (cadence.recent and now.rows < leeway * min(counts)):
+            continue
+        if _is_far(counts, now.rows, strictness, 1 / math.sqrt(median(counts))):
+            is_known = len(counts) >= _RUNS_TO_KNOW_SIZE
+            severity: Severity = "info" if not is_known else "critical" if shrank and not incremental else "warning"
+            found, expected = f"the run has {counted(now.rows, 'row')}", _usual_rows(counts)
+            yield Finding("row_count", None, severity, sentence(found, expected), expected, found)
+            return
+
+
+def _rows_per_page(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
+    if not now.pages or any(run.rows == 0 for run in cadence.history):
+        return
+    for runs in (cadence.history[-20:], cadence.anchor):
+        rates = [run.rows / run.pages for run in runs if run.pages]
+        # The last page of a list is rightly short, so the test allows for one page more or less.
+        fullest = now.rows / max(1, now.pages - 1)
+        if not rates or (now.pages == 1 and len(rates) < _RUNS_TO_KNOW_SIZE):
+            continue
+        shrank = fullest < median(rates)
+        if _is_far(rates, fullest if shrank else now.rows / now.pages, strictness, 0.0):
+            severity: Severity = "critical" if shrank and not incremental else "warning"
+            found = f"{counted(now.pages, 'page')} gave {number(now.rows / now.pages)} rows each"
+            expected = f"a page gave about {number(median(rates))}"
+            yield Finding("rows_per_page", None, severity, sentence(found, expected), expected, found)
+            return
+
+
+def _repeated_rows(profile: "Profile", table: Table, now: RunSummary, strictness: Strictness) -> Iterator[Finding]:
+    past, repeats = [run.repeats for run in profile._cadence.anchor if run.repeats.rows], now.repeats
+    usual = max((run.share for run in past), default=1.0)
+    if repeats.extra < FEWEST_ROWS or repeats.share < usual + _LEAST_REPEATS * strictness.effect:
+        return
+    # Rows of few possible values repeat more in a larger run, so what is compared is the chance that two are equal.
+    chance_before = (sum(run.pairs for run in past) + 1) / max(1, sum(math.comb(run.rows, 2) for run in past))
+    keys, firsts, counts = np.unique(table.row_keys(profile._content_fields), return_index=True, return_counts=True)
+    firsts, counts = firsts[keys != 0], counts[keys != 0]
+    repeated = counts[counts > 1]
+    times = int(np.bincount(repeated).argmax())
+    # Chance repeats rows unevenly. Paging repeats them all the same number of times.
+    is_even = len(repeated) >= FEWEST_ROWS and (repeated == times).sum() * times >= 0.9 * repeats.rows
+    is_frequent = repeats.pairs / math.comb(repeats.rows, 2) > 8 * chance_before and usual < 0.05
+    if is_even or is_frequent:
+        found = f"{repeats.extra:,} of {counted(table.rows, 'row')} repeat an earlier row"
+        expected = f"at most {percent(usual)} did" if usual else "none did"
+        worst = table.records(firsts[np.argsort(-counts, kind="stable")[:EXAMPLES]], profile._content_fields)
+        examples = tuple(shortened(" | ".join(filter(None, row.values())), 200) for row in worst)
+        message, rule = sentence(found, expected), {"repeats": list(profile._content_fields)}
+        yield Finding("repeated_rows", None, "critical", message, expected, found, examples, repeats.extra, rule)
+
+
+def _repeated_keys(profile: "Profile", table: Table, now: RunSummary, strictness: Strictness) -> Iterator[Finding]:
+    usual = max((run.repeated_keys / run.rows for run in profile._cadence.anchor if run.rows), default=0.0)
+    share = now.repeated_keys / now.rows
+    if share <= 2 * usual:
+        return
+    # A live list shifts while it is paged through, which repeats a few rows. In a feed, a repeated key is an update.
+    is_many = now.repeated_keys >= 3 and share >= usual + _LEAST_REPEATED_KEYS * strictness.effect
+    severity: Severity = "critical" if is_many and profile.mode == "snapshot" else "warning"
+    keys, firsts, counts = np.unique(table.row_keys(profile.key), return_index=True, return_counts=True)
+    counts[keys == 0] = 0
+    worst = [at for at in np.argsort(-counts, kind="stable")[:EXAMPLES] if counts[at] > 1]
+    examples = tuple(shortened(" | ".join(row.values()), 200) for row in table.records(firsts[worst], profile.key))
+    found = f"{now.repeated_keys:,} of {counted(now.rows, 'row')} repeat an earlier row's {listed(profile.key)}"
+    expected = f"at most {percent(usual)} did" if usual else "none did"
+    field = profile.key[0] if len(profile.key) == 1 else None
+    message, rule = sentence(found, expected), {"repeats": list(profile.key)}
+    yield Finding("repeated_keys", field, severity, message, expected, found, examples, now.repeated_keys, rule)
+
+
+def _stale(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
+    if now.fingerprint != cadence.history[-1].fingerprint or cadence.changes < 2:
+        return
+    still, chances = cadence.still + 1, cadence.runs - 1 - cadence.still
+    unchanged = (chances - cadence.changes + 1) / (chances + 2)
+    if still >= max(2, cadence.longest_still + 1) and unchanged**still < 0.07:
+        found = f"the last {still + 1} runs have had the same rows"
+        expected = f"the rows changed in {cadence.changes} of {counted(chances, 'run')}"
+        yield Finding("stale", None, "warning", sentence(found, expected), expected, found, rows=now.rows)

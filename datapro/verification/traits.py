@@ -1,0 +1,279 @@
+"""The options that one value has in each aspect, given what kind of field it is in."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal, TypeAlias
+
+from datapro.patterns import Prototype, TokenType, learn_prototype, token_texts, token_type
+from datapro.records import cell_items, cell_values
+from datapro.urls.shapes import UrlShapes, learn_shapes, looks_like_url
+from datapro.verification.aspects import UNSEEN
+from datapro.verification.dates import read_date
+from datapro.verification.debris import debris_in, is_stand_in
+from datapro.verification.quantities import read_quantity
+from datapro.verification.wording import shortened
+
+Kind: TypeAlias = Literal["text", "category", "identifier", "number", "money", "date", "url", "boolean", "empty"]
+Traits: TypeAlias = dict[str, tuple[str, ...]]
+
+TEXT_KINDS = ("text", "category", "identifier")
+NUMBER_KINDS = ("number", "money")
+
+_MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" or "TBA"
+_MOST_CATEGORIES = 40
+_EDGE = 120  # characters at each end of a long text that decide its shape
+_LONGEST_SHAPE = 12
+_WORD_STEPS = (2, 3, 4, 6, 9, 14, 24, 48, 100, 250, 1000)
+_LENGTH_STEPS = (2, 4, 8, 16, 32, 64, 128, 256, 1000, 4000)
+_ITEM_STEPS = (2, 3, 5, 8, 14, 25, 50, 100)
+_LONGEST_DIGIT_CODE = 24
+_BOOLEAN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f", "ja", "nein", "oui", "non", "si", "sí"}
+_DIGITS = re.compile(r"\d+")
+_JOINED_WORDS = re.compile(r"[a-z]{2}[A-Z][a-z]|[a-z]{3}\d")
+_FALSE_DAYS = ((1970, 1), (1969, 12), (1900, 1), (1899, 12))  # what zero becomes in Unix and in spreadsheets
+_SAME_MARKS = str.maketrans("‘’´`“”„″′–—‐‑−", "''''\"\"\"\"'-----")
+_TYPE_WORDING: dict[str, str] = {
+    TokenType.NUMBER: "a number",
+    TokenType.ALPHANUM: "letters mixed with digits",
+    TokenType.CAPS: "a capitalised word",
+    TokenType.ALLCAPS: "a capitalised word",
+    TokenType.LOWER: "a lower-case word",
+    TokenType.ALPHA: "a lower-case word",
+    TokenType.UNCASED: "a capitalised word",
+}
+_SCRIPT_NAMES = {"CJK": "CJK", "HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
+
+
+@dataclass(frozen=True)
+class Format:
+    """What kind of values a field holds, and the patterns or URL shapes that they fit.
+
+    `patterns` is a prototype in which only punctuation is literal: words and numbers are content.
+    """
+
+    kind: Kind
+    is_list: bool
+    patterns: Prototype | None = None
+    links: UrlShapes | None = None
+
+    def cell_traits(self, text: str) -> Traits:
+        """The aspects of a whole cell, list or not."""
+        items = cell_items(text) if text[0] == "[" else None
+        if not self.is_list:
+            return {"container": ("single values" if items is None else "lists",)}
+        return {"items": _steps(1 if items is None else len(items), _ITEM_STEPS)}
+
+    def value_traits(self, text: str) -> Traits:
+        """The aspects of a single value, or of one item of a list."""
+        debris = debris_in(text)
+        traits: Traits = {
+            "debris": (debris,) if debris else (),
+            "stand-in": ("placeholders",) if is_stand_in(text) else (),
+        }
+        if self.kind == "date":
+            traits |= _date_traits(text)
+        elif self.kind in NUMBER_KINDS:
+            traits |= _number_traits(text)
+        elif self.kind == "boolean":
+            traits["notation"] = (_boolean_notation(text),)
+        elif self.links:
+            traits["link"] = (self.links.match(text) or UNSEEN,)
+        else:
+            traits |= self._text_traits(text)
+        return traits
+
+    def to_dict(self) -> dict[str, Any]:
+        body: dict[str, Any] = {"kind": self.kind, "list": self.is_list}
+        if self.patterns:
+            body["patterns"] = self.patterns.to_dict()
+        if self.links:
+            body["links"] = self.links.to_dict()
+        return body
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "Format":
+        patterns = Prototype.from_dict(body["patterns"]) if "patterns" in body else None
+        links = UrlShapes.from_dict(body["links"]) if "links" in body else None
+        return cls(body["kind"], bool(body["list"]), patterns, links)
+
+    def _text_traits(self, text: str) -> Traits:
+        edges = _edges(text)
+        tokens = token_texts(edges)
+        symbols = list(map(token_type, tokens))
+        traits = {
+            "opening": (_token_wording(tokens[0]),),
+            "closing": (_token_wording(tokens[-1]),),
+            "shape": (_shape(tokens, symbols),),
+            "words": _steps(text.count(" ") + 1, _WORD_STEPS),
+            "length": _steps(len(text), _LENGTH_STEPS),
+        }
+        marks = {f'"{token}"' for token, symbol in zip(tokens, symbols, strict=True) if symbol is TokenType.PUNCT}
+        has_digits = TokenType.NUMBER in symbols or TokenType.ALPHANUM in symbols
+        traits["holds"] = (*sorted(marks), *["digits"] * has_digits)
+        traits |= _letter_traits(edges)
+        if self.patterns:
+            starts, ends = self.patterns.starts(tokens), self.patterns.ends(tokens)
+            traits["start"] = (str(starts[0]) if starts else UNSEEN,)
+            traits["end"] = (str(ends[0]) if ends else UNSEEN,)
+        if self.is_list:
+            traits["joins"] = ("words run together",) if _JOINED_WORDS.search(edges) else ()
+        if self.kind == "category":
+            traits["value"] = (f'"{shortened(text)}"',)
+        elif self.kind == "identifier" and text.isdecimal():
+            traits["digits"] = tuple(map(str, range(2, min(len(text), _LONGEST_DIGIT_CODE) + 1)))
+        return traits
+
+
+def single_values(sample: Mapping[str, int]) -> Counter[str]:
+    """The sample with each list replaced by its items."""
+    values: Counter[str] = Counter()
+    for text, count in sample.items():
+        for value in cell_values(text) if text[0] == "[" else (text,):
+            values[value] += count
+    return values
+
+
+def learn_format(sample: Mapping[str, int], values: Mapping[str, int]) -> Format:
+    """The format of a field, from a sample of its cells and of the single values in them."""
+    lists = sum(count for text, count in sample.items() if text[0] == "[" and cell_items(text) is not None)
+    kind, is_list = _kind(values), 2 * lists > sum(sample.values())
+    if kind == "url":
+        return Format(kind, is_list, links=learn_shapes(values))
+    if kind in TEXT_KINDS:
+        return Format(
+            kind, is_list, patterns=learn_prototype(dict.fromkeys(map(_edges, values), 1), literal_words=False)
+        )
+    return Format(kind, is_list)
+
+
+def _kind(values: Mapping[str, int]) -> Kind:
+    total = sum(values.values())
+    if not total:
+        return "empty"
+
+    def mostly(texts: Any) -> bool:
+        return sum(values[text] for text in texts) >= _MAJORITY * total
+
+    if all(text.lower() in _BOOLEAN_WORDS for text in values):
+        return "boolean"
+    if mostly(filter(looks_like_url, values)):
+        return "url"
+    if mostly(filter(read_date, values)):
+        return "date"
+    quantities = {text: quantity for text in values if (quantity := read_quantity(text))}
+    if mostly(text for text, quantity in quantities.items() if quantity.is_money):
+        notations = Counter(quantity.notation for quantity in quantities.values())
+        if len(notations) <= 3 + len(quantities) // 4:
+            return "money"
+    if mostly(text for text, quantity in quantities.items() if quantity.notation == "N"):
+        return "identifier" if _are_digit_codes(list(quantities)) else "number"
+    for notation, distinct in Counter(quantity.notation for quantity in quantities.values()).most_common(1):
+        if distinct >= 3 and _has_unit(notation) and mostly(t for t, q in quantities.items() if q.notation == notation):
+            return "number"
+    once = sum(count == 1 for count in values.values())
+    if len(values) <= _MOST_CATEGORIES and once <= total / 20 and len(values) <= total / 4:
+        return "category"
+    return "identifier" if mostly(text for text in values if _is_code(text)) else "text"
+
+
+def _are_digit_codes(texts: list[str]) -> bool:
+    """Postcodes, article and telephone numbers: padded with zeros, or long and all of one width."""
+    if not all(map(str.isdecimal, texts)):
+        return False
+    widths = Counter(map(len, texts))
+    width, share = widths.most_common(1)[0][0], widths.most_common(1)[0][1] / len(texts)
+    return any(len(text) > 1 and text[0] == "0" for text in texts) or (8 <= width <= 9 and share == 1)
+
+
+def _has_unit(notation: str) -> bool:
+    """`N lb` and `Weight: N kg` are measures. `SKUN` is a code, and `N Main Street` an address."""
+    after = notation.rpartition("N")[2]
+    return bool(after) and not any(word.istitle() and len(word) > 3 for word in after.split()[1:])
+
+
+def _is_code(text: str) -> bool:
+    return len(text) <= 64 and text.count(" ") <= 2 and sum(map(str.isdecimal, text)) >= len(text) / 4
+
+
+def _date_traits(text: str) -> Traits:
+    date = read_date(text)
+    if date is None:
+        return {"notation": (_masked(text),)}
+    shown = {"order": date.order, "padding": date.padding, "month": date.month_spelling, "language": date.language}
+    traits: Traits = {aspect: (option,) for aspect, option in shown.items() if option}
+    traits["era"] = ("the date that zero stands for",) if date.day and date.day[:2] in _FALSE_DAYS else ()
+    return traits | {"notation": (date.notation,)}
+
+
+def _number_traits(text: str) -> Traits:
+    quantity = read_quantity(text)
+    if quantity is None:
+        return {"notation": (_masked(text),)}
+    shown = {
+        "notation": quantity.notation,
+        "decimal mark": quantity.decimal_mark,
+        "grouping": quantity.grouping,
+        "fraction": "whole numbers" if quantity.is_whole else "numbers with a fraction",
+        "sign": quantity.size and ("negative" if quantity.is_negative else "positive"),
+    }
+    return {aspect: (str(option),) for aspect, option in shown.items() if option}
+
+
+def _boolean_notation(text: str) -> str:
+    for pair in (
+        ("true", "false"),
+        ("yes", "no"),
+        ("y", "n"),
+        ("t", "f"),
+        ("ja", "nein"),
+        ("oui", "non"),
+        ("si", "sí"),
+    ):
+        if text.lower() in pair:
+            return "yes/no" if "si" in pair else "/".join(pair)
+    return _masked(text)
+
+
+def _letter_traits(text: str) -> Traits:
+    letters = [c for c in text if c.isalpha()]
+    if len(letters) < 3:
+        return {}
+    script = "Latin"
+    if not text.isascii():
+        names = Counter(unicodedata.name(c, "other").partition(" ")[0] for c in letters[:24])
+        script = _SCRIPT_NAMES.get(name := names.most_common(1)[0][0], name.capitalize())
+    if script == "CJK" or text.upper() == text.lower():
+        return {"script": (script,)}
+    case = "capitals" if text.isupper() else "lower case" if text.islower() else "mixed case"
+    return {"script": (script,), "case": (case,)}
+
+
+def _shape(tokens: list[str], symbols: list[TokenType]) -> str:
+    """The punctuation of a value, with its numbers and its runs of words by type."""
+    names = (
+        token if symbol is TokenType.PUNCT else symbol.name if symbol in (TokenType.NUMBER, TokenType.ALPHANUM) else ""
+        for token, symbol in zip(tokens, symbols, strict=True)
+    )
+    shape = [part for name, run in groupby(names) for part in (run if name else ["WORDS"])]
+    return " ".join(shape) if len(shape) <= _LONGEST_SHAPE else "…"
+
+
+def _token_wording(token: str) -> str:
+    return _TYPE_WORDING.get(token_type(token)) or f'"{token}"'
+
+
+def _edges(text: str) -> str:
+    text = text if len(text) <= 2 * _EDGE else f"{text[:_EDGE]} {text[-_EDGE:]}"
+    return text if text.isascii() else text.translate(_SAME_MARKS)
+
+
+def _masked(text: str) -> str:
+    return shortened(_DIGITS.sub("N", text[:200]), 40)
+
+
+def _steps(size: int, steps: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(str(step) for step in steps if size >= step)
