@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from datapro.pages.text import Element
@@ -47,10 +47,12 @@ def assignments(script: str) -> dict[str, Any]:
 
 def linked_data(root: Element) -> dict[str, list[dict[str, Any]]]:
     """The page's top-level JSON-LD objects by type, with each reference by @id replaced by what it names."""
-    things: list[dict[str, Any]] = []
-    for script in root.iter("script"):
-        if "ld+json" in script.get("type", "").lower():
-            things.extend(_things(parse_json(script.text or "")))
+    scripts = (script for script in root.iter("script") if "ld+json" in script.get("type", "").lower())
+    return things_by_type(script.text or "" for script in scripts)
+
+
+def things_by_type(scripts: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
+    things = [thing for script in scripts for thing in _things(parse_json(script))]
     named = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str)}
 
     def resolve(value: Any) -> Any:

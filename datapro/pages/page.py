@@ -16,10 +16,11 @@ from lxml import etree
 
 from datapro.errors import DataProError
 from datapro.pages.decoding import binary_kind, decode
+from datapro.pages.mending import close_implied_tags
 from datapro.pages.text import Element
 
 MAX_SIZE = 32_000_000  # bytes or characters; a parsed page takes ten to twenty times its size in memory
-MAX_DEPTH = 1000  # nested elements; browsers flatten at 512, and unclosed <font> tags reach a few hundred
+MAX_DEPTH = 2000  # nested elements; the parser gives up at 2,048, and real pages with unclosed tags pass 1,000
 
 _JSON_START = re.compile(r"""\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)?\s*(?=[{\[])""")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
@@ -129,12 +130,9 @@ class Page:
         """The HTML tree; an empty one for a JSON reply."""
         source = "" if self._data is not None else self._text
         # Browsers read on after a stray </html>, and the parser does not.
-        body = _EARLY_END.sub("", source).replace("\0", "").encode("utf-8", "replace")
-        parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
-        root = etree.fromstring(body, parser) if body.strip() else None
-        if root is None:
-            return etree.Element("html")
-        if _TOO_DEEP(root):
+        source = _EARLY_END.sub("", source).replace("\0", "")
+        root = _parse(source)
+        if _TOO_DEEP(root) and _TOO_DEEP(root := _parse(close_implied_tags(source))):
             raise self._too_deep()
         return root
 
@@ -154,6 +152,12 @@ class Page:
 
     def _too_deep(self) -> PageUnreadable:
         return PageUnreadable(f"{self._name} is nested past the limit of {MAX_DEPTH} levels. Give a simpler page.")
+
+
+def _parse(source: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+    root = etree.fromstring(source.encode("utf-8", "replace"), parser) if source.strip() else None
+    return etree.Element("html") if root is None else root
 
 
 def _rebuild(text: str, url: str | None, status: int | None, headers: Mapping[str, str]) -> Page:

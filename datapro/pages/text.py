@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Container
 from typing import TypeAlias
 
@@ -25,6 +26,11 @@ _ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|[a-zA-Z]\w+);")
 def squeeze(text: str) -> str:
     """The text with each run of white space as one space, and none at its ends."""
     return " ".join(text.split())
+
+
+def squash(text: str) -> str:
+    """A text without what scrapers and pages disagree about: spacing, and compatibility forms such as ligatures."""
+    return "".join((text if text.isascii() else unicodedata.normalize("NFKC", text)).split())
 
 
 def text_of(element: Element, omit: Container[Element] = ()) -> str:

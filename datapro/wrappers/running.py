@@ -45,6 +45,12 @@ def read_column(rule: Rule, rows: Sequence[Any], page: Page) -> list[Any]:
     return cells
 
 
+def first_element(rule: Rule, row: Any, page: Page) -> Element | None:
+    """The element from which a rule reads its first value in a row, if it reads one."""
+    nodes = [] if rule.json or rule.ld else _locate(rule, page._root if rule.where else row, page)
+    return next((node for node in nodes if isinstance(node, Element) and _values(rule, [node], page)), None)
+
+
 def is_blank(cell: object) -> bool:
     return cell is None or cell == []
 
@@ -137,7 +143,7 @@ def _locate(rule: Rule, row: Any, page: Page) -> list[Any]:
         return [match for node in nodes for match in select(node)]
     if rule.xpath:
         return [match for node in nodes for match in _run_xpath(rule.xpath, node)]
-    return list(row.iter("script")) if rule.variable else nodes
+    return [script for node in nodes for script in node.iter("script")] if rule.variable else nodes
 
 
 def _run_xpath(xpath: str, node: Element) -> list[Any]:
@@ -160,7 +166,7 @@ def _query(rule: Rule, nodes: list[Any], page: Page) -> list[Any]:
                 node = embedded(text, page, assigned=True).get(rule.variable) if rule.variable in text else None
             else:
                 node = embedded(text, page, assigned=False)
-        elif rule.xpath and isinstance(node, str):
+        elif (rule.xpath or rule.label) and isinstance(node, str):
             node = embedded(node, page, assigned=False)
         try:
             found.append(None if node is None else compile_json(rule.json or "@").search(node))

@@ -1,0 +1,227 @@
+"""Fit the weights with which repair ranks clusters and states its confidence.
+
+    python -m benchmarks.fit_ranker CORPUS --cache DIR
+
+Writes datapro/maintenance/weights.json, fitted on every site. Also writes DIR/fold-N.json, each fitted without a fifth
+of the sites, from which `benchmarks.repair_scores` gets figures that are cross-validated by site.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import numpy as np
+
+import datapro
+from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, with_derived
+from datapro.maintenance import ranking
+from datapro.maintenance.features import Cluster, Layout
+from datapro.maintenance.history import read_history
+from datapro.maintenance.ranking import Scorer, Weights, as_matrix, confidence_features, rank
+from datapro.maintenance.search import Search
+from datapro.wrappers.examples import read_examples
+from datapro.wrappers.running import find_rows, is_blank, read_column
+
+FOLDS = 5
+WEIGHT_OF = {"redesign": 1.0, "reversed": 0.8, "none": 0.7, "other site": 0.6, "unrelated": 0.3, "made up": 0.5}
+
+
+def fold_of(site: str) -> int:
+    # Courts of one state share a web site, so they share a fold.
+    family = site if "." in site else site.removeprefix("oa_").removeprefix("oa-")[:3]
+    return hashlib.sha256(family.encode()).digest()[1] % FOLDS
+
+
+@dataclass
+class Scanned:
+    """One problem's layouts, and the F1 of each of their clusters."""
+
+    problem: Problem
+    old_pages: bool
+    layouts: list[Layout]
+    f1: dict[Cluster, float]
+
+    def folds(self) -> set[int]:
+        return set() if self.problem.kind == "made up" else {fold_of(self.problem.site), fold_of(self.problem.other_site or self.problem.site)}
+
+
+def scan(problem: Problem) -> Iterable[Scanned]:
+    """The problem with its old pages, and from its old records alone."""
+    profile = datapro.learn([record for sample in problem.before for record in sample.records])
+    pages = [sample.page() for sample in problem.after]
+    rows: dict[Any, list[list[Any]]] = {}
+    columns: dict[Any, list[list[Any]]] = {}
+    for old_pages in (False,) if problem.kind == "other site" else (True,) if problem.kind == "unrelated" else (True, False):
+        examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
+        search = Search.of(profile, examples, read_history(examples, None))
+        search = Search(search.expected, search.history, problem.layout == "list")
+        layouts = [layout for layout in search.layouts(pages) if bool(layout.rows) == search.has_rows]
+        f1 = {}
+        for layout in layouts:
+            for name, clusters in layout.clusters.items():
+                for cluster in clusters:
+                    if layout.rows is None:
+                        f1[cluster] = f1_of(name, [[list(cell)] for cell in cluster.cells], problem.after)
+                        continue
+                    wanted = {str(record.get(name)) for sample in problem.after for record in sample.records}
+                    if not cluster.features["field_is_date"] and not _may_match(cluster, wanted):
+                        f1[cluster] = 0.0
+                        continue
+                    if layout.rows not in rows:
+                        rows[layout.rows] = [find_rows(layout.rows, page) for page in pages]
+                    if (key := (layout.rows, cluster.rule)) not in columns:
+                        pairs = zip(rows[layout.rows], pages, strict=True)
+                        columns[key] = [read_column(cluster.rule, found, page) for found, page in pairs]
+                    cells = [[cell for cell in column if not is_blank(cell)] for column in columns[key]]
+                    f1[cluster] = f1_of(name, cells, problem.after)
+        yield Scanned(problem, old_pages, layouts, f1)
+
+
+def _may_match(cluster: Cluster, wanted: set[str]) -> bool:
+    texts = "".join("".join(wanted).split())
+    return any("".join(text.split()) in texts for cell in cluster.cells for text in cell)
+
+
+Group = tuple[np.ndarray, np.ndarray, float]  # features, which of them are right, weight
+
+
+def groups_of(scanned: Sequence[Scanned], names: Sequence[str], *, rows: bool) -> list[tuple[Scanned, Group]]:
+    groups = []
+    for one in scanned:
+        if (one.problem.layout == "list") != rows:
+            continue
+        for name in one.layouts[0].clusters if one.layouts else ():
+            clusters = [cluster for layout in one.layouts for cluster in layout.clusters[name]]
+            if clusters:
+                f1 = np.array([one.f1[cluster] for cluster in clusters])
+                # A near miss is mostly a stray row that alignment drops, so the best of them stands in for a hit.
+                right = f1 >= max(f1.max() - 0.03, RIGHT - 0.1)
+                table = as_matrix([cluster.features for cluster in clusters], names)
+                groups.append((one, (table, right, WEIGHT_OF[one.problem.kind])))
+    return groups
+
+
+def fit(
+    groups: Sequence[Group], names: Sequence[str], *, hidden: int, decay: float, epochs: int, seeds: int = 1
+) -> dict[str, Any]:
+    """Maximise the probability of the right rows of each group, or of "none of these" when no row is right.
+
+    The models from several seeds are averaged, which for this form is again one model with more hidden units.
+    """
+    models = [_fit_once(groups, len(names), hidden, decay, epochs, seed) for seed in range(seeds)]
+    linear, bias = (sum(model[n] for model in models) / seeds for n in (0, 1))
+    table = np.column_stack([linear, *(model[2] for model in models)])
+    return {
+        "features": dict(zip(names, _rounded(table), strict=True)),
+        "bias": _rounded(bias)[0],
+        "hidden_bias": _rounded(np.concatenate([model[3] for model in models])),
+        "output": _rounded(np.concatenate([model[4] for model in models]) / seeds),
+    }
+
+
+def _rounded(values: np.ndarray) -> Any:
+    return (np.round(values.astype(float), 3) + 0.0).tolist()
+
+
+def _fit_once(groups: Sequence[Group], width: int, hidden: int, decay: float, epochs: int, seed: int) -> list[np.ndarray]:
+    random = np.random.default_rng(seed)
+    starts = [np.zeros(width), np.zeros(1), random.normal(0, 0.15, (width, hidden)), np.zeros(hidden)]
+    parts = [part.astype(np.float32) for part in (*starts, random.normal(0, 0.3, hidden))]
+    speed, scale = ([np.zeros_like(part) for part in parts] for _ in range(2))
+    size, step = 48, 0
+    steps = epochs * -(-len(groups) // size)
+    for _ in range(epochs):
+        order = random.permutation(len(groups))
+        for first in range(0, len(groups), size):
+            gradients = _gradients([groups[n] for n in order[first : first + size]], parts, random)
+            step += 1
+            rate = 0.02 * min(1.0, 1.02 - step / steps)
+            for n, (part, gradient) in enumerate(zip(parts, gradients, strict=True)):  # Adam
+                gradient = gradient + (decay * part if n in (0, 2, 4) else 0)
+                speed[n] = 0.9 * speed[n] + 0.1 * gradient
+                scale[n] = 0.999 * scale[n] + 0.001 * gradient**2
+                part -= rate * (speed[n] / (1 - 0.9**step)) / (np.sqrt(scale[n] / (1 - 0.999**step)) + 1e-8)
+    return parts
+
+
+def _gradients(batch: Sequence[Group], parts: list[np.ndarray], random: np.random.Generator) -> list[np.ndarray]:
+    linear, bias, hidden, hidden_bias, output = parts
+    table, right = (np.concatenate([group[n] for group in batch]) for n in (0, 1))
+    owner = np.repeat(np.arange(len(batch)), [len(group[1]) for group in batch])
+    layer = np.maximum(table @ hidden + hidden_bias, 0)
+    odds = np.exp(np.clip(table @ linear + bias + layer @ output, -30, 30))
+    # Now and then the right rows are taken away, as if the field were gone from the page.
+    gone = (random.random(len(batch)) < 0.05) & (np.bincount(owner) > 1)
+    odds[gone[owner] & right] = 0
+    total, good = 1 + np.bincount(owner, odds), np.bincount(owner, odds * right)
+    weight = np.array([group[2] for group in batch]) / len(batch)
+    error = ((odds / total[owner] - odds * right / np.maximum(good, 1e-30)[owner]) * weight[owner]).astype(np.float32)
+    inner = np.outer(error, output) * (layer > 0)
+    return [table.T @ error, error.sum(keepdims=True), table.T @ inner, inner.sum(axis=0), layer.T @ error]
+
+
+def fit_all(scanned: Sequence[Scanned], *, seeds: int, hidden: int = 10, decay: float = 0.002) -> dict[int | None, dict[str, Any]]:
+    """Weights for each fold, fitted without its sites; and under None, weights fitted on all."""
+    fitted: dict[int | None, dict[str, Any]] = {fold: {} for fold in (*range(FOLDS), None)}
+    for part, rows in (("pages", False), ("rows", True)):
+        clusters = (c for one in scanned for layout in one.layouts if bool(layout.rows) == rows for c in layout.clusters.values())
+        names = list(next(found for found in clusters if found)[0].features)
+        groups = groups_of(scanned, names, rows=rows)
+        for fold, weights in fitted.items():
+            kept = [group for one, group in groups if fold not in one.folds()]
+            weights[part] = fit(kept, names, hidden=hidden, decay=decay, epochs=20, seeds=seeds)
+    # Confidence is fitted on rankings of sites that the ranker had not seen, since that is what it will meet.
+    judged: list[tuple[Scanned, dict[str, float], bool]] = []
+    for one in scanned:
+        if one.layouts:
+            pages, rows_scorer = (Scorer.from_dict(fitted[fold_of(one.problem.site)][part]) for part in ("pages", "rows"))
+            ranked = rank(one.layouts, Weights(pages, rows_scorer, pages))
+            for name, answers in ranked.answers.items():
+                judged += [(one, confidence_features(ranked, name, a), one.f1[a.best] >= RIGHT) for a in answers[:1]]
+    names = list(judged[0][1])
+    for fold, weights in fitted.items():
+        kept = [
+            (as_matrix([features], names), np.array([right]), WEIGHT_OF[one.problem.kind])
+            for one, features, right in judged
+            if fold not in one.folds()
+        ]
+        weights["confidence"] = fit(kept, names, hidden=0, decay=0.001, epochs=15)
+    return fitted
+
+
+def write_weights(path: Path, weights: dict[str, Any]) -> None:
+    """One feature a line: its linear weight first, then its weight in each hidden unit."""
+    text = json.dumps(weights, indent=1)
+    path.write_text(re.sub(r"\[[^\]]*\]", lambda row: "".join(row[0].split()), text) + "\n", encoding="utf-8")
+
+
+def write_all(fitted: dict[int | None, dict[str, Any]], cache: Path) -> None:
+    cache.mkdir(parents=True, exist_ok=True)
+    for fold, weights in fitted.items():
+        shipped = Path(ranking.__file__).with_name("weights.json")
+        write_weights(shipped if fold is None else cache / f"fold-{fold}.json", weights)
+
+
+def all_problems(corpus: Path) -> list[Problem]:
+    return list(with_derived(list(real_problems(corpus))))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--cache", type=Path, required=True, help="where the weights of each fold are written")
+    args = parser.parse_args()
+    scanned = [one for problem in all_problems(args.corpus) for one in scan(problem)]
+    write_all(fit_all(scanned, seeds=3), args.cache)
+
+
+if __name__ == "__main__":
+    main()

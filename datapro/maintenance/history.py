@@ -1,0 +1,123 @@
+"""Where each field used to stand: what the old pages and the old wrapper say about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from datapro.maintenance.surroundings import Surroundings, is_struck, names_struck, outer_names
+from datapro.wrappers.examples import Examples
+from datapro.wrappers.fitting import Fit
+from datapro.wrappers.hooks import words_of
+from datapro.wrappers.induction import induce_template
+from datapro.wrappers.outline import Outline, Reading
+from datapro.wrappers.rules import Rule
+from datapro.wrappers.wrapper import Template
+
+_HELD = 0.75  # a place that gave this share of the old values is one where the field stood
+
+
+@dataclass
+class FieldHistory:
+    """The places that held one field's values, and those that only seemed to."""
+
+    rule: Rule | None = None  # the user's own
+    rows: Rule | None = None
+    was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
+    addresses: dict[Reading, float] = field(default_factory=dict)  # with the cost of each
+    other_addresses: frozenset[Reading] = frozenset()  # on the old pages, and holding something else
+    cuts: list[Reading] = field(default_factory=list)
+    sources: set[str] = field(default_factory=set)
+    tags: set[str] = field(default_factory=set)
+    names: set[frozenset[str]] = field(default_factory=set)
+    near_names: set[frozenset[str]] = field(default_factory=set)
+    words_before: set[frozenset[str]] = field(default_factory=set)
+    sides: set[object] = field(default_factory=set)  # above, below or inside the row
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.addresses)
+
+
+@dataclass(frozen=True)
+class History:
+    """The old design. `has_rows` is None when nothing tells whether a page held one record or a list."""
+
+    template: Template | None
+    fields: Mapping[str, FieldHistory]
+    has_rows: bool | None
+    is_given: bool  # the template is the user's own, and not induced from the old pages
+
+    @property
+    def given_rows(self) -> Rule | None:
+        return self.template.rows if self.template and self.is_given else None
+
+
+def read_history(examples: Examples, template: Template | None) -> History:
+    fields: dict[str, FieldHistory] = {}
+    has_rows = None if template is None else template.rows is not None
+    is_given = template is not None
+    if examples.pages:
+        induced = induce_template(examples, effort=2)
+        if template is None:
+            template = induced.template
+            has_rows = any(len(records) > 1 for records in examples.records) or template.rows is not None
+        surroundings = Surroundings(Outline.of(induced.view.units[0].page))
+        present = {
+            many: frozenset(address.keys for place in induced.view.places(many=many) for address in place.addresses)
+            for many in {notation.many for notation in examples.notations.values()}
+        }
+        for name, fits in induced.fits.items():
+            fields[name] = _from_fits(fits, present[examples.notations[name].many], surroundings)
+    for name, rule in (template.rules if template else {}).items():
+        if is_given:
+            _add_rule(fields.setdefault(name, FieldHistory()), rule, template.rows if template else None)
+    return History(template, fields, has_rows, is_given)
+
+
+def _from_fits(fits: list[Fit], present: frozenset[Reading], surroundings: Surroundings) -> FieldHistory:
+    history = FieldHistory()
+    best = max((fit.accuracy for fit in fits), default=0.0)
+    held = [fit for fit in fits if fit.accuracy >= max(_HELD * best, 0.4) and fit.accuracy >= best - 0.1]
+    # Where the value stood whole, the places from which it can also be cut say little.
+    plain = [fit for fit in held if not any(key == "regex" for key, _ in fit.cut)]
+    for fit in (plain or held)[:25]:
+        place = fit.place
+        history.addresses.update((address.keys, address.cost) for address in place.addresses)
+        history.sources.add(place.source)
+        history.sides.add(place.keys.get("where"))
+        history.names.update(map(words_of, place.names))
+        history.near_names.update(map(words_of, place.outer_names))
+        if fit.cut not in history.cuts:
+            history.cuts.append(fit.cut)
+        if place.element is not None:
+            history.was_struck |= fit is held[0] and is_struck(place.element)
+            history.tags.add(str(place.element.tag))
+            history.near_names.update(map(words_of, outer_names(place.element)[0]))
+            if place.source in ("text", "label"):
+                history.words_before.add(words_of(surroundings.words_before(place.element)))
+    if held:
+        history.other_addresses = present - {address.keys for fit in held for address in fit.place.addresses}
+    return history
+
+
+def rule_keys(rule: Rule) -> Reading:
+    """A whole rule as the address of a place."""
+    return tuple((key, getattr(rule, key)) for key in rule.to_dict() if key not in ("many", "required"))
+
+
+def _add_rule(history: FieldHistory, rule: Rule, rows: Rule | None) -> None:
+    history.rule, history.rows = rule, rows
+    known = history.is_known
+    history.addresses[rule_keys(rule)] = 1.0
+    if known:
+        return
+    history.was_struck = names_struck(rule.css or rule.xpath or "")
+    said = rule.to_dict()
+    cut = tuple((key, said.pop(key)) for key in ("split", "regex", "convert", "format", "decimal") if key in said)
+    history.addresses[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
+    history.cuts.append(cut)
+    history.sources.add("ld" if rule.ld else "json" if rule.json else "attribute" if rule.attr else "text")
+    history.sides.add(rule.where)
+    last_step = (rule.css or rule.xpath or "").replace(">", " ").replace("/", " ").split()[-1:]
+    for name in (rule.json, rule.label, rule.column, *(step.partition(".")[2] or step for step in last_step)):
+        if isinstance(name, str):
+            history.names.add(words_of(name))

@@ -1,0 +1,192 @@
+"""Rank the clusters, choose how the pages part into records, and give each field one cluster.
+
+The weights are in `weights.json`, written by `benchmarks/fit_ranker.py`.
+"""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from datapro.maintenance.features import Cluster, Layout
+from datapro.pages.text import squash
+from datapro.wrappers.examples import agreement
+from datapro.wrappers.rules import Rule
+
+RUNNERS_UP = 6
+_SAME = 0.9  # clusters that agree on this share of their values are one answer
+_FLOOR = 1e-4
+
+Matrix = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A linear model, with one small hidden layer beside it for features that matter only together."""
+
+    names: Sequence[str]
+    linear: Matrix
+    bias: float
+    hidden: Matrix
+    hidden_bias: Matrix
+    output: Matrix
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "Scorer":
+        table = np.array(list(body["features"].values()), dtype=np.float32)
+        hidden_bias, output = (np.array(body[key], dtype=np.float32) for key in ("hidden_bias", "output"))
+        return cls(list(body["features"]), table[:, 0], body["bias"], table[:, 1:], hidden_bias, output)
+
+    def scores(self, rows: Sequence[Mapping[str, float]]) -> list[float]:
+        """The log odds of each row against "none of these"."""
+        table = as_matrix(rows, self.names)
+        # einsum stays on one thread; a threaded BLAS spends more on waking up than on a table this small.
+        layer = np.maximum(np.einsum("ij,jk->ik", table, self.hidden) + self.hidden_bias, 0)
+        total = (table * self.linear).sum(axis=1) + (layer * self.output).sum(axis=1) + self.bias
+        return [float(score) for score in np.clip(total, -30, 30)]
+
+
+@dataclass(frozen=True)
+class Weights:
+    pages: Scorer  # ranks the clusters of pages that are one record each
+    rows: Scorer  # and those of lists
+    confidence: Scorer
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "Weights":
+        return cls(*(Scorer.from_dict(body[part]) for part in ("pages", "rows", "confidence")))
+
+
+@cache
+def fitted_weights() -> Weights:
+    return Weights.from_dict(json.loads(files(__package__).joinpath("weights.json").read_text(encoding="utf-8")))
+
+
+def as_matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Matrix:
+    return np.array([[row[name] for name in names] for row in rows], dtype=np.float32).reshape(len(rows), len(names))
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The clusters that give the same values, best first, and the probability that those are the field's."""
+
+    clusters: list[Cluster]
+    score: float
+    own_share: float
+    share: float  # with that of the answers that nearly agree
+
+    @property
+    def best(self) -> Cluster:
+        return self.clusters[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One layout, with each field's answers. The first is the one assigned to the field."""
+
+    layout: Layout
+    answers: dict[str, list[Answer]]
+
+    @property
+    def strength(self) -> float:
+        tops = [answers[0] for answers in self.answers.values() if answers]
+        # The scores tell apart layouts in which every field is all but certain.
+        return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
+
+
+def rank(layouts: Sequence[Layout], weights: Weights, *, equal_fields: bool = False, keep: Rule | None = None) -> Ranking:
+    """The best of the layouts; that with the rows to `keep` if it is nearly as good.
+
+    With `equal_fields`, two fields may have the same values.
+    """
+    rankings = []
+    for layout in layouts:
+        scorer = weights.rows if layout.rows else weights.pages
+        answers = {name: _answers(clusters, scorer) for name, clusters in layout.clusters.items()}
+        rankings.append(Ranking(layout, answers))
+    best = max(rankings, key=lambda ranking: ranking.strength * (1.3 if keep and ranking.layout.rows == keep else 1))
+    return best if equal_fields else Ranking(best.layout, _assigned(best.answers))
+
+
+def _answers(clusters: Sequence[Cluster], scorer: Scorer) -> list[Answer]:
+    scores = scorer.scores([cluster.features for cluster in clusters])
+    groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
+    for cluster, score in zip(clusters, scores, strict=True):
+        groups[cluster.identity].append((score + _known_faults(cluster.features), cluster))
+    odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
+    total = 1 + sum(odds.values())
+    leading = sorted(groups, key=lambda key: -odds[key])[: 2 * RUNNERS_UP]
+    leading += [key for key in groups if key not in leading and any(cluster.is_given for _, cluster in groups[key])]
+    values = {
+        key: [f"{n} {squash(text)}" for n, cell in enumerate(groups[key][0][1].cells) for text in cell]
+        for key in leading
+    }
+    answers = []
+    for key in leading:
+        members = sorted(groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0])
+        near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= _SAME)
+        answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total))
+    return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)
+
+
+def _known_faults(features: Mapping[str, float]) -> float:
+    """Log odds against what is plainly not the field, but too rare in real redesigns to be fitted."""
+    stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and not features["above"]
+    return -6.0 * features["struck"] - 6.0 * stuck
+
+
+def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
+    """The answers reordered so that no two fields lead with the same values. A field may be left with none."""
+    leads = [ranked[0].best.identity for ranked in answers.values() if ranked]
+    if len(set(leads)) == len(leads):
+        return answers
+    from scipy.optimize import linear_sum_assignment
+
+    identities = list(dict.fromkeys(answer.best.identity for ranked in answers.values() for answer in ranked))
+    costs = np.full((len(answers), len(identities) + len(answers)), 100.0)
+    for row, ranked in enumerate(answers.values()):
+        costs[row, len(identities) :] = 8.0  # about as bad as a one-in-3,000 answer
+        for answer in ranked:
+            costs[row, identities.index(answer.best.identity)] = -answer.score
+    chosen = dict(zip(answers, linear_sum_assignment(costs)[1], strict=True))
+    taken = {identities[column] for column in chosen.values() if column < len(identities)}
+    result = {}
+    for name, ranked in answers.items():
+        own = identities[chosen[name]] if chosen[name] < len(identities) else None
+        free = [answer for answer in ranked if answer.best.identity == own or answer.best.identity not in taken]
+        result[name] = sorted(free, key=lambda answer: answer.best.identity != own)
+    return result
+
+
+def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str, float]:
+    """What says whether an answer is right: its lead, its independent evidence, and how the other fields fare."""
+    others = [ranked[0] if ranked else None for other, ranked in ranking.answers.items() if other != name]
+    shares = [other.share if other else 0.0 for other in others] or [answer.share]
+    features = answer.best.features
+    share = min(max(answer.share, _FLOOR), 1 - _FLOOR)
+    return {
+        "lead": math.log(share / (1 - share)) / 4,
+        "share": share,
+        "score": min(max(answer.score, -8.0), 10.0) / 4,
+        "others_mean": fmean(shares),
+        "others_least": min(shares),
+        "others_most": max(shares),
+        "in_rows": ranking.layout.rows is not None,
+        "old_place": any(cluster.features["old_sturdy_address"] for cluster in answer.clusters),
+        **{key: features[key] for key in ("has_history", "field_is_list", "also_named", "seen_before", "overall")},
+        **{key: features[key] for key in ("sources", "cut", "emptier", "above", "below", "old_address_elsewhere")},
+    }
+
+
+def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
+    """For each of a field's answers, the probability that it is right."""
+    rows = [confidence_features(ranking, name, answer) for answer in ranking.answers[name]]
+    return [1 / (1 + math.exp(-score)) for score in weights.confidence.scores(rows)]

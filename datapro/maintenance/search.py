@@ -1,0 +1,54 @@
+"""From a profile and new pages to the layouts that the ranker chooses among."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from datapro.maintenance.features import Layout, read_views
+from datapro.maintenance.history import History
+from datapro.maintenance.likeness import Expectation
+from datapro.maintenance.scanning import row_views
+from datapro.pages.page import Page
+from datapro.records import cell_values
+from datapro.verification.profile import Profile
+from datapro.wrappers.cuts import Notation
+from datapro.wrappers.examples import Examples
+from datapro.wrappers.views import PageView, View, spread
+
+_MAX_PAGES = 8  # scanned; the rules are then proved on the rest
+
+
+@dataclass(frozen=True)
+class Search:
+    """What is looked for."""
+
+    expected: list[Expectation]
+    history: History
+    has_rows: bool | None
+    has_equal_fields: bool = False  # two of the fields used to hold the same values
+
+    @classmethod
+    def of(cls, profile: Profile, examples: Examples, history: History) -> "Search":
+        expected = []
+        for name, column in profile.columns.items():
+            cells = [cell_values(row.get(name)) for row in profile.sample_rows]
+            if not any(cells):
+                cells = [cell_values(text) for text in column.sample]
+            # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
+            notation = examples.notations.get(name) or Notation(list(column.values), many=column.is_list)
+            if column.values:
+                known = list(dict.fromkeys(column.values))
+                expected.append(Expectation(name, notation, column.prototype, cells, also=known))
+        has_rows = history.has_rows
+        if has_rows is None and profile.rows_per_page is not None:
+            has_rows = profile.rows_per_page > 1.2
+        elif has_rows is None and len(profile.sample_rows) == 1:
+            has_rows = False
+        columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in expected]
+        return cls(expected, history, has_rows, len(profile.sample_rows) > 2 and len(set(columns)) < len(columns))
+
+    def layouts(self, pages: Sequence[Page]) -> list[Layout]:
+        whole = PageView.of(spread(pages, _MAX_PAGES))
+        views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.expected, self.history)]
+        if not self.has_rows or not views:
+            views.append(whole)
+        return read_views(views, self.expected, self.history)

@@ -1,0 +1,58 @@
+"""Hubs: the pages whose links are learned from, and the file in which a crawl keeps them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from datapro.pages.page import Page
+from datapro.store.documents import DocumentFormat
+from datapro.urls.addresses import absolute, shown
+from datapro.urls.model import FEWEST_HUBS, TooFewHubs, UrlModel, model_of
+
+_FORMAT = DocumentFormat("hubs", 1)
+
+
+@dataclass(frozen=True)
+class Hub:
+    """A page and its links on the site. A sitemap lists a whole site, and has no `page`."""
+
+    url: str
+    links: tuple[str, ...]
+    is_sitemap: bool = False
+    page: Page | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Crawl:
+    """`problems` names the hubs that could not be had. `cut_short` says that the budget ended the crawl."""
+
+    hubs: Sequence[Hub]
+    requests: int = 0
+    problems: Sequence[str] = ()
+    cut_short: bool = False
+
+    @property
+    def links(self) -> list[str]:
+        return list(dict.fromkeys(link for hub in self.hubs for link in hub.links))
+
+    def learn(self, *, fewest_hubs: int = FEWEST_HUBS) -> UrlModel:
+        usable = [hub for hub in self.hubs if hub.links]
+        if len(usable) < fewest_hubs and not any(hub.is_sitemap for hub in usable):
+            raise TooFewHubs(
+                f"Too few hubs to learn from: {len(usable)} with links on the site, and at least {fewest_hubs} needed. "
+                "Give more start URLs or keywords, or a sitemap. If scripts draw the links, set fetch.render."
+            )
+        return model_of([hub.links for hub in usable])
+
+    def to_dict(self) -> dict[str, Any]:
+        hubs = [
+            {"url": shown(hub.url), "sitemap": hub.is_sitemap, "links": [*map(shown, hub.links)]} for hub in self.hubs
+        ]
+        return _FORMAT.stamp({"hubs": hubs})
+
+    @classmethod
+    def from_dict(cls, document: object) -> "Crawl":
+        def read(hub: Mapping[str, Any]) -> Hub:
+            return Hub(str(hub["url"]), tuple(filter(None, map(absolute, hub["links"]))), bool(hub["sitemap"]))
+
+        return _FORMAT.parse(document, lambda body: cls([read(hub) for hub in body["hubs"]]))

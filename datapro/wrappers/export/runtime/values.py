@@ -1,0 +1,92 @@
+"""The steps that work on texts and JSON values, whatever library parsed the page."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Iterator
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathTypeError
+
+from datapro.pages.text import markup_lines, squeeze
+from datapro.wrappers.running import _flatten, is_blank, json_text
+
+
+def query(documents: Iterable[Any], path: str) -> list[Any]:
+    """What a JMESPath finds in each document, as one flat list."""
+    found = []
+    for document in documents:
+        try:
+            found.append(None if document is None else jmespath.search(path, document))
+        except (JMESPathTypeError, TypeError):
+            continue  # the data has another type than the path expects, so the value is missing
+    return _flatten(found)
+
+
+def strings(values: Iterable[Any]) -> Iterator[str]:
+    """Each JSON string, number and boolean as text."""
+    return filter(None, (squeeze(json_text(value)) for value in values))
+
+
+def plain_lines(text: str) -> list[str]:
+    return [line for part in text.split("\n") if (line := squeeze(part))]
+
+
+def string_lines(values: Iterable[Any], *, split: Callable[[str], list[str]] = plain_lines) -> Iterator[str]:
+    """The lines of each JSON value."""
+    return (line for value in values for line in split(json_text(value)))
+
+
+def without_markup(found: Iterable[str]) -> Iterator[str]:
+    return filter(None, (" ".join(markup_lines(text)) for text in found))
+
+
+def split_at(found: Iterable[str], separator: str) -> Iterator[str]:
+    return filter(None, (part.strip() for text in found for part in text.split(separator)))
+
+
+def matching(found: Iterable[str], pattern: str) -> Iterator[str]:
+    """The part of each text that the pattern matches: its first group, if it has one."""
+    for text in found:
+        match = re.search(pattern, text)
+        if match and (part := (match[1 if match.re.groups else 0] or "").strip()):
+            yield part
+
+
+def converted(found: Iterable[Any], convert: Callable[..., Any], **options: Any) -> Iterator[Any]:
+    """Each value converted, without those that cannot be."""
+    return (result for value in found if (result := convert(value, **options)) is not None)
+
+
+def formatted(numbers: Iterable[float], notation: str) -> Iterator[str]:
+    return (format(number, notation) for number in numbers)
+
+
+def first(values: Iterable[Any]) -> Any:
+    return next(iter(values), None)
+
+
+def nth(values: Iterable[Any], index: int) -> Any:
+    every = list(values)
+    return every[index] if -len(every) <= index < len(every) else None
+
+
+def joined(values: Iterable[Any], separator: str) -> str | None:
+    return separator.join(map(str, values)) or None
+
+
+def has_values(record: dict[str, Any], *, besides: Container[str] = ()) -> bool:
+    return any(not is_blank(cell) for name, cell in record.items() if name not in besides)
+
+
+def nearest_before(starts: list[int], placed: list[tuple[int, list[Any]]]) -> list[list[Any]]:
+    """For each position, the values that were last placed before it."""
+    places = [place for place, _ in placed]
+    return [placed[n - 1][1] if (n := bisect_left(places, start)) else [] for start in starts]
+
+
+def between(edges: list[int], placed: list[tuple[int, list[Any]]]) -> list[list[Any]]:
+    """For each position but the last, the values that are placed from it up to the next."""
+    places = [place for place, _ in placed]
+    cuts = [bisect_left(places, edge) for edge in edges]
+    return [[value for _, values in placed[cuts[n] : cuts[n + 1]] for value in values] for n in range(len(cuts) - 1)]

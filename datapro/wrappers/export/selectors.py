@@ -1,0 +1,167 @@
+"""A wrapper as selectors to paste into a scraper, each with a note of what to do with its matches."""
+
+import re
+
+from cssselect import HTMLTranslator, parse
+from cssselect.parser import CombinedSelector
+
+from datapro.pages.tables import label_key
+from datapro.wrappers.export.syntax import literal, printable
+from datapro.wrappers.rules import Rule
+from datapro.wrappers.wrapper import Template, Wrapper
+
+_Entry = tuple[str, str]  # a kind of selector or step, and its text
+_CONVERSIONS = {
+    "url": "make it an absolute URL",
+    "number": "read the first number in it",
+    "integer": "read the first number in it, without decimals",
+    "date": "read the first date in it",
+    "lower": "put it in lower case",
+    "upper": "put it in upper case",
+}
+
+
+def write_selectors(wrapper: Wrapper) -> str:
+    blocks = [
+        "Unless a note says otherwise, take the text of the first match that has any, with white space collapsed."
+    ]
+    for n, template in enumerate(wrapper._templates):
+        if n:
+            blocks.append("If that gives no records, the page has another design:")
+        blocks += _template(template)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _template(template: Template) -> list[str]:
+    blocks = []
+    if rows := template.rows:
+        note = ("note", "each match is one record; the selectors below start from it")
+        blocks.append(_block("(rows)", [*_places(rows, in_row=False), note]))
+    for name, first in template.rules.items():
+        entries: list[_Entry] = []
+        rule: Rule | None = first
+        while rule:
+            entries += [*_places(rule, in_row=bool(rows)), *_cleaning(rule)]
+            if rule := rule.fallback:
+                entries.append(("else", "if that gives nothing:"))
+        if first.required:
+            entries.append(("note", "skip a record that lacks this field"))
+        blocks.append(_block(name, entries))
+    return blocks
+
+
+def _block(title: str, entries: list[_Entry]) -> str:
+    return "\n".join([printable(title), *(f"  {kind:<8}  {printable(text)}" for kind, text in entries)])
+
+
+def _places(rule: Rule, *, in_row: bool) -> list[_Entry]:
+    """The selectors that lead to the value, each to be run on what the one before gave."""
+    if rule.ld:
+        return [
+            ("css", 'script[type="application/ld+json"]'),
+            ("note", f"in the whole page's JSON, take the objects whose @type is {literal(rule.ld)}; see @graph too"),
+            *([("jmespath", rule.json)] if rule.json else []),
+        ]
+    entries: list[_Entry] = []
+    inner = bool(rule.css or rule.xpath or rule.attr)
+    if rule.column is not None:
+        entries.append(("xpath", _column_xpath(rule.column)))
+        named = f"under {literal(rule.column)}" if isinstance(rule.column, str) else f"in column {rule.column}"
+        entries.append(("note", f"the cell {named}; this XPath does not allow for cells that span"))
+    if rule.label:
+        entries.append(("xpath", _label_xpath(rule.label, element=inner)))
+        entries.append(("note", f"what follows the label {literal(rule.label)}; this XPath gives only its first piece"))
+        if not inner:
+            entries.append(("note", "if the text starts with the label, keep what follows the colon"))
+    entries += _search(rule)
+    if rule.variable:
+        entries.append(("note", f"read the JSON that the script assigns to {literal(rule.variable)}"))
+    elif rule.json and entries:
+        entries.append(("note", "read it as JSON"))
+    if rule.json:
+        entries.append(("jmespath", rule.json))
+    return entries or [("note", "the row itself" if in_row else "the whole page")]
+
+
+def _search(rule: Rule) -> list[_Entry]:
+    css = rule.css or ("script" if rule.variable and not rule.xpath else None)
+    attribute = [("note", f"read the attribute {literal(rule.attr)}")] if rule.attr else []
+    if css and rule.where == "above" and (xpath := _above_xpath(css)):
+        return [("xpath", xpath), *attribute]
+    if rule.xpath:
+        entries = [("xpath", _one_line(rule.xpath)), *attribute]
+    elif rule.attr and re.fullmatch(r"[A-Za-z_][\w-]*", rule.attr) and len(parse(css or "*")) == 1:
+        entries = [("css", f"{_one_line(css or ':scope')}::attr({rule.attr})")]
+    else:
+        entries = [("css", _one_line(css)), *attribute] if css else attribute
+    if rule.where == "above":
+        entries.append(("note", "search the whole page, and use the nearest match above the row"))
+    elif rule.where:
+        entries.append(("note", "search the whole page, and use the matches from this row down to the next"))
+    return entries
+
+
+def _cleaning(rule: Rule) -> list[_Entry]:
+    steps = [
+        rule.omit
+        and ("leave out the text of its children" if rule.omit == "*" else f"leave out the text of {rule.omit}"),
+        rule.markup and "remove the HTML tags and entities in it",
+        rule.lines and "take each line as a value",
+        rule.split and f"split it at {literal(rule.split)}",
+        rule.regex and f"keep {_kept(rule.regex)} of the regular expression {literal(rule.regex)}",
+        rule.convert and _conversion(rule, _CONVERSIONS[rule.convert]),
+        rule.many and "keep all values, as a list",
+        rule.join is not None and f"join all values with {literal(rule.join)}",
+        rule.index and f"keep value {abs(rule.index) + (rule.index > 0)}" + " from the end" * (rule.index < 0),
+    ]
+    return [("then", step) for step in steps if isinstance(step, str)]
+
+
+def _kept(regex: str) -> str:
+    return "group 1" if re.compile(regex).groups else "the match"
+
+
+def _conversion(rule: Rule, words: str) -> str:
+    notation = rule.format or ("%Y-%m-%d" if rule.convert == "date" else None)
+    details = [
+        rule.decimal == "," and "the decimal mark is a comma",
+        rule.dayfirst and "the day comes first",
+        notation and f"write it as {literal(notation)}",
+    ]
+    return "; ".join([words, *(detail for detail in details if isinstance(detail, str))])
+
+
+def _one_line(selector: str) -> str:
+    """A selector that was written over several lines on one, with its quoted strings left as they are."""
+    return re.sub(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s*[\n\r\t]\s*""", lambda m: m[1] or " ", selector).strip()
+
+
+def _above_xpath(css: str) -> str | None:
+    selectors = parse(css)
+    if len(selectors) > 1 or isinstance(selectors[0].parsed_tree, CombinedSelector) or ":scope" in css:
+        return None
+    return HTMLTranslator().css_to_xpath(css, prefix="preceding::") + "[1]"
+
+
+def _column_xpath(column: str | int) -> str:
+    if isinstance(column, int):
+        return f"./*[{column}]"
+    header = f"(ancestor::table[1]//tr/*[{_is_label('.', column)}])[1]"
+    return f"./*[{header} and position() = count({header}/preceding-sibling::*) + 1]"
+
+
+def _label_xpath(label: str, *, element: bool) -> str:
+    alone = f".//text()[{_is_label('.', label)}]"
+    if element:
+        return f"({alone})[1]/following::*[1]"
+    before, after = "substring-before(., ':')", "substring-after(., ':')"
+    together = f".//text()[{_is_label(before, label)} and normalize-space({after})]"
+    return f"({alone}/following::text()[normalize-space(translate(., ':', ''))][1] | {together})[1]"
+
+
+def _is_label(text: str, label: str) -> str:
+    """An XPath test that a text is the label, without regard to colons or to the case of the label's letters."""
+    wanted = " ".join(label_key(label).replace(":", "").split())
+    letters = "".join(dict.fromkeys(c for c in wanted if c.upper() != c and len(c.upper()) == 1))
+    quote = HTMLTranslator.xpath_literal
+    return f"normalize-space(translate({text}, {quote(letters.upper() + ':')}, {quote(letters)})) = {quote(wanted)}"
