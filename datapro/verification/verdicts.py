@@ -17,6 +17,8 @@ _SEVERITIES = ("critical", "warning", "info")
 
 CODES = {
     "no_rows": "The run has no rows, and this source does not have quiet runs.",
+    "rows_unread": "No rows were extracted, but the pages still hold rows like those learned.",
+    "canary_failed": "A row whose values are known is missing, or has other values.",
     "row_count": "The number of rows is far from that of past runs.",
     "rows_per_page": "Each page gave far fewer or far more rows than it used to.",
     "repeated_rows": "Whole rows repeat, as when paging is stuck.",
