@@ -1,14 +1,16 @@
 """Gathering hubs from start URLs, a search form, sitemaps and saved pages. The fetcher keeps the crawl polite."""
 
+import copy
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from datapro.errors import DataProError
+from datapro.maintenance.diagnosis import diagnose_page
 from datapro.pages.page import Page
 from datapro.sources.fetching.fetcher import Fetcher
-from datapro.sources.fetching.replies import FetchFailed, Reply, RobotsRefused
+from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, RobotsRefused
 from datapro.sources.saved_pages import read_saved_pages
 from datapro.sources.secrets import harmless_headers, resolve
 from datapro.urls.addresses import Address, parse, shown
@@ -76,7 +78,7 @@ class _Crawler:
         self.selector = compile_selector(options.pagination) if isinstance(options.pagination, str) else None
         self.hubs: list[Hub] = []
         self.problems: list[str] = []
-        self.requests = self.failures = 0
+        self.requests = self.failures = self.in_a_row = 0
         self.cut_short = False
         self.visited: set[Address | None] = set()
         self.found: set[Address] = set()
@@ -96,11 +98,11 @@ class _Crawler:
         if not self.hubs:
             causes = " ".join(self.problems[:2]) or ("Raise max_hubs." if self.cut_short else "The sitemaps are empty.")
             raise NoHubs(f"No hub could be read. {causes}")
-        return Crawl(self.hubs, self.requests, self.problems, self.cut_short)
+        return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short)
 
     def _may_request(self) -> bool:
         self.cut_short |= self.requests >= self.options.max_hubs
-        return not self.cut_short and self.failures < _FAILURES_IN_A_ROW
+        return not self.cut_short and self.in_a_row < _FAILURES_IN_A_ROW
 
     def _request(self, url: str, data: list[tuple[str, bytes]] | None = None) -> Reply:
         self.requests += 1
@@ -111,9 +113,9 @@ class _Crawler:
 
     def _fail(self, error: DataProError) -> None:
         self.problems.append(str(error))
-        self.failures += not isinstance(error, RobotsRefused | _Missing)
-        if self.failures == _FAILURES_IN_A_ROW:
-            self.problems.append(f"The crawl stopped after {self.failures} failures in a row.")
+        if not isinstance(error, RobotsRefused | AddressRefused | _Missing):
+            self.failures += 1
+            self.in_a_row += 1
 
     def _visit(self, listing: _Listing) -> None:
         address = parse(resolve(listing.url) if listing.url in self.options.start else listing.url)
@@ -121,7 +123,7 @@ class _Crawler:
             return
         try:
             reply = self._request(listing.url)
-            page = _page(reply)
+            page = _real(_page(reply))
             if parse(reply.url) not in self.visited:
                 self._keep(page, listing.number)
         except DataProError as error:
@@ -132,8 +134,8 @@ class _Crawler:
     def _keep(self, page: Page, number: int | None) -> None:
         """Note a hub's links, and its next page unless `number` is None."""
         links = tuple(filter(self.site.holds, links_of(page)))
-        self.hubs.append(Hub(page.url or "", links, page=None if self.options.like else page))
-        self.failures = 0
+        self.hubs.append(Hub(page.url or "", links, page=None if self.options.like else copy.copy(page)))
+        self.in_a_row = 0
         self.visited.add(here := parse(page.url))
         # Links that only page or sort this list are no find.
         addresses = [address for link in links if (address := parse(link))]
@@ -168,7 +170,7 @@ class _Crawler:
             except DataProError as error:
                 self._fail(error)
                 continue
-            self.failures = 0
+            self.in_a_row = 0
             further = [url for url in sitemap.sitemaps if url not in seen]
             seen.update(further)
             waiting += filter(self.site.holds, further)
@@ -227,7 +229,7 @@ class _Crawler:
         if reply.status in _TOKEN_SPENT and self.requests + 2 <= self.options.max_hubs:
             form = self._read_form(search)
             reply = self._request(form.action, form.data(keyword))
-        page = _page(reply)
+        page = _real(_page(reply))
         # The same addresses now page through other results.
         self.visited.clear()
         self._keep(page, 1)
@@ -262,3 +264,10 @@ def _checked(reply: Reply) -> Reply:
 
 def _page(reply: Reply) -> Page:
     return Page(_checked(reply).body, url=reply.url, status=reply.status, headers=harmless_headers(reply.headers))
+
+
+def _real(page: Page) -> Page:
+    """Nothing is learned from a robot check, an error page or an empty shell, whatever its status."""
+    if diagnosis := diagnose_page(page):
+        raise FetchFailed(f"{shown(page.url or '')[:300]} is not the real page ({diagnosis}). {diagnosis.reason}")
+    return page

@@ -24,12 +24,23 @@ class Hub:
 
 @dataclass(frozen=True)
 class Crawl:
-    """`problems` names the hubs that could not be had. `cut_short` says that the budget ended the crawl."""
+    """`problems` tells of the hubs that could not be had, and `failures` counts those that may well exist."""
 
     hubs: Sequence[Hub]
     requests: int = 0
     problems: Sequence[str] = ()
+    failures: int = 0
     cut_short: bool = False
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the crawl."""
+        notes = list(self.problems[:1])
+        if len(self.problems) > 1:
+            notes = [f"{len(self.problems)} hubs could not be read. The first: {self.problems[0]}"]
+        if self.cut_short:
+            notes.append(f"The crawl ended at its budget of {self.requests} requests. For more, raise max_hubs.")
+        return notes
 
     @property
     def links(self) -> list[str]:
