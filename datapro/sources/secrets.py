@@ -4,7 +4,8 @@ import html
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, AnyStr
 from urllib.parse import quote, quote_plus, unquote
 
@@ -18,18 +19,28 @@ _SHORTEST_SECRET = 4
 _SHORTEST_UNMISTAKABLE = 8
 
 _REFERENCE = re.compile(r"\$(?P<escaped>\$?)\{(?:(?P<kind>[a-z]+):)?(?P<name>[A-Za-z_0-9][\w./-]*)\}")
-_BARE_ORIGIN = re.compile(r"https?://[^/@?#\s]+/?")
 _USERINFO = re.compile(r"(?<=://)[^\s/?#\"<>\\]{1,2000}@")
 # A value ends at "?", since it may be a URL with a query of its own, and before a sentence's punctuation.
 _PARAMETER = re.compile(r"(?P<lead>[?&;#](?P<name>[\w.%\[\]-]{1,60})=)(?P<value>[^\s?&;#\"'<>\\]*[^\s?&;#\"'<>\\).,:])")
-_SECRET_NAME = re.compile(
+_SECRET_PARAMETER = re.compile(
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|signature|authorization|sess(?:ion)?id|jwt|hmac"
     r"|(?:api|access|auth|app|client|private|secret|session|subscription|license|consumer)key(?:id)?)$"
     r"|^(?:pwd|pass|pw|auth|sig|bearer|otp|csrf|xsrf)$"
 )
 # These name a sort order or an article as often as a credential. A short word or number is taken for the former.
-_DOUBTFUL_NAMES = frozenset({"key", "sid", "session", "ticket", "appid"})
-_PLAIN_VALUE = re.compile(r"[a-z_]{1,12}|[\d-]{1,10}")
+_DOUBTFUL_PARAMETERS = frozenset({"key", "sid", "session", "ticket", "appid"})
+_WORD_OR_NUMBER = re.compile(r"[a-z_]{1,12}|[\d-]{1,10}")
+
+# Of a variable, a header or a cookie.
+_SECRET_NAME = re.compile(
+    r"(?i)auth(?!or(?!i))|token|secret|key(?!word)|pass|cred|cookie|sess|jwt|srf|hook|login"
+    r"|(?<![a-z])(?:pwd?|pin|sid|dsn)(?![a-z])"
+)
+# Words, a number or a date: a search term or a category, which pages and their data rightly repeat.
+_PLAIN_WORD = r"(?:[^\W\d_][^\W\dA-Z_]{0,19}|[A-Z]{2,5}|\d{1,8})"
+_PLAIN = re.compile(rf"{_PLAIN_WORD}(?:[ _.,+-]+{_PLAIN_WORD})*")
+# Long enough that it cannot be guessed, as tokens are made. Product numbers are shorter.
+_TOKEN = re.compile(r"[\w.~%=+:-]{16,}", re.ASCII)
 
 # The reply headers that help to read a page or to tell why it failed. No other is ever kept.
 _HARMLESS_HEADERS = frozenset(
@@ -37,7 +48,7 @@ _HARMLESS_HEADERS = frozenset(
 )
 
 _resolvers: dict[str, Callable[[str], str]] = {}
-_remembered: dict[str, re.Pattern[str]] = {}
+_remembered: set[str] = set()
 
 
 class SecretMissing(DataProError):
@@ -57,41 +68,52 @@ def resolve(text: str) -> str:
     return _REFERENCE.sub(_expand, text)
 
 
-def remember(value: str) -> None:
-    """Have `redact` mask this value from now on, in each spelling that a URL, JSON or HTML would give it."""
-    value = value.strip()
-    if len(value) < _SHORTEST_SECRET or _BARE_ORIGIN.fullmatch(value):
-        return
-    raw = value.encode(errors="surrogateescape")
-    spellings = {value, quote(raw), quote(raw, safe=""), quote_plus(raw), html.escape(value), json.dumps(value)[1:-1]}
-    for spelling in spellings - _remembered.keys():
-        pattern = re.escape(spelling)
-        alone = len(spelling) < _SHORTEST_UNMISTAKABLE
-        _remembered[spelling] = re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])" if alone else pattern)
-    if userinfo := _USERINFO.search(value):
-        remember(unquote(userinfo[0][:-1].partition(":")[2]))
-    elif value.lower().startswith(("bearer ", "basic ", "token ")):
-        remember(value.partition(" ")[2])
+def remember(*secrets: str) -> None:
+    """Have `redact` and `hide_known` mask these values from now on."""
+    _remembered.update(_spellings(secrets))
 
 
-def hide_known(content: AnyStr) -> AnyStr:
-    """Mask remembered values and nothing else, for data that `redact` might alter.
+def secrets_in(url: str = "", headers: Iterable[tuple[str, str]] = ()) -> set[str]:
+    """The credentials in a request or its reply: the URL's password and keys, logins, tokens and session cookies."""
+    found = {unquote(parameter["value"]) for parameter in _PARAMETER.finditer(url) if _is_secret(parameter)}
+    if userinfo := _USERINFO.search(url):
+        user, colon, password = userinfo[0][:-1].partition(":")
+        found.add(unquote(password if colon and password else user))
+    for name, value in headers:
+        if name.lower() in ("cookie", "set-cookie"):
+            pairs = (pair.partition("=") for pair in re.split("[;\n]|, ", value))
+            found.update(text for cookie, _, text in pairs if _is_secret_cookie(cookie, text.strip()))
+        elif _SECRET_NAME.search(name) and name.lower() not in (":authority", "www-authenticate"):
+            found.update(text for text in (value, value.rpartition(" ")[2]) if len(text) >= _SHORTEST_UNMISTAKABLE)
+    return found - {MASK}
+
+
+def hide_known(content: AnyStr, also: Iterable[str] = ()) -> AnyStr:
+    """Mask remembered values, and those in `also`, and nothing else: for data, which `redact` might alter.
 
     Bytes may be in any encoding that extends ASCII.
     """
-    if isinstance(content, bytes):
-        return _as_text(hide_known, content) if _remembered else content
-    for spelling in sorted([known for known in tuple(_remembered) if known in content], key=len, reverse=True):
-        content = _remembered[spelling].sub(MASK, content)
-    return content
+    spellings = _remembered.union(_spellings(also)) if also else tuple(_remembered)
+    if not spellings:
+        return content
+    text = content if isinstance(content, str) else content.decode(errors="surrogateescape")
+    for spelling in sorted([known for known in spellings if known in text], key=len, reverse=True):
+        if len(spelling) >= _SHORTEST_UNMISTAKABLE:
+            text = text.replace(spelling, MASK)
+        else:
+            text = re.sub(rf"(?<![^\W_]){re.escape(spelling)}(?![^\W_])", MASK, text)
+    return text if isinstance(content, str) else text.encode(errors="surrogateescape")
 
 
 def redact(text: str) -> str:
     """Mask remembered values, the user and password of any URL, and query parameters named like a credential."""
-    text = hide_known(text)
+    if _remembered:
+        text = hide_known(text)
     if "@" in text:
         text = _USERINFO.sub(f"{MASK}@", text)
-    return _PARAMETER.sub(_mask_parameter, text) if "=" in text else text
+    if "=" in text:
+        text = _PARAMETER.sub(lambda found: found["lead"] + MASK if _is_secret(found) else found[0], text)
+    return text
 
 
 def redact_all(value: Any) -> Any:
@@ -105,18 +127,20 @@ def redact_all(value: Any) -> Any:
     return value
 
 
-def redact_body(body: bytes) -> bytes:
-    """Redact a page in any encoding that extends ASCII, and leave every other byte as it was."""
-    return _as_text(redact, body)
-
-
 def harmless_headers(headers: Mapping[str, str]) -> dict[str, str]:
     """The reply headers that may be stored, with their names in lower case."""
     return {name.lower(): redact(value) for name, value in headers.items() if name.lower() in _HARMLESS_HEADERS}
 
 
-def _as_text(mask: Callable[[str], str], body: bytes) -> bytes:
-    return mask(body.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+def _spellings(secrets: Iterable[str]) -> set[str]:
+    """Each secret as a URL, JSON or HTML would spell it."""
+    spellings = set()
+    for secret in map(str.strip, secrets):
+        if len(secret) >= _SHORTEST_SECRET:
+            raw = secret.encode(errors="replace")
+            spellings |= {secret, quote(raw), quote(raw, safe=""), quote_plus(raw), html.escape(secret)}
+            spellings |= {(in_json := json.dumps(secret)[1:-1]), in_json.replace("/", "\\/")}
+    return spellings
 
 
 def _expand(reference: re.Match[str]) -> str:
@@ -136,12 +160,38 @@ def _expand(reference: re.Match[str]) -> str:
         )
     else:
         raise SecretMissing(f"{reference[0]} is of an unknown kind. Write ${{NAME}} or ${{prefect:block-name}}.")
-    remember(value)
+    remember(*_secret_parts(value.strip(), surely=kind is not None or bool(_SECRET_NAME.search(name))))
     return value
 
 
-def _mask_parameter(parameter: re.Match[str]) -> str:
+def _secret_parts(value: str, *, surely: bool) -> set[str]:
+    """What to mask of a reference's value. Masking a search term or a shop's address would spoil the data."""
+    parts = secrets_in(value)
+    if re.match("(?i)(?:bearer|basic|token) ", value):
+        parts.add(value.partition(" ")[2])
+    if address := re.fullmatch(r"(?i)https?://[^/?#\s]+(\S*)", value):
+        parts.update(filter(_is_token, re.split("[/?&=#]", address[1])))
+        return parts | {value} if surely and len(address[1]) > 1 else parts
+    return parts if not surely and (_PLAIN.fullmatch(value) or _is_path(value)) else parts | {value}
+
+
+def _is_path(value: str) -> bool:
+    try:
+        return "/" in value and Path(value).expanduser().exists()
+    except (OSError, RuntimeError):
+        return False
+
+
+def _is_token(value: str) -> bool:
+    return bool(_TOKEN.fullmatch(value)) and not _PLAIN.fullmatch(value)
+
+
+def _is_secret_cookie(name: str, value: str) -> bool:
+    """Other cookies hold a currency or the last item seen, which the page rightly repeats."""
+    return _is_token(value) or (len(value) >= _SHORTEST_UNMISTAKABLE and bool(_SECRET_NAME.search(name)))
+
+
+def _is_secret(parameter: re.Match[str]) -> bool:
     name = re.sub(r"%5[bd]|[^a-z]", "", parameter["name"].lower())
-    if _SECRET_NAME.search(name) or (name in _DOUBTFUL_NAMES and not _PLAIN_VALUE.fullmatch(parameter["value"])):
-        return parameter["lead"] + MASK
-    return parameter[0]
+    doubtful = name in _DOUBTFUL_PARAMETERS and not _WORD_OR_NUMBER.fullmatch(parameter["value"])
+    return doubtful or bool(_SECRET_PARAMETER.search(name))

@@ -11,11 +11,10 @@ from typing import IO, Any
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
 from datapro.sources.capture.folder import Entry
+from datapro.sources.secrets import hide_known, secrets_in
 
 # A HAR is one JSON document, parsed whole at several times its size. Browsers export far less.
 MAX_HAR_BYTES = 1_000_000_000
-
-_NOT_PAGES = ("/robots.txt", "/favicon.ico", "/manifest.json", ".webmanifest", ".map")
 
 
 class ArchiveUnreadable(DataProError):
@@ -33,8 +32,10 @@ def read_har(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
             headers = {header["name"].lower(): header["value"] for header in response.get("headers") or ()}
             headers.setdefault("content-type", saved.get("mimeType") or "")
             entry = Entry(exchange["request"]["url"], int(response.get("status") or 0), headers)
-            if _is_page(entry) and (body := _har_body(saved, path.parent)):
-                yield body, entry
+            if entry.is_page and (body := _har_body(saved, path.parent)):
+                sent = [*(exchange["request"].get("headers") or ()), *(response.get("headers") or ())]
+                secrets = secrets_in(entry.url or "", ((header["name"], header["value"]) for header in sent))
+                yield hide_known(body, secrets), entry  # type: ignore[type-var]
     except (AttributeError, EOFError, LookupError, TypeError, ValueError, RecursionError, zlib.error) as error:
         raise ArchiveUnreadable(
             f"{path} is cut off, or is not a HAR file ({type(error).__name__}: {error}). Export it again."
@@ -57,13 +58,14 @@ def read_warc(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
         with _opened(path) as file:
             for record in WARCIterator(_Strict(file)):
                 entry = _warc_entry(record)
-                body = record.content_stream().read(MAX_SIZE + 1) if entry and _is_page(entry) else b""
+                body = record.content_stream().read(MAX_SIZE + 1) if entry and entry.is_page else b""
                 while record.raw_stream.read(1 << 20):
                     pass
                 if getattr(record.raw_stream, "limit", 0):
                     raise EOFError("a record is shorter than it says")
                 if entry and body and not record.rec_headers.get_header("WARC-Truncated"):
-                    yield body, entry
+                    received = record.http_headers.headers if record.http_headers else ()
+                    yield hide_known(body, secrets_in(entry.url or "", received)), entry
     except (
         ArchiveLoadFailed,
         StatusAndHeadersParserException,
@@ -115,18 +117,3 @@ def _opened(path: Path) -> IO[bytes]:
     with path.open("rb") as file:
         zipped = file.read(2) == b"\x1f\x8b"
     return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]
-
-
-def _is_page(entry: Entry) -> bool:
-    return is_page(entry.url or "", entry.status, entry.headers.get("content-type", ""))
-
-
-def is_page(url: str, status: int | None, content_type: str) -> bool:
-    """Whether a reply is HTML or JSON that a scraper would read. An error page is, since it tells what went wrong."""
-    media_type = content_type.partition(";")[0].strip().lower()
-    answered = status is None or (status >= 200 and status != 204 and not 300 <= status < 400)
-    return (
-        answered
-        and media_type.endswith(("html", "html+xml", "json"))
-        and not url.partition("?")[0].endswith(_NOT_PAGES)
-    )

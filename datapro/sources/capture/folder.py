@@ -3,18 +3,21 @@
 import datetime as dt
 import gzip
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.sources.secrets import harmless_headers, redact, redact_all, redact_body
+from datapro.records import cell_text
+from datapro.sources.secrets import harmless_headers, hide_known, redact
 from datapro.store.documents import DocumentFormat, read_document, write_document
 
 FORMAT = DocumentFormat("capture", 1)
 STAMP_FILE = "capture.json"
 ENTRY_SUFFIX = ".page.json"
+
+_NOT_PAGES = ("/robots.txt", "/favicon.ico", "/manifest.json", ".webmanifest", ".map")
 
 
 class CaptureUnreadable(DataProError):
@@ -31,6 +34,17 @@ class Entry:
     encoding: str | None = None
     fetched_at: str = field(default_factory=lambda: dt.datetime.now(dt.UTC).isoformat(timespec="microseconds"))
     records: Sequence[Mapping[str, Any]] | None = None
+
+    @property
+    def is_page(self) -> bool:
+        """Whether this is HTML or JSON that a scraper would read. An error page is, since it tells what went wrong."""
+        media_type = self.headers.get("content-type", "").partition(";")[0].strip().lower()
+        status = 200 if self.status is None else self.status
+        return (
+            (status >= 400 or (200 <= status < 300 and status != 204))
+            and media_type.endswith(("html", "html+xml", "json"))
+            and not (self.url or "").partition("?")[0].endswith(_NOT_PAGES)
+        )
 
 
 _ENTRY_TYPES = {"url": str, "status": int, "headers": dict, "encoding": str, "fetched_at": str, "records": list}
@@ -53,31 +67,31 @@ def start_capture(folder: Path) -> None:
     write_document(folder / STAMP_FILE, FORMAT.stamp({}))
 
 
-def pack_page(name: str, body: bytes, entry: Entry) -> dict[str, bytes]:
-    """One page's files by name, with no credentials in them. The entry comes last, as it must be written."""
-    file = f"{name}.body.gz"
+def write_page(folder: Path, name: str, body: bytes, entry: Entry, *, secrets: Iterable[str] = ()) -> None:
+    """Write one page's files with no credentials in them. The entry comes last, so a reader never sees half a page."""
     described = {
-        "file": file,
+        "file": f"{name}.body.gz",
         "url": entry.url and redact(entry.url),
         "status": entry.status,
         "headers": harmless_headers(entry.headers),
         "encoding": entry.encoding,
         "fetched_at": entry.fetched_at,
-        "records": redact_all(entry.records),
+        "records": entry.records,
     }
-    known = {key: value for key, value in described.items() if value is not None}
+    known = json.dumps({key: value for key, value in described.items() if value is not None}, default=cell_text)
     # The lowest level is several times quicker, and the scraper's time matters more than a few kilobytes.
-    return {file: gzip.compress(redact_body(body), 1), f"{name}{ENTRY_SUFFIX}": json.dumps(known).encode()}
+    _write(folder / f"{name}.body.gz", gzip.compress(hide_known(body, secrets), 1))
+    _write(folder / f"{name}{ENTRY_SUFFIX}", hide_known(known, secrets).encode())
 
 
-def write_page(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, content in files.items():
-        scratch = folder / f".{name}.part"
-        try:
-            scratch.write_bytes(content)
-            scratch.replace(folder / name)
-        finally:
-            scratch.unlink(missing_ok=True)
+def _write(path: Path, content: bytes) -> None:
+    """Whole or not at all, but with no wait for the disk: a capture is not worth slowing a scraper for."""
+    scratch = path.with_name(f".{path.name}.part")
+    try:
+        scratch.write_bytes(content)
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 def remove_page(folder: Path, name: str) -> None:

@@ -13,15 +13,12 @@ from requests.structures import CaseInsensitiveDict
 from datapro.errors import DataProError
 from datapro.sources.fetching.addresses import Origin, Territory, without_userinfo
 from datapro.sources.fetching.options import FetchOptions
-from datapro.sources.secrets import remember, resolve
+from datapro.sources.secrets import remember, resolve, secrets_in
 
 # Any other header that the user sets could be a credential.
 _HEADERS_FOR_ANY_HOST = frozenset({"user-agent", "accept", "accept-language"})
-_CREDENTIAL_HEADER = re.compile("auth|token|secret|key|cookie|session", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
-# A shorter cookie is a preference, such as a currency, which pages and their data rightly repeat.
-_SHORTEST_SECRET_COOKIE = 12
 
 
 class Credentials:
@@ -31,14 +28,13 @@ class Credentials:
             _resolved({"User-Agent": options.user_agent, **options.headers}, setting="fetch.headers")
         )
         self._cookies = _resolved(options.cookies, setting="fetch.cookies")
-        for name, value in self._headers.items():
-            if _CREDENTIAL_HEADER.search(name):
-                remember(value)
         self._cookies = _split_cookies(self._headers.pop("Cookie", "")) | self._cookies
-        for value in self._cookies.values():
-            if len(value) >= _SHORTEST_SECRET_COOKIE:
-                remember(value)
-        self._logins = {Origin.of(url): login for url in own_urls if (login := _basic_login(url))}
+        remember(*secrets_in(headers=[*self._headers.items(), ("cookie", _joined(self._cookies))]))
+        self._logins: dict[Origin, str] = {}
+        for url in own_urls:
+            remember(*secrets_in(url))
+            if login := _basic_login(url):
+                self._logins[Origin.of(url)] = login
         # A cookie without a Domain goes back to its own host alone, as in a browser.
         self.jar = RequestsCookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
 
@@ -63,7 +59,7 @@ class Credentials:
         request = requests.Request(method, without_userinfo(url), sent, data=body, cookies=self.jar).prepare()
         if cookies:  # those that the server has set since take the place of the configured ones
             cookies |= _split_cookies(str(request.headers.get("Cookie", "")))
-            request.headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
+            request.headers["Cookie"] = _joined(cookies)
         return request
 
 
@@ -75,6 +71,10 @@ def _resolved(pairs: Mapping[str, str], *, setting: str) -> dict[str, str]:
                 f"{name!r} under {setting} holds a line break or another character that HTTP forbids there. Remove it."
             )
     return resolved
+
+
+def _joined(cookies: Mapping[str, str]) -> str:
+    return "; ".join(f"{name}={value}" for name, value in cookies.items())
 
 
 def _split_cookies(header: str) -> dict[str, str]:
@@ -89,6 +89,5 @@ def _basic_login(url: str) -> str | None:
         return None
     password = unquote(parts.password or "")
     encoded = base64.b64encode(f"{unquote(parts.username)}:{password}".encode()).decode()
-    remember(password)
-    remember(encoded)
+    remember(password, encoded)
     return f"Basic {encoded}"
