@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from datapro.maintenance.repairing import repair
     from datapro.maintenance.results import RepairResult
     from datapro.pages.page import Page
+    from datapro.sources.capture.recorder import Capture
+    from datapro.sources.capture.scrapy_extension import ScrapyExtension
     from datapro.urls.model import UrlModel, learn_urls
     from datapro.verification.profile import Profile, learn, learn_runs
     from datapro.verification.runs import Run
@@ -17,12 +19,14 @@ if TYPE_CHECKING:
     from datapro.wrappers.wrapper import Wrapper
 
 __all__ = [
+    "Capture",
     "DataProError",
     "Finding",
     "Page",
     "Profile",
     "RepairResult",
     "Run",
+    "ScrapyExtension",
     "UrlModel",
     "Verdict",
     "Wrapper",
@@ -35,11 +39,13 @@ __all__ = [
 
 # Imported on first use, so that a check does not pay for the HTML parser, nor `--help` for pandas.
 _HOMES = {
+    "Capture": "sources.capture.recorder",
     "Finding": "verification.verdicts",
     "Page": "pages.page",
     "Profile": "verification.profile",
     "RepairResult": "maintenance.results",
     "Run": "verification.runs",
+    "ScrapyExtension": "sources.capture.scrapy_extension",
     "UrlModel": "urls.model",
     "Verdict": "verification.verdicts",
     "Wrapper": "wrappers.wrapper",
