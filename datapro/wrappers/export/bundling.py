@@ -2,19 +2,22 @@
 
 import ast
 import importlib.util
+import re
+import symtable
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+
+_RESULT, _PARAMETER, _VARIABLE = b" ->", b": ", b":"  # what opens each kind of annotation
 
 
 @dataclass(frozen=True)
 class _Definition:
     module: str
     source: str
-    needs: tuple[str, ...]
     is_constant: bool
 
 
@@ -34,54 +37,59 @@ class Bundle:
 
 
 def bundle(code: str, modules: Sequence[str]) -> Bundle:
-    """The helpers that the code uses, each looked up in the first of the modules that has its name."""
-    definitions: dict[str, _Definition] = {}
-    imports: set[_Import] = set()
+    """The helpers that the code uses, each from the first of the modules that defines it.
+
+    A helper's own needs are looked up in the same way, so a short `text_of` can stand in for the engine's fast one.
+    """
     meanings: dict[str, _Definition | _Import] = {}
+    definitions: list[_Definition] = []
 
-    def include(name: str, module: str) -> None:
-        found = _names(module).get(name)
-        if isinstance(found, _Import) and found.module.startswith("datapro."):
-            if name not in _names(found.module):
-                raise LookupError(f"{module} imports {name} from {found.module}, which does not define it")
-            include(name, found.module)
-        elif found and name not in meanings:
-            meanings[name] = found
-            if isinstance(found, _Import):
-                imports.add(found)
-            else:
-                for need in found.needs:
-                    include(need, module)
-                definitions[name] = found  # after what it needs, since annotations and defaults run at once
-        elif found and meanings[name] != found:
-            raise LookupError(f"Two helpers are named {name}; the second is in {module}")
+    def include(name: str, homes: Sequence[str]) -> None:
+        found = _look_up(name, homes, modules)
+        if found is None or meanings.get(name) == found:
+            return
+        if name in meanings:
+            raise LookupError(f"Two helpers are named {name}: in {meanings[name].module} and in {found.module}")
+        meanings[name] = found
+        if isinstance(found, _Definition):
+            for need in global_names(found.source):
+                include(need, [found.module])
+            definitions.append(found)  # after what it needs, since constants and defaults are computed at once
 
-    for name in _free_names(ast.parse(code)):
-        if module := next((module for module in modules if name in _names(module)), None):
-            include(name, module)
-    ordered = sorted(definitions.values(), key=lambda definition: not _leads(definition))
+    for name in global_names(code):
+        include(name, modules)
     helpers = "".join(
         ("\n" if before.is_constant and after.is_constant else "\n\n\n") + after.source
-        for before, after in pairwise(ordered[:1] + ordered)
+        for before, after in pairwise(definitions[:1] + definitions)
     )
+    imports = [meaning for meaning in meanings.values() if isinstance(meaning, _Import)]
     libraries = frozenset(_package(each.module) for each in imports) - sys.stdlib_module_names
     return Bundle(_import_lines(imports), helpers.lstrip("\n"), libraries)
 
 
-def _leads(definition: _Definition) -> bool:
-    """Constants stand together at the top, unless one is made by a function."""
-    needs = (_names(definition.module).get(name) for name in definition.needs)
-    return definition.is_constant and all(
-        _leads(need) if isinstance(need, _Definition) else not (need and need.module.startswith("datapro."))
-        for need in needs
-    )
+def global_names(code: str) -> list[str]:
+    """The module-level names that the code reads, in the order in which they first stand in it."""
+    used, tables = set(), [symtable.symtable(code, "<export>", "exec")]
+    for table in tables:
+        tables += table.get_children()
+        used |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()}
+    return [word for word in dict.fromkeys(re.findall(r"\w+", code)) if word in used]
+
+
+def _look_up(name: str, homes: Sequence[str], preferred: Sequence[str]) -> _Definition | _Import | None:
+    """What a name means in the first of its homes that has it; None for a builtin."""
+    found = next((_names(home)[name] for home in homes if name in _names(home)), None)
+    if isinstance(found, _Import) and found.module.startswith("datapro."):
+        defining = [module for module in preferred if isinstance(_names(module).get(name), _Definition)]
+        return _look_up(name, [*defining, found.module], preferred)
+    return found
 
 
 @cache
 def _names(module: str) -> dict[str, _Definition | _Import]:
     """A module's top-level names. It is read and not imported, so that exporting for parsel does not need parsel."""
     spec = importlib.util.find_spec(module)
-    source: str = spec.loader.get_source(module)  # type: ignore[union-attr]
+    source = _without_annotations(spec.loader.get_source(module))  # type: ignore[union-attr]
     lines = source.split("\n")
     names: dict[str, _Definition | _Import] = {}
     for node in ast.parse(source).body:
@@ -90,35 +98,47 @@ def _names(module: str) -> dict[str, _Definition | _Import]:
                 names |= {alias.name: _Import(alias.name) for alias in node.names}
             case ast.ImportFrom(module=str(origin)):
                 names |= {alias.name: _Import(origin, alias.name) for alias in node.names}
-            case (
-                ast.FunctionDef(name=name)
-                | ast.ClassDef(name=name)
-                | ast.Assign(targets=[ast.Name(id=name)])
-                | ast.AnnAssign(target=ast.Name(id=name))
-            ):
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) | ast.Assign(targets=[ast.Name(id=name)]):
                 start = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]) - 1
                 while lines[start - 1].startswith("#"):
                     start -= 1
-                is_constant = isinstance(node, ast.Assign | ast.AnnAssign)
                 text = "\n".join(lines[start : node.end_lineno])
-                names[name] = _Definition(module, text, _free_names(node), is_constant)
+                names[name] = _Definition(module, text, isinstance(node, ast.Assign))
     return names
 
 
-def _free_names(tree: ast.AST) -> tuple[str, ...]:
-    """The names that the code reads and never binds, in the order in which it first does."""
-    nodes = list(ast.walk(tree))
-    names = sorted((node for node in nodes if isinstance(node, ast.Name)), key=lambda n: (n.lineno, n.col_offset))
-    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-    bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-    return tuple(dict.fromkeys(node.id for node in names if node.id not in bound))
+def _without_annotations(source: str) -> str:
+    """The source without type annotations and notes to linters, which would bring imports and help no scraper."""
+    data = source.encode()  # the parser counts columns in bytes
+    starts = [0, *(match.end() for match in re.finditer(b"\n", data))]
+
+    cuts = []
+    for mark, annotation in _annotations(ast.parse(source)):
+        start = data.rindex(mark, 0, starts[annotation.lineno - 1] + annotation.col_offset)
+        cuts.append((start, starts[(annotation.end_lineno or 1) - 1] + (annotation.end_col_offset or 0), mark))
+    for start, end, mark in sorted(cuts, reverse=True):
+        has_default = mark == _PARAMETER and data.startswith(b" = ", end)
+        data = data[:start] + (b"=" + data[end + 3 :] if has_default else data[end:])
+    return re.sub(r"  # (?:noqa|type): .*", "", data.decode())
+
+
+def _annotations(tree: ast.AST) -> Iterator[tuple[bytes, ast.expr]]:
+    """Each annotation after the mark that opens it. Those that declare the fields of a class are left out."""
+    fields = {line for node in ast.walk(tree) if isinstance(node, ast.ClassDef) for line in node.body}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.FunctionDef) and node.returns:
+            yield _RESULT, node.returns
+        elif isinstance(node, ast.arg) and node.annotation:
+            yield _PARAMETER, node.annotation
+        elif isinstance(node, ast.AnnAssign) and node.value and node not in fields:
+            yield _VARIABLE, node.annotation
 
 
 def _package(module: str) -> str:
     return module.partition(".")[0]
 
 
-def _import_lines(imports: set[_Import]) -> str:
+def _import_lines(imports: Sequence[_Import]) -> str:
     """The standard library, then the rest, in isort's order."""
     blocks = []
     for standard in (True, False):

@@ -1,94 +1,71 @@
 """A wrapper as a Python module that stands alone."""
 
-import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from datapro.wrappers.export import steps
-from datapro.wrappers.export.bundling import bundle
+from datapro.wrappers.export.bundling import bundle, global_names
 from datapro.wrappers.export.dialects import PAGE, Dialect, Scope
 from datapro.wrappers.export.soup_css import tags_of
-from datapro.wrappers.export.syntax import (
-    Call,
-    Pipeline,
-    excuse_long_lines,
-    fits,
-    identifier,
-    indented,
-    literal,
-    statements,
-    wrapped,
-)
+from datapro.wrappers.export.syntax import Code, identifier, indented, lay_out, lay_out_chain, literal
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
 
-_RECORDS = "list[dict[str, Any]]"
 _DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml")}
-# What the rules of a page share, each made once and only if it is used. One may use those before it.
-_SHARED = {
-    "reply": "parse_reply(text)",
-    "page": "parse_html(text)",
-    "xpath": "XPath(page, text)",
-    "base": "base_url(page, url)",
-    "things": "json_ld(page)",
-    "tables": "Tables()",
-}
+_SHARED = ("reply", "page", "xpath", "base", "things", "tables")  # by all the rules; each may use those before it
 
 
 def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
-    """The source of a module with `extract(response)` and `extract_html(text, url)`."""
+    """The source of a module with `extract(text, url)`."""
     bodies = [_TemplateWriter(template, dialect).write() for template in wrapper._templates]
-    body, designs = (bodies[0], []) if len(bodies) == 1 else _in_turn(bodies, wrapper.fields, dialect)
+    body, designs = (bodies[0], []) if len(bodies) == 1 else _in_turn(bodies, wrapper.fields)
     lines = [
-        f"def extract(response: Any) -> {_RECORDS}:",
-        f'    """The records on {dialect.response}."""',
-        f"    return extract_html(source_of(response.{dialect.body}, response), str(response.url))",
-        "",
-        "",
-        f'def extract_html(text: str, url: str = "") -> {_RECORDS}:',
-        '    """The records on a page, given as text. Relative links are resolved against `url`."""',
-        *indented([*_prologue(body), *body]),
+        'def extract(text, url=""):',
+        '    """The records on a page: `extract(response.text, response.url)`."""',
+        *indented([*_prologue(body, dialect), *body]),
         *designs,
     ]
-    code = "\n".join(excuse_long_lines(lines))
+    code = "\n".join(lines)
     needs = bundle(code, dialect.modules)
     install = sorted({name for library in needs.libraries for name in _DISTRIBUTIONS.get(library, [library])})
-    summary = '"""Extracts records from a page. Written by `datapro export wrapper`, and yours to edit.'
-    heading = f'{summary}\n\nNeeds: {", ".join(install)}.\n"""' if install else f'{summary}"""'
-    return f"{heading}\n\n{needs.imports}\n\n\n{code}\n\n\n# Helpers\n\n\n{needs.helpers}\n"
+    summary = "Written by `datapro export wrapper`, and yours to edit."
+    heading = f'"""{summary} Needs {", ".join(install)}."""' if install else f'"""{summary}"""'
+    opening = f"{heading}\n\n{needs.imports}" if needs.imports else heading
+    return f"{opening}\n\n\n{code}\n\n\n{needs.helpers}\n"
 
 
-def _in_turn(bodies: list[list[str]], fields: Sequence[str], dialect: Dialect) -> tuple[list[str], list[str]]:
+def _in_turn(bodies: list[list[str]], fields: Sequence[str]) -> tuple[list[str], list[str]]:
     """Code that tries each design of the page until one gives records, and the function for each."""
-    types = {"reply": "Any", "page": dialect.page_type, "xpath": "XPath", "base": "str", "things": "Any"}
-    lines, functions = [], []
-    for n, body in enumerate(bodies, 1):
-        shared = _shared_in(body)
-        call = f"design_{n}({', '.join(shared)})"
-        lines.append(f"records = {call}" if n == 1 else f"records = records or {call}")
-        parameters = ", ".join(f"{name}: {types.get(name, 'Tables')}" for name in shared)
-        functions += ["", "", f"def design_{n}({parameters}) -> {_RECORDS}:", *indented(body)]
-    names = [literal(name) for name in fields]
-    listed = f"fields = [{', '.join(names)}]"
-    lines += [listed] if fits(listed, 1) else ["fields = [", *indented([f"{name}," for name in names]), "]"]
-    return [*lines, "return [dict.fromkeys(fields) | record for record in records]"], functions
+    calls = [Code(f"design_{n}({', '.join(_shared_in(body))})") for n, body in enumerate(bodies, 1)]
+    lines = [
+        *lay_out_chain("records = ", "or", calls, "", 1),
+        f"blank = dict.fromkeys([{', '.join(map(literal, fields))}])",
+        "return [blank | record for record in records]",
+    ]
+    functions = [["", "", f"def {call}:", *indented(body)] for call, body in zip(calls, bodies, strict=True)]
+    return lines, [line for function in functions for line in function]
 
 
 def _shared_in(body: Sequence[str]) -> list[str]:
-    tree = ast.parse("\n".join(["def body():", *indented(body)]))
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = global_names("\n".join(["def body():", *indented(body)]))
     return [name for name in _SHARED if name in used]
 
 
-def _prologue(body: Sequence[str]) -> list[str]:
-    used = _shared_in(body)
-    makers = dict(_SHARED)
-    if "reply" in used:
-        makers["page"] = 'parse_html(text if reply is None else "")'
-        makers["xpath"] = 'XPath(page, text if reply is None else "")'
-        if not {"page", "xpath", "things"} & set(used):
-            makers["base"] = "url"
-    needed = _shared_in([f"{name} = {makers[name]}" for name in used] or ["pass"])
-    return [f"{name} = {makers[name]}" for name in needed]
+def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
+    """The statements that make what the body uses, and no more."""
+    used = set(_shared_in(body))
+    reads_html = bool(used & {"page", "xpath", "things"}) or ("base" in used and "reply" not in used)
+    lines = ["reply = parse_reply(text)"] if "reply" in used else []
+    if lines and reads_html:
+        lines += ["if reply is not None:", '    text = ""  # a JSON reply holds no elements']
+    makers = {
+        "xpath": "XPath(page, text)",
+        "base": "base_url(page, url)" if reads_html else "url",
+        "things": "json_ld(page)",
+        "tables": "Tables()",
+    }
+    if reads_html:
+        lines.append(f"page = {dialect.parse}")
+    return lines + [f"{name} = {maker}" for name, maker in makers.items() if name in used]
 
 
 class _TemplateWriter:
@@ -101,56 +78,38 @@ class _TemplateWriter:
         self._json_rows = bool(rows and (rows.json or rows.ld))
         self._scope = Scope.named("row", tags_of(rows.css) if rows.css else None) if rows else PAGE
         self._depth = 2 if rows else 1
-        self._names = {"parse_json"}  # the one helper that a name made here could hide
+        self._names: set[str] = set()
         self._before_rows: list[str] = []
-        self._parsed: dict[Pipeline, str] = {}
+        self._parsed: dict[Code, str] = {}
 
     def write(self) -> list[str]:
-        record = self._record()
-        parsing = [line for found, name in self._parsed.items() for line in self._assign(name, found)]
-        condition = self._condition()
+        entries = [line for name, rule in self._template.rules.items() for line in self._entry(name, rule)]
+        body = [line for found, name in self._parsed.items() for line in lay_out(f"{name} = ", found, "", self._depth)]
+        body += ["record = {", *indented(entries), "}"]
         if self._template.rows is None:
-            if fits(line := f"return [record] if {' and '.join(map(str, condition))} else []", 1):
-                return [*parsing, *record, line]
-            return [*parsing, *record, *self._guarded(condition, "return [record]"), "return []"]
+            return [*body, *lay_out_chain("return [record] if ", "and", self._conditions(), " else []", 1)]
+        body += [*lay_out_chain("if ", "and", self._conditions(), ":", 2), "    records.append(record)"]
         rows = self._rows(self._template.rows)
-        loop = "for n, row in enumerate(rows):" if self._before_rows else f"for row in {rows}:"
-        opening = []
-        if self._before_rows or not fits(loop, 1):
-            opening = [*statements("rows = ", rows, 1), *self._before_rows]
-            loop = loop if self._before_rows else "for row in rows:"
-        body = [*parsing, *record, *self._guarded(condition, "records.append(record)")]
-        return [*opening, "records = []", loop, *indented(body), "return records"]
+        if self._before_rows:
+            loop = [*lay_out("rows = ", rows, "", 1), *self._before_rows, "for n, row in enumerate(rows):"]
+        else:
+            loop = lay_out("for row in ", rows, ":", 1)
+        return ["records = []", *loop, *indented(body), "return records"]
 
-    def _rows(self, rule: Rule) -> Pipeline:
+    def _rows(self, rule: Rule) -> Code:
         if self._json_rows:
             return steps.query(rule, self._documents(rule, PAGE))
         nodes = steps.find(rule, PAGE, self._dialect)
         return nodes.then("elements") if rule.xpath else nodes
 
-    def _record(self) -> list[str]:
-        """A dict display where every field fits on a line, and else an assignment for each."""
-        choices = {name: self._choices(name, rule) for name, rule in self._template.rules.items()}
-        entries = [f"{literal(name)}: {cells[0]}," for name, cells in choices.items()]
-        displayed = all(fits(entry, self._depth + 1) for entry in entries)
-        lines = ["record = {", *indented(entries), "}"] if displayed else ["record = {}"]
-        for name, (cell, *fallbacks) in choices.items():
-            target = f"record[{literal(name)}]"
-            if not displayed:
-                lines += self._assign(target, cell)
-            for fallback in fallbacks:
-                lines += [f"if is_blank({target}):", *indented(self._assign(target, fallback, deeper=1))]
-        return lines
+    def _entry(self, name: str, rule: Rule) -> list[str]:
+        """A field's place in the record: its cell by its rule, or else by each fallback."""
+        cells = [steps.collect(choice, self._values(name, choice)) for choice in _choices(rule)]
+        if len(cells) > 1 and steps.can_be_zero(rule):
+            cells = [Code("first_filled", tuple(cells))]
+        return lay_out_chain(f"{literal(name)}: ", "or", cells, ",", self._depth + 1)
 
-    def _choices(self, name: str, rule: Rule | None) -> list[Pipeline]:
-        """A field's cell by its rule, then by each fallback."""
-        cells = []
-        while rule:
-            cells.append(steps.collect(rule, self._values(name, rule)))
-            rule = rule.fallback
-        return cells
-
-    def _values(self, name: str, rule: Rule) -> Pipeline:
+    def _values(self, name: str, rule: Rule) -> Code:
         if self._json_rows and (rule.where or (steps.needs_elements(rule) and not rule.ld)):
             return steps.NOTHING
         if rule.where:
@@ -164,68 +123,65 @@ class _TemplateWriter:
             texts = steps.read_nodes(rule, steps.find(rule, self._scope, self._dialect), self._dialect)
         return steps.clean(rule, texts)
 
-    def _documents(self, rule: Rule, scope: Scope) -> Pipeline:
+    def _documents(self, rule: Rule, scope: Scope) -> Code:
         if scope == PAGE and not (steps.needs_elements(rule) or rule.ld or rule.variable):
-            return Pipeline("[reply]")
+            return Code("[reply]")
         return steps.documents(rule, steps.find(rule, scope, self._dialect), self._dialect)
 
-    def _parse_once(self, rule: Rule) -> Pipeline:
+    def _parse_once(self, rule: Rule) -> Code:
         """A variable for the rule's JSON, so that fields from one script do not each parse it."""
         found = self._documents(rule, self._scope)
-        if rule.ld or not found.calls:
+        if rule.ld or not found.arguments:
             return found
         if found not in self._parsed:
-            self._parsed[found] = self._name("{}_json", rule.variable or "embedded")
-        return Pipeline(self._parsed[found])
+            self._parsed[found] = self._name(rule.variable or "embedded", "documents")
+        return Code(self._parsed[found])
 
-    def _beside(self, name: str, rule: Rule) -> Pipeline:
+    def _beside(self, name: str, rule: Rule) -> Code:
         """Values from above or below the row, which are read for all rows at once."""
         if steps.is_scalar(rule):
             return steps.NOTHING
-        nodes = Pipeline("nodes")
+        nodes = Code("nodes")
         if rule.json:
             texts = steps.read_json(rule, steps.query(rule, steps.documents(rule, nodes, self._dialect)))
         else:
             texts = steps.read_nodes(rule, nodes, self._dialect)
         values = steps.clean(rule, texts)
-        if len(values.calls) == 1 and not values.calls[0].arguments:
-            reader = values.calls[0].function
-        else:
-            reader = self._name("read_{}_values", name)
-            body = indented(statements("return ", values, 2))
-            self._before_rows += ["", f"def {reader}(nodes: list[Any]) -> Iterable[Any]:", *body, ""]
+        read = values.head if values.arguments == (nodes,) else Code(f"lambda nodes: {values.head}", values.arguments)
         found = steps.find(rule, PAGE, self._dialect)
-        found = (found.then("elements") if rule.xpath else found).then(str(rule.where), "rows", "page", reader)
-        variable = self._name(f"{{}}_{rule.where}", name)
-        self._before_rows += statements(f"{variable} = ", found, 1)
-        return Pipeline(f"{variable}[n]")
+        found = (found.then("elements") if rule.xpath else found).then(str(rule.where), "rows", "page", read)
+        variable = self._name(name, "by_row")
+        self._before_rows += lay_out(f"{variable} = ", found, "", 1)
+        return Code(f"{variable}[n]")
 
-    def _condition(self) -> list[Call]:
+    def _conditions(self) -> list[Code]:
         """The tests that a record must pass."""
         rules = self._template.rules
-        headings = [name for name, rule in rules.items() if rule.where == "above"]
-        if len(headings) == len(rules):
-            headings = []
+        # A heading's value alone does not make a record.
+        own = [name for name, rule in rules.items() if rule.where != "above"] or list(rules)
         required = [name for name, rule in rules.items() if rule.required]
-        tests = [Call("not is_blank", (f"record[{literal(name)}]",)) for name in required]
-        if all(name in headings for name in required):
-            besides = [f"besides=[{', '.join(map(literal, headings))}]"] if headings else []
-            tests.append(Call("has_values", ("record", *besides)))
-        return tests
+        tests = [Code(_filled(f"record[{literal(name)}]", [rules[name]])) for name in required]
+        if set(own) & set(required):
+            return tests
+        cells = _filled("cell", [rules[name] for name in own])
+        if headings := ", ".join(literal(name) for name in rules if name not in own):
+            cells += f" for name, cell in record.items() if name not in [{headings}]"
+        else:
+            cells = "record.values()" if cells == "cell" else f"{cells} for cell in record.values()"
+        return [*tests, Code(cells).then("any")]
 
-    def _guarded(self, tests: list[Call], statement: str) -> list[str]:
-        if fits(line := f"if {' and '.join(map(str, tests))}:", self._depth):
-            return [line, *indented([statement])]
-        if len(tests) == 1:
-            *opening, closing = wrapped("if ", tests[0], self._depth + 1)
-            return [*opening, f"{closing}:", *indented([statement])]
-        checks = indented([f"{test}," for test in tests])
-        return ["checks = [", *checks, "]", "if all(checks):", *indented([statement])]
-
-    def _assign(self, target: str, pipeline: Pipeline, *, deeper: int = 0) -> list[str]:
-        return statements(f"{target} = ", pipeline, self._depth + deeper)
-
-    def _name(self, pattern: str, text: str) -> str:
-        name = identifier(pattern, text, self._names)
+    def _name(self, text: str, suffix: str) -> str:
+        name = identifier(text, suffix, self._names)
         self._names.add(name)
         return name
+
+
+def _choices(rule: Rule | None) -> Iterator[Rule]:
+    while rule:
+        yield rule
+        rule = rule.fallback
+
+
+def _filled(cell: str, rules: Sequence[Rule]) -> str:
+    """The plainest test that a cell from one of these rules has a value."""
+    return f"{cell} not in (None, [])" if any(map(steps.can_be_zero, rules)) else cell

@@ -3,10 +3,9 @@
 import re
 
 from cssselect import HTMLTranslator, parse
-from cssselect.parser import CombinedSelector
 
 from datapro.pages.tables import label_key
-from datapro.wrappers.export.syntax import literal, printable
+from datapro.wrappers.export.syntax import literal
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
 
@@ -36,12 +35,12 @@ def _template(template: Template) -> list[str]:
     blocks = []
     if rows := template.rows:
         note = ("note", "each match is one record; the selectors below start from it")
-        blocks.append(_block("(rows)", [*_places(rows, in_row=False), note]))
+        blocks.append(_block("(rows)", [*places(rows, in_row=False), note]))
     for name, first in template.rules.items():
         entries: list[_Entry] = []
         rule: Rule | None = first
         while rule:
-            entries += [*_places(rule, in_row=bool(rows)), *_cleaning(rule)]
+            entries += [*places(rule, in_row=bool(rows)), *_cleaning(rule)]
             if rule := rule.fallback:
                 entries.append(("else", "if that gives nothing:"))
         if first.required:
@@ -51,10 +50,17 @@ def _template(template: Template) -> list[str]:
 
 
 def _block(title: str, entries: list[_Entry]) -> str:
-    return "\n".join([printable(title), *(f"  {kind:<8}  {printable(text)}" for kind, text in entries)])
+    """Text that could break a line or steer a terminal is written as a Python string."""
+    lines = [title if title.isprintable() else literal(title)]
+    for kind, text in entries:
+        if text.isprintable():
+            lines.append(f"  {kind:<8}  {text}")
+        else:
+            lines += [f"  {kind:<8}  {literal(text)}", "  note      the line above is a Python string, with escapes"]
+    return "\n".join(lines)
 
 
-def _places(rule: Rule, *, in_row: bool) -> list[_Entry]:
+def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
     """The selectors that lead to the value, each to be run on what the one before gave."""
     if rule.ld:
         return [
@@ -67,7 +73,7 @@ def _places(rule: Rule, *, in_row: bool) -> list[_Entry]:
     if rule.column is not None:
         entries.append(("xpath", _column_xpath(rule.column)))
         named = f"under {literal(rule.column)}" if isinstance(rule.column, str) else f"in column {rule.column}"
-        entries.append(("note", f"the cell {named}; this XPath does not allow for cells that span"))
+        entries.append(("note", f"the cell {named}, if no cell spans rows or columns; skip the rows of headers"))
     if rule.label:
         entries.append(("xpath", _label_xpath(rule.label, element=inner)))
         entries.append(("note", f"what follows the label {literal(rule.label)}; this XPath gives only its first piece"))
@@ -86,8 +92,6 @@ def _places(rule: Rule, *, in_row: bool) -> list[_Entry]:
 def _search(rule: Rule) -> list[_Entry]:
     css = rule.css or ("script" if rule.variable and not rule.xpath else None)
     attribute = [("note", f"read the attribute {literal(rule.attr)}")] if rule.attr else []
-    if css and rule.where == "above" and (xpath := _above_xpath(css)):
-        return [("xpath", xpath), *attribute]
     if rule.xpath:
         entries = [("xpath", _one_line(rule.xpath)), *attribute]
     elif rule.attr and re.fullmatch(r"[A-Za-z_][\w-]*", rule.attr) and len(parse(css or "*")) == 1:
@@ -103,8 +107,7 @@ def _search(rule: Rule) -> list[_Entry]:
 
 def _cleaning(rule: Rule) -> list[_Entry]:
     steps = [
-        rule.omit
-        and ("leave out the text of its children" if rule.omit == "*" else f"leave out the text of {rule.omit}"),
+        rule.omit and f"leave out the text of {'its children' if rule.omit == '*' else literal(rule.omit)}",
         rule.markup and "remove the HTML tags and entities in it",
         rule.lines and "take each line as a value",
         rule.split and f"split it at {literal(rule.split)}",
@@ -136,18 +139,11 @@ def _one_line(selector: str) -> str:
     return re.sub(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s*[\n\r\t]\s*""", lambda m: m[1] or " ", selector).strip()
 
 
-def _above_xpath(css: str) -> str | None:
-    selectors = parse(css)
-    if len(selectors) > 1 or isinstance(selectors[0].parsed_tree, CombinedSelector) or ":scope" in css:
-        return None
-    return HTMLTranslator().css_to_xpath(css, prefix="preceding::") + "[1]"
-
-
 def _column_xpath(column: str | int) -> str:
     if isinstance(column, int):
         return f"./*[{column}]"
     header = f"(ancestor::table[1]//tr/*[{_is_label('.', column)}])[1]"
-    return f"./*[{header} and position() = count({header}/preceding-sibling::*) + 1]"
+    return f"./*[count({header} | {header}/preceding-sibling::*)]"
 
 
 def _label_xpath(label: str, *, element: bool) -> str:

@@ -9,6 +9,11 @@ from typing import Any, NamedTuple
 
 from cssselect import parse, parser
 
+# Written without a value, these read as their own name in lxml and as an empty text in BeautifulSoup.
+BOOLEAN_ATTRIBUTES = frozenset(
+    {"checked", "compact", "declare", "defer", "disabled", "ismap", "multiple", "nohref", "noresize", "noshade"}
+    | {"nowrap", "readonly", "selected"}
+)
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SAME_PSEUDOS = frozenset(f"{which}-{kind}" for which in ("first", "last", "only") for kind in ("child", "of-type"))
 _SAME_FUNCTIONS = frozenset({"nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type"})
@@ -103,7 +108,8 @@ def _test(tree: Any) -> str:
         case parser.Attrib(namespace=None, attrib=name, operator="exists") if _NAME.fullmatch(name):
             return f"[{name}]"
         case parser.Attrib(namespace=None, attrib=name, operator=operator, value=parser.Token(value=str(value))):
-            if _NAME.fullmatch(name) and operator != "!=" and not getattr(tree, "flag", None):
+            is_plain = _NAME.fullmatch(name) and name.lower() not in BOOLEAN_ATTRIBUTES
+            if is_plain and value and operator != "!=" and not getattr(tree, "flag", None):
                 exact_case = " s" if name.lower() == "type" else ""  # the one attribute that soup compares without case
                 return f"[{name}{operator}{_string(value)}{exact_case}]"
         case parser.Pseudo(ident=name) if name in _SAME_PSEUDOS or name == "scope":

@@ -1,12 +1,12 @@
-"""One rule as a pipeline of helper calls: find, read, clean, collect. It follows `datapro.wrappers.running`."""
+"""One rule as nested helper calls: find, read, clean, collect. It follows `datapro.wrappers.running`."""
 
 from lxml import etree
 
 from datapro.wrappers.export.dialects import PAGE, Dialect, Scope
-from datapro.wrappers.export.syntax import Pipeline, literal
+from datapro.wrappers.export.syntax import Code, literal
 from datapro.wrappers.rules import Rule, compile_xpath
 
-NOTHING = Pipeline("[]")
+NOTHING = Code("[]")
 _CELLS = frozenset({"td", "th"})
 
 
@@ -16,27 +16,36 @@ def needs_elements(rule: Rule) -> bool:
 
 def is_scalar(rule: Rule) -> bool:
     """Whether the rule's XPath gives a number or a boolean, which in XPath 1.0 does not depend on the page."""
-    return bool(rule.xpath) and isinstance(compile_xpath(rule.xpath)(etree.Element("html")), bool | float)
+    return rule.xpath is not None and isinstance(compile_xpath(rule.xpath)(etree.Element("html")), bool | float)
 
 
-def find(rule: Rule, scope: Scope, dialect: Dialect) -> Pipeline:
+def can_be_zero(rule: Rule) -> bool:
+    """Whether the rule or a fallback can give a value that Python takes for false."""
+    is_number = rule.convert in ("number", "integer") and not (rule.format or rule.many or rule.join is not None)
+    return is_number or (rule.fallback is not None and can_be_zero(rule.fallback))
+
+
+def find(rule: Rule, scope: Scope, dialect: Dialect) -> Code:
     """The nodes that a rule finds from an element or the page."""
     if rule.column is not None:
-        scope = Scope(None, Pipeline("tables").then(".cell", "row", literal(rule.column)), _CELLS)
+        scope = Scope(None, Code("tables").then(".cell", "row", literal(rule.column)), _CELLS)
     if rule.label:
-        helper = "labelled_elements" if rule.css or rule.xpath or rule.attr or rule.variable else "labelled"
-        scope = Scope(None, scope.nodes.then(helper, literal(rule.label)))
+        helper = "labelled_elements" if rule.css or rule.xpath or rule.attr else "labelled"
+        nodes = dialect.root if scope == PAGE else scope.nodes
+        scope = Scope(None, nodes.then(helper, literal(rule.label)))
     if rule.xpath:
         return dialect.xpath(scope, rule.xpath)
-    if css := rule.css or (rule.variable and "script"):
-        return dialect.css(scope, css)
+    if rule.css:
+        return dialect.css(scope, rule.css)
+    if rule.variable:
+        return scope.nodes.then("scripts") if rule.label else dialect.css(scope, "script")
     return dialect.root if scope == PAGE else scope.nodes
 
 
-def documents(rule: Rule, nodes: Pipeline, dialect: Dialect) -> Pipeline:
+def documents(rule: Rule, nodes: Code, dialect: Dialect) -> Code:
     """The JSON that a rule's path runs on."""
     if rule.ld:
-        return Pipeline("things").then(".get", literal(rule.ld), "[]")
+        return Code("things").then(".get", literal(rule.ld), "[]")
     if is_scalar(rule):
         return dialect.results(nodes)
     if rule.variable:
@@ -44,29 +53,32 @@ def documents(rule: Rule, nodes: Pipeline, dialect: Dialect) -> Pipeline:
     return nodes.then("json_in", *_options(attr=rule.attr))
 
 
-def query(rule: Rule, found: Pipeline) -> Pipeline:
+def query(rule: Rule, found: Code) -> Code:
     return found.then("query", literal(rule.json or "@"))
 
 
-def read_nodes(rule: Rule, nodes: Pipeline, dialect: Dialect) -> Pipeline:
+def read_nodes(rule: Rule, nodes: Code, dialect: Dialect) -> Code:
     """The texts of elements."""
     if is_scalar(rule):
         return read_json(rule, dialect.results(nodes))
-    omit = [f"omit={dialect.omit(rule.omit)}"] if rule.omit and not rule.attr else []
     if rule.lines:
+        omit = [f"omit={dialect.omit(rule.omit)}"] if rule.omit and not rule.attr else []
         return nodes.then("lines", *_options(attr=rule.attr), *omit, *_line_option(rule))
-    texts = nodes.then("attributes", literal(rule.attr)) if rule.attr else nodes.then("texts", *omit)
+    if rule.attr:
+        texts = dialect.attributes(nodes, rule.attr)
+    else:
+        texts = nodes.then("texts_without", dialect.omit(rule.omit)) if rule.omit else nodes.then("texts")
     return texts.then("without_markup") if rule.markup else texts
 
 
-def read_json(rule: Rule, values: Pipeline) -> Pipeline:
+def read_json(rule: Rule, values: Code) -> Code:
     """The texts of JSON values."""
     if rule.lines:
         return values.then("string_lines", *_line_option(rule))
     return values.then("strings").then("without_markup") if rule.markup else values.then("strings")
 
 
-def clean(rule: Rule, texts: Pipeline) -> Pipeline:
+def clean(rule: Rule, texts: Code) -> Code:
     if rule.split:
         texts = texts.then("split_at", literal(rule.split))
     if rule.regex:
@@ -84,7 +96,7 @@ def clean(rule: Rule, texts: Pipeline) -> Pipeline:
     return texts.then("converted", {"lower": "str.lower", "upper": "str.upper"}[rule.convert])
 
 
-def collect(rule: Rule, values: Pipeline) -> Pipeline:
+def collect(rule: Rule, values: Code) -> Code:
     if rule.many:
         return values.then("list")
     if rule.join is not None:

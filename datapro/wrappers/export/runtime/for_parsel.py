@@ -1,6 +1,6 @@
 """Reading a page through parsel's selectors. They wrap lxml elements, so the engine's own functions do the work."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
 
 from parsel import Selector, SelectorList
@@ -8,19 +8,15 @@ from parsel import Selector, SelectorList
 from datapro.pages.embedded import assignments, linked_data, parse_json
 from datapro.pages.labels import find_label
 from datapro.pages.tables import Grid, table_of
-from datapro.pages.text import Element, lines_of, squeeze, text_of
-from datapro.wrappers.export.runtime.documents import join_base, parse_tree
-from datapro.wrappers.export.runtime.values import between, nearest_before, plain_lines
+from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
+from datapro.wrappers.conversions import to_url
+from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
 from datapro.wrappers.running import end_of_run
-
-
-def parse_html(text: str) -> Selector:
-    return Selector(root=parse_tree(text), type="html")
 
 
 def base_url(page: Selector, url: str) -> str:
     """What relative links are resolved against."""
-    return join_base(url, page.xpath("head/base/@href").get(""))
+    return to_url(page.xpath("head/base/@href").get("").strip(), base=url) or url
 
 
 def elements(nodes: Iterable[Selector]) -> list[Selector]:
@@ -32,15 +28,36 @@ def results(nodes: Iterable[Selector]) -> list[Any]:
     return [node.root for node in nodes]
 
 
-def texts(nodes: Iterable[Selector], *, omit: str | None = None) -> Iterator[str]:
+def raw_text(node: Element | str, omit: Container[Element] = ()) -> str:
+    """The text that a reader sees in a node, with a NUL at each <br> and around each block."""
+    parts: list[str] = []
+    stack: list[Element | str] = [node] if isinstance(node, str) else [*reversed(node), node.text or ""]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            parts.append(node)
+        else:
+            edge = "\0" if node.tag in BLOCKS else ""
+            inside = [] if node.tag in UNREAD or node in omit else [*reversed(node), node.text or ""]
+            stack += [node.tail or "", edge, *inside, edge]
+    return "".join(parts)
+
+
+def text_of(node: Element | str, omit: Container[Element] = ()) -> str:
+    return squeeze(raw_text(node, omit).replace("\0", " "))
+
+
+def texts(nodes: Iterable[Selector]) -> Iterator[str]:
     """The text of each node that has some."""
-    for node in nodes:
-        root = node.root
-        if text := squeeze(root) if isinstance(root, str) else text_of(root, _omitted(node, omit)):
-            yield text
+    return filter(None, (text_of(node.root) for node in nodes))
 
 
-def _omitted(node: Selector, css: str | None) -> set[Element]:
+def texts_without(nodes: Iterable[Selector], css: str) -> Iterator[str]:
+    """The text of each node, without that of the descendants that match."""
+    return filter(None, (text_of(node.root, _omitted(node, css)) for node in nodes))
+
+
+def _omitted(node: Selector, css: str) -> set[Element]:
     return {inner.root for inner in node.css(css)} if css else set()
 
 
@@ -53,19 +70,18 @@ def _attribute(node: Selector, name: str) -> str:
     return node.root if isinstance(node.root, str) else node.root.get(name, "")
 
 
-def lines(
-    nodes: Iterable[Selector],
-    *,
-    attr: str = "",
-    omit: str | None = None,
-    split: Callable[[str], list[str]] = plain_lines,
-) -> Iterator[str]:
+def lines(nodes: Iterable[Selector], attr: str = "", omit: str = "", split: Splitter = plain_lines) -> Iterator[str]:
     """The lines of each node's text, or of an attribute."""
     for node in nodes:
         if attr or isinstance(node.root, str):
             yield from split(_attribute(node, attr))
         else:
-            yield from lines_of(node.root, _omitted(node, omit))
+            yield from filter(None, map(squeeze, raw_text(node.root, _omitted(node, omit)).split("\0")))
+
+
+def scripts(nodes: Iterable[Selector]) -> Iterator[Selector]:
+    for node in nodes:
+        yield from [node] if isinstance(node.root, str) else node.css("script")
 
 
 def json_in(nodes: Iterable[Selector], *, attr: str = "") -> list[Any]:

@@ -1,26 +1,25 @@
 """Reading a page through BeautifulSoup. A node is a tag, or a string that an XPath or a label gave."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
-from bs4 import BeautifulSoup
-from bs4.element import Tag
+from bs4 import BeautifulSoup, Tag
 
 from datapro.pages.embedded import assignments, parse_json, things_by_type
 from datapro.pages.text import Element, squeeze
-from datapro.wrappers.export.runtime.documents import join_base, parse_tree, tidy
-from datapro.wrappers.export.runtime.soup_text import leading_text, lines_of, text_of
-from datapro.wrappers.export.runtime.values import between, nearest_before, plain_lines
+from datapro.wrappers.conversions import to_url
+from datapro.wrappers.export.runtime.documents import parse_html
+from datapro.wrappers.export.runtime.soup_text import leading_text, raw_text, text_of
+from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
+
+_NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
+Omit: TypeAlias = str | Callable[[Tag], list[Tag]]  # a selector, or a search that no selector of soup's can make
 
 
-def parse_html(text: str) -> BeautifulSoup:
-    return BeautifulSoup(tidy(text).decode(), "lxml", multi_valued_attributes=None)
-
-
-def base_url(page: Tag, url: str) -> str:
+def base_url(page: BeautifulSoup, url: str) -> str:
     """What relative links are resolved against."""
-    base = page.select_one("html > head > base[href]")
-    return join_base(url, str(base["href"]) if base else "")
+    base = page.select_one(":root > head > base[href]")
+    return (base and to_url(str(base["href"]).strip(), base=url)) or url
 
 
 def select(tags: Iterable[Tag], css: str) -> list[Tag]:
@@ -32,14 +31,15 @@ class XPath:
     """BeautifulSoup has no XPath, so this runs it on lxml's tree of the same page and gives back the soup's tags."""
 
     def __init__(self, page: Tag, text: str) -> None:
-        root = parse_tree(text)
+        root = parse_html(text)
         self._tags = dict(zip(root.iter(), page.find_all(True) or [page], strict=False))
         self._elements = {id(page): root} | {id(tag): element for element, tag in self._tags.items()}
 
     def __call__(self, tags: Iterable[Tag], path: str) -> list[Any]:
         found: list[Any] = []
         for tag in tags:
-            result = self._elements[id(tag)].xpath(path, namespaces={"re": "http://exslt.org/regular-expressions"})
+            element = self._elements.get(id(tag))
+            result = tag if element is None else element.xpath(path, namespaces=_NAMESPACES)
             found += result if isinstance(result, list) else [result]
         return [self._tags[node] if isinstance(node, Element) else node for node in found]
 
@@ -48,15 +48,20 @@ def elements(nodes: Iterable[Any]) -> list[Tag]:
     return [node for node in nodes if isinstance(node, Tag)]
 
 
-def children(tag: Tag) -> list[Tag]:
-    return tag.find_all(True, recursive=False)
-
-
-def texts(nodes: Iterable[Tag | str], *, omit: Callable[[Tag], list[Tag]] | None = None) -> Iterator[str]:
+def texts(nodes: Iterable[Tag | str]) -> Iterator[str]:
     """The text of each node that has some."""
-    for node in nodes:
-        if text := squeeze(node) if isinstance(node, str) else text_of(node, omit(node) if omit else ()):
-            yield text
+    return filter(None, map(text_of, nodes))
+
+
+def texts_without(nodes: Iterable[Tag | str], omit: Omit) -> Iterator[str]:
+    """The text of each node, without that of the descendants that match."""
+    return filter(None, (text_of(node, _omitted(node, omit)) for node in nodes))
+
+
+def _omitted(node: Tag | str, omit: Omit) -> set[int]:
+    if isinstance(node, str) or not omit:
+        return set()
+    return {id(tag) for tag in (node.select(omit) if isinstance(omit, str) else omit(node))}
 
 
 def attributes(nodes: Iterable[Tag | str], name: str) -> Iterator[str]:
@@ -68,19 +73,18 @@ def _attribute(node: Tag | str, name: str) -> str:
     return node if isinstance(node, str) else str(node.get(name, ""))
 
 
-def lines(
-    nodes: Iterable[Tag | str],
-    *,
-    attr: str = "",
-    omit: Callable[[Tag], list[Tag]] | None = None,
-    split: Callable[[str], list[str]] = plain_lines,
-) -> Iterator[str]:
+def lines(nodes: Iterable[Tag | str], attr: str = "", omit: Omit = "", split: Splitter = plain_lines) -> Iterator[str]:
     """The lines of each node's text, or of an attribute."""
     for node in nodes:
         if attr or isinstance(node, str):
             yield from split(_attribute(node, attr))
         else:
-            yield from lines_of(node, omit(node) if omit else ())
+            yield from filter(None, map(squeeze, raw_text(node, _omitted(node, omit)).split("\0")))
+
+
+def scripts(nodes: Iterable[Tag | str]) -> Iterator[Tag | str]:
+    for node in nodes:
+        yield from [node] if isinstance(node, str) else select([node], "script")
 
 
 def json_in(nodes: Iterable[Tag | str], *, attr: str = "") -> list[Any]:

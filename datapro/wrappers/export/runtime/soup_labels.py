@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from bs4.element import PageElement, PreformattedString, Tag
+from bs4 import Comment, PageElement, Tag
 
 from datapro.pages.labels import _COLON, _MAX_CLIMB
 from datapro.pages.tables import label_key
@@ -45,7 +45,7 @@ def _after_label(text: str, nodes: Iterable[PageElement], holder: Tag, scope: Ta
         tags = []
         for node in nodes:
             if not isinstance(node, Tag):
-                text += "" if isinstance(node, PreformattedString) else str(node)
+                text += "" if isinstance(node, Comment) else str(node)
             elif node.name in BLOCKS:
                 if text.strip().strip(":："):
                     break

@@ -1,6 +1,6 @@
 """`datapro.pages.tables` for BeautifulSoup's tree. Differential tests hold the two together."""
 
-from bs4.element import Tag
+from bs4 import Tag
 
 from datapro.pages.tables import MAX_COLUMNS, _span, label_key
 from datapro.wrappers.export.runtime.soup_text import text_of

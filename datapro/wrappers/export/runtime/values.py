@@ -2,14 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
 
 import jmespath
 from jmespath.exceptions import JMESPathTypeError
 
 from datapro.pages.text import markup_lines, squeeze
 from datapro.wrappers.running import _flatten, is_blank, json_text
+
+Splitter: TypeAlias = Callable[[str], list[str]]
 
 
 def query(documents: Iterable[Any], path: str) -> list[Any]:
@@ -32,7 +34,7 @@ def plain_lines(text: str) -> list[str]:
     return [line for part in text.split("\n") if (line := squeeze(part))]
 
 
-def string_lines(values: Iterable[Any], *, split: Callable[[str], list[str]] = plain_lines) -> Iterator[str]:
+def string_lines(values: Iterable[Any], split: Splitter = plain_lines) -> Iterator[str]:
     """The lines of each JSON value."""
     return (line for value in values for line in split(json_text(value)))
 
@@ -75,8 +77,9 @@ def joined(values: Iterable[Any], separator: str) -> str | None:
     return separator.join(map(str, values)) or None
 
 
-def has_values(record: dict[str, Any], *, besides: Container[str] = ()) -> bool:
-    return any(not is_blank(cell) for name, cell in record.items() if name not in besides)
+def first_filled(*cells: Any) -> Any:
+    """Like `or`, but zero is a value."""
+    return next((cell for cell in cells if not is_blank(cell)), cells[-1])
 
 
 def nearest_before(starts: list[int], placed: list[tuple[int, list[Any]]]) -> list[list[Any]]:
