@@ -28,7 +28,7 @@ def run_checkpoint(
     """
     frame = run.records if isinstance(run.records, pd.DataFrame) else as_frame(run.records)
     context = _private_context()
-    suite = context.suites.add(build_suite(profile, name=name, pages=pages_of(run), **tuning))
+    suite = context.suites.add(build_suite(profile, name=name, pages=pages_of(run), at=run.at, **tuning))
     batch = context.data_sources.add_pandas(name).add_dataframe_asset(name).add_batch_definition_whole_dataframe("run")
     definition = context.validation_definitions.add(gx.ValidationDefinition(name=name, data=batch, suite=suite))
     checkpoint = context.checkpoints.add(gx.Checkpoint(name=name, validation_definitions=[definition]))

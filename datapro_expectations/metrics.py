@@ -1,6 +1,7 @@
 """The metric through which every expectation sees a batch."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -13,11 +14,20 @@ from great_expectations.util import get_sqlalchemy_selectable
 from great_expectations.validator.metric_configuration import MetricConfiguration
 
 from datapro.verification.tables import Table, read_table
+from datapro.verification.verdicts import Finding
 
 BATCH = "table.datapro_columns"
 _COLUMN_TYPES = "table.column_types"
 # SQLite has no such types. It hands back the 0 or the text in which SQLAlchemy stored the value.
 _EMULATED_TYPES = (sa.Boolean, sa.DateTime, sa.Time)
+
+
+@dataclass(frozen=True)
+class ReadBatch:
+    """A batch's columns, with the findings that the table expectations share, by their arguments."""
+
+    table: Table
+    table_findings: dict[tuple[str, ...], list[Finding]] = field(default_factory=dict)
 
 
 class BatchColumns(TableMetricProvider):
@@ -30,8 +40,13 @@ class BatchColumns(TableMetricProvider):
     metric_name = BATCH
 
     @metric_value(engine=PandasExecutionEngine)  # type: ignore[untyped-decorator]
-    def _pandas(cls, execution_engine: PandasExecutionEngine, metric_domain_kwargs: dict[str, Any], **_: Any) -> Table:  # noqa: N805
-        return read_table(execution_engine.get_domain_records(metric_domain_kwargs))
+    def _pandas(
+        cls,  # noqa: N805
+        execution_engine: PandasExecutionEngine,
+        metric_domain_kwargs: dict[str, Any],
+        **_: Any,
+    ) -> ReadBatch:
+        return ReadBatch(read_table(execution_engine.get_domain_records(metric_domain_kwargs)))
 
     @metric_value(engine=SqlAlchemyExecutionEngine)  # type: ignore[untyped-decorator]
     def _sqlalchemy(
@@ -40,7 +55,7 @@ class BatchColumns(TableMetricProvider):
         metric_domain_kwargs: dict[str, Any],
         metrics: dict[str, Any],
         **_: Any,
-    ) -> Table:
+    ) -> ReadBatch:
         rows, *_domain = execution_engine.get_compute_domain(metric_domain_kwargs, MetricDomainTypes.TABLE)
         with execution_engine.get_connection() as connection:
             result = connection.execute(sa.select("*").select_from(get_sqlalchemy_selectable(rows)))
@@ -48,7 +63,7 @@ class BatchColumns(TableMetricProvider):
             frame = pd.DataFrame(list(map(tuple, result)), columns=list(map(str, result.keys())), dtype=object)
             if connection.dialect.name == "sqlite":
                 _restore_types(frame, metrics[_COLUMN_TYPES], connection.dialect)
-        return read_table(frame)
+        return ReadBatch(read_table(frame))
 
     @classmethod
     def _get_evaluation_dependencies(

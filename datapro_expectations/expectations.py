@@ -1,0 +1,210 @@
+"""The expectations. Between them they make the same calls as `Profile.verify`, and so give its verdict."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, ClassVar
+
+from great_expectations.compatibility import pydantic
+from great_expectations.core import ExpectationValidationResult
+from great_expectations.core.metric_domain_types import MetricDomainTypes
+from great_expectations.execution_engine import ExecutionEngine
+from great_expectations.expectations.expectation import BatchExpectation
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
+from great_expectations.expectations.metadata_types import FailureSeverity
+from great_expectations.expectations.row_conditions import RowConditionType
+from great_expectations.render import LegacyDiagnosticRendererType, LegacyRendererType, RenderedComponentContent
+from great_expectations.render.renderer.renderer import renderer
+
+from datapro.patterns.prototype import Prototype
+from datapro.verification.column_checks import check_column
+from datapro.verification.columns import Column
+from datapro.verification.fields import FieldProfile
+from datapro.verification.profile import Profile
+from datapro.verification.runs import Run
+from datapro.verification.settings import Settings
+from datapro.verification.table_checks import check_table
+from datapro.verification.tables import Table
+from datapro.verification.verdicts import Finding, Verdict
+from datapro.verification.wording import counted, number
+from datapro_expectations import rendering
+from datapro_expectations.metrics import BATCH, ReadBatch
+
+_SIZE_CODES = frozenset({"no_rows", "row_count", "rows_per_page", "too_few_rows"})
+
+
+def as_text(model: object) -> object:
+    """A profile as JSON in one string.
+
+    GX copies an expectation's arguments about a hundred times in a checkpoint, sorts their keys, and takes a key
+    `$PARAMETER` for an instruction. A string costs nothing to copy, and no scraped value in it can be misread.
+    """
+    document = model.to_dict() if isinstance(model, Profile | FieldProfile) else model
+    return json.dumps(document, separators=(",", ":")) if isinstance(document, dict) else document
+
+
+class _DataProExpectation(BatchExpectation, ABC):
+    """Succeeds when its part of the verdict is a pass. That part is in the result, under `details.verdict`."""
+
+    tuning: dict[str, Any] = pydantic.Field(default={}, description="The settings of `Profile.verify`.")
+    row_condition: RowConditionType = None
+
+    domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "row_condition")
+    metric_dependencies: ClassVar[tuple[str, ...]] = (BATCH,)
+
+    @pydantic.validator("tuning")
+    def _is_tuning(cls, tuning: dict[str, Any]) -> dict[str, Any]:  # noqa: N805
+        Settings.from_dict(tuning)
+        return tuning
+
+    @abstractmethod
+    def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
+        """The result, as `_result` makes it."""
+
+    def _validate(
+        self,
+        metrics: dict[str, Any],
+        runtime_configuration: dict[str, Any] | None = None,
+        execution_engine: ExecutionEngine[Any] | None = None,
+    ) -> dict[str, Any]:
+        return self._judge(metrics[BATCH], Settings.from_dict(self.tuning))
+
+    def _build_evr(self, raw_response: Any, **kwargs: Any) -> ExpectationValidationResult:
+        """A run that is too small to judge does not succeed, and yet is no more than a warning."""
+        is_inconclusive = raw_response.pop("inconclusive")
+        result = super()._build_evr(raw_response, **kwargs)
+        if is_inconclusive and result.expectation_config and self.severity == FailureSeverity.CRITICAL:
+            result.expectation_config.severity = FailureSeverity.WARNING
+        return result
+
+    @classmethod
+    @renderer(renderer_type=LegacyDiagnosticRendererType.OBSERVED_VALUE)
+    def _diagnostic_observed_value_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Any:
+        return rendering.line("$observed", observed=str((result.result or {}).get("observed_value", "--")))
+
+    @classmethod
+    @renderer(renderer_type=LegacyDiagnosticRendererType.UNEXPECTED_TABLE)
+    def _diagnostic_unexpected_table_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Any:
+        document = (result.result or {}).get("details", {}).get("verdict")
+        return rendering.evidence_tables(Verdict.from_dict(document)) if document else None
+
+
+class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
+    """Expect a column's values to look like those that were learned: patterns, notation, scale, variety and blanks.
+
+    `prototype` is one of `profile.columns`. `namesakes` are other fields whose names differ only in case or spacing,
+    which are therefore not this column.
+    """
+
+    column: pydantic.StrictStr
+    prototype: pydantic.StrictStr = pydantic.Field(repr=False)
+    namesakes: list[str] = pydantic.Field(default=[])
+
+    domain_type: ClassVar[MetricDomainTypes] = MetricDomainTypes.COLUMN
+    domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "column", "row_condition")
+    args_keys: ClassVar[tuple[str, ...]] = ("column",)
+
+    _prototype_as_text = pydantic.validator("prototype", pre=True, allow_reuse=True)(as_text)
+
+    def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
+        field = FieldProfile.from_dict(json.loads(self.prototype) | {"name": self.column})
+        table = batch.table.renamed([self.column, *self.namesakes])
+        if self.column in table.columns:
+            findings, evidence = check_column(field, table.columns[self.column], table.rows, settings)
+            return _result(Verdict(findings, table.rows, {self.column: evidence}), "as learned")
+        # The finding itself is the table's, which knows what columns have come in this one's place.
+        result = _result(Verdict([], table.rows), "no such column" if table.rows else "no rows")
+        return result | {"success": not _is_missed(field, table, settings)}
+
+    @classmethod
+    @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
+    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **given: Any) -> list[Any]:
+        arguments = _arguments(configuration, result)
+        is_named = (given.get("runtime_configuration") or {}).get("include_column_name", True)
+        lines: list[RenderedComponentContent] = [
+            rendering.code(
+                f"{'$column v' if is_named else 'V'}alues must match their prototype.", column=arguments["column"]
+            )
+        ]
+        if "prototype" in arguments:
+            lines += rendering.prototype_lines(Prototype.from_dict(json.loads(arguments["prototype"])["prototype"]))
+        return lines
+
+
+class _TableExpectation(_DataProExpectation, ABC):
+    """`pages` and `at` are those of a `Run`. Either may be a suite parameter."""
+
+    profile: pydantic.StrictStr = pydantic.Field(repr=False)
+    pages: int | dict[str, Any] | None = None
+    at: datetime | dict[str, Any] | None = None
+
+    _profile_as_text = pydantic.validator("profile", pre=True, allow_reuse=True)(as_text)
+
+    def _findings(self, batch: ReadBatch, settings: Settings) -> list[Finding]:
+        key = (self.profile, json.dumps(self.tuning), str(self.pages), str(self.at))
+        if key not in batch.table_findings:
+            run = Run([], pages=self.pages, at=self.at)
+            run.__dict__["_table"] = batch.table
+            batch.table_findings[key] = check_table(Profile.from_dict(json.loads(self.profile)), run, settings)
+        return batch.table_findings[key]
+
+
+class ExpectTableRowsPerPageToMatchBaseline(_TableExpectation):
+    """Expect about as many rows, in all and from each page, as past runs had, and enough of them to judge.
+
+    Without `pages`, the pages are counted in the batch's `_page` or `_url` column.
+    """
+
+    def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
+        findings = [finding for finding in self._findings(batch, settings) if finding.code in _SIZE_CODES]
+        rows, pages = batch.table.rows, self.pages or batch.table.pages
+        size = counted(rows, "row") + (f", {number(rows / pages)} a page" if isinstance(pages, int) and pages else "")
+        return _result(Verdict(findings, rows), size, always=True)
+
+    @classmethod
+    @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
+    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **_: Any) -> list[Any]:
+        return [rendering.line("Must have about as many rows, in all and from each page, as past runs had.")]
+
+
+class ExpectTableToMatchProfile(_TableExpectation):
+    """Expect what only whole rows can show: no field gone, swapped or copied, and no rows or keys repeated."""
+
+    def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
+        findings = [finding for finding in self._findings(batch, settings) if finding.code not in _SIZE_CODES]
+        return _result(Verdict(findings, batch.table.rows), "as learned")
+
+    @classmethod
+    @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
+    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **_: Any) -> list[Any]:
+        return [rendering.line("Must have no field gone, swapped or copied, and no rows or keys repeated.")]
+
+
+def _result(verdict: Verdict, observed: str, *, always: bool = False) -> dict[str, Any]:
+    """The observed value names the findings, or else is `observed`."""
+    return {
+        "success": verdict.ok,
+        "inconclusive": verdict.status == "inconclusive",
+        "result": {
+            "observed_value": observed if always else _named(verdict.findings) or observed,
+            "element_count": verdict.rows,
+            "details": {"verdict": verdict.to_dict()},
+        },
+    }
+
+
+def _named(findings: Iterable[Finding]) -> str:
+    return ", ".join(dict.fromkeys(f.code.replace("_", " ") for f in findings if f.severity != "info"))
+
+
+def _is_missed(field: FieldProfile, table: Table, settings: Settings) -> bool:
+    if not table.rows or field.kind == "empty":
+        return False
+    blank = check_column(field, Column.from_counts({}, table.rows), table.rows, settings).findings
+    missing = [Finding("missing_field", field.name, f.severity, "") for f in blank if f.code == "blank_values"]
+    return any(finding.severity == "critical" for finding in settings.applied(missing))
+
+
+def _arguments(configuration: ExpectationConfiguration | None, result: Any) -> dict[str, Any]:
+    return dict((configuration or result.expectation_config).kwargs)
