@@ -73,7 +73,8 @@ def global_names(code: str) -> list[str]:
     for table in tables:
         tables += table.get_children()
         used |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_global() and symbol.is_referenced()}
-    return [word for word in dict.fromkeys(re.findall(r"\w+", code)) if word in used]
+    nodes = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name) and node.id in used)
+    return list(dict.fromkeys(node.id for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset))))
 
 
 def _look_up(name: str, homes: Sequence[str], preferred: Sequence[str]) -> _Definition | _Import | None:

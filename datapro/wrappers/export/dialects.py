@@ -70,7 +70,7 @@ class Parsel(Dialect):
 
 class Soup(Dialect):
     modules = (*(f"{_RUNTIME}.{name}" for name in ("for_soup", "soup_labels", "soup_tables")), *_SHARED)
-    parse = 'BeautifulSoup(tidy(text), "lxml", multi_valued_attributes=None)'
+    parse = "parse_soup(text)"
     root = Code("page").then(".select", '":root"')
 
     def css(self, scope: Scope, css: str) -> Code:

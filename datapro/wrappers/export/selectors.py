@@ -156,8 +156,8 @@ def _label_xpath(label: str, *, element: bool) -> str:
 
 
 def _is_label(text: str, label: str) -> str:
-    """An XPath test that a text is the label, without regard to colons or to the case of the label's letters."""
-    wanted = " ".join(label_key(label).replace(":", "").split())
+    """An XPath test that a text is the label, without regard to colons, spaces or the case of its letters."""
+    wanted = re.sub("[ :]", "", label_key(label))
     letters = "".join(dict.fromkeys(c for c in wanted if c.upper() != c and len(c.upper()) == 1))
     quote = HTMLTranslator.xpath_literal
-    return f"normalize-space(translate({text}, {quote(letters.upper() + ':')}, {quote(letters)})) = {quote(wanted)}"
+    return f"translate(normalize-space({text}), {quote(letters.upper() + ' :')}, {quote(letters)}) = {quote(wanted)}"

@@ -14,6 +14,7 @@ BOOLEAN_ATTRIBUTES = frozenset(
     {"checked", "compact", "declare", "defer", "disabled", "ismap", "multiple", "nohref", "noresize", "noshade"}
     | {"nowrap", "readonly", "selected"}
 )
+_MERGED_TAGS = ("template", "noscript")  # `parse_soup` gives both one name
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SAME_PSEUDOS = frozenset(f"{which}-{kind}" for which in ("first", "last", "only") for kind in ("child", "of-type"))
 _SAME_FUNCTIONS = frozenset({"nth-child", "nth-last-child", "nth-of-type", "nth-last-of-type"})
@@ -90,7 +91,7 @@ def _tag(tree: Any) -> str | None:
 
 def _compound(tree: Any) -> str:
     if isinstance(tree, parser.Element):
-        if tree.namespace or (tree.element and not _NAME.fullmatch(tree.element)):
+        if tree.namespace or _tag(tree) in _MERGED_TAGS or (tree.element and not _NAME.fullmatch(tree.element)):
             raise _NoEquivalent
         return tree.element or ""
     test = _test(tree)

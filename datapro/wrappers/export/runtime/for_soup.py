@@ -8,12 +8,19 @@ from bs4 import BeautifulSoup, Tag
 from datapro.pages.embedded import assignments, parse_json, things_by_type
 from datapro.pages.text import Element, squeeze
 from datapro.wrappers.conversions import to_url
-from datapro.wrappers.export.runtime.documents import parse_html
+from datapro.wrappers.export.runtime.documents import parse_html, tidy
 from datapro.wrappers.export.runtime.soup_text import leading_text, raw_text, text_of
 from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
 
 _NAMESPACES = {"re": "http://exslt.org/regular-expressions"}
 Omit: TypeAlias = str | Callable[[Tag], list[Tag]]  # a selector, or a search that no selector of soup's can make
+
+
+def parse_soup(text: str) -> BeautifulSoup:
+    page = BeautifulSoup(tidy(text), "lxml", multi_valued_attributes=None)
+    for tag in page.find_all("template"):
+        tag.name = "noscript"  # its text is not read either, but `select` looks inside it
+    return page
 
 
 def base_url(page: BeautifulSoup, url: str) -> str:

@@ -1,0 +1,62 @@
+import pytest
+from parsel import Selector
+
+from datapro import Wrapper
+from datapro.wrappers.export import export_wrapper
+from tests.wrappers.export.exported import follow, selectors_of
+
+TABLE = "<table><tr><th>Town</th><th> BEDS: </th></tr><tr><td>Ayr</td><td><a href='/a'>4</a></td></tr></table>"
+
+
+def test_the_listing():
+    price = [{"css": ".now", "convert": "number", "decimal": ",", "required": True}, {"css": "i", "index": -2}]
+    fields = {"link": "a::attr(href)", "price": price}
+    wrapper = Wrapper({"rows": "li", "fields": fields, "fallback": {"fields": {"price": {"ld": "Offer", "json": "p"}}}})
+    assert export_wrapper(wrapper, "selectors").splitlines()[2:] == [
+        "(rows)",
+        "  css       li",
+        "  note      each match is one record; the selectors below start from it",
+        "",
+        "link",
+        "  css       a::attr(href)",
+        "",
+        "price",
+        "  css       .now",
+        "  then      read the first number in it; the decimal mark is a comma",
+        "  else      if that gives nothing:",
+        "  css       i",
+        "  then      keep value 2 from the end",
+        "  note      skip a record that lacks this field",
+        "",
+        "If that gives no records, the page has another design:",
+        "",
+        "price",
+        '  css       script[type="application/ld+json"]',
+        '  note      in the whole page\'s JSON, take the objects whose @type is "Offer"; see @graph too',
+        "  jmespath  p",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "rule", "page", "found"),
+    [
+        (None, "h1", "<h1>Tea</h1>", ["Tea"]),
+        (None, "ul\n  > li[title='a  b']", "<ul><li title='a  b'>x</ul>", ["x"]),
+        (None, "p[title='a\xa0b']", "<p title='a b'>x<p title='a&nbsp;b'>y", ["y"]),
+        ("a", {"attr": "href"}, "<a href=x><b href=y></b></a>", ["x"]),
+        (None, {"css": "script", "json": "a[0]"}, '<script>{"a": ["x"]}</script>', ["x"]),
+        ("tr + tr", {"column": "Beds"}, TABLE, ["4"]),
+        ("tr + tr", {"column": "Free beds"}, TABLE.replace(" BEDS", "Free<br>beds"), ["4"]),
+        ("tr + tr", {"column": 1}, TABLE, ["Ayr"]),
+        ("tr + tr", {"column": "Beds", "css": "a", "attr": "href"}, TABLE, ["/a"]),
+        ("tr + tr", {"column": "Staff"}, TABLE, []),
+        (None, {"label": "Maker"}, "<dl><dt>Size<dd>4<dt>MAKER<dd>Acme</dl>", ["Acme"]),
+        (None, {"label": "Maker"}, "<p><b>Maker</b>: <i>Acme</i></p>", ["Acme"]),
+        (None, {"label": "Maker"}, "<p>Maker: Acme</p>", ["Maker: Acme"]),
+        (None, {"label": "By", "css": "a", "attr": "href"}, "<a href=x></a><b>By</b> <a href=y>A</a>", ["y"]),
+    ],
+)
+def test_pasted_selectors_find_the_value_in_scrapy(rows, rule, page, found):
+    blocks = selectors_of(Wrapper({"rows": rows, "fields": {"x": rule}}))
+    nodes = follow(blocks.get("(rows)", []) + blocks["x"], Selector(page))
+    assert [node.root if isinstance(node.root, str) else node.xpath("string()").get() for node in nodes] == found
