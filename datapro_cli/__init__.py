@@ -1,0 +1,1 @@
+"""The `datapro` command: it parses, calls and prints."""

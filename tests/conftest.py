@@ -1,6 +1,9 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import postgres
 from tests.loopback import serve_site
 
 # Seeded and untimed, so that a property test gives the same answer on a busy machine.
@@ -14,3 +17,17 @@ settings.load_profile("seeded")
 def site():
     with serve_site() as served:
         yield served
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    programs = postgres.find_programs()
+    if programs is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    with postgres.serve_postgres(programs) as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    return postgres.new_database(postgres_server)

@@ -1,5 +1,6 @@
 """A real HTTP server on loopback whose pages a test sets."""
 
+import socket
 import threading
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -63,3 +64,8 @@ def serve_site(pages=None):
     finally:
         server.shutdown()
         server.server_close()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

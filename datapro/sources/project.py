@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from datapro.errors import DataProError
 from datapro.sources.config.file import add_source, load_config
@@ -52,6 +53,11 @@ class Project:
             )
         return cls(root or start)
 
+    @property
+    def name(self) -> str:
+        """What tells this project from others on one Prefect server."""
+        return self.config.name or re.sub(r"[^a-z0-9_]+", "-", self.root.name.lower()).strip("-") or "datapro"
+
     @cached_property
     def state_folder(self) -> Path:
         folder = self.root / STATE_NAME
@@ -62,6 +68,11 @@ class Project:
     @property
     def docs_folder(self) -> Path:
         return self.state_folder / "docs"
+
+    def docs_link(self, page: Path | None = None) -> str:
+        """The address of a page of Data Docs, or of their index. It is under `docs_url` if that is set."""
+        base, page = self.config.docs_url, page or self.docs_folder / "index.html"
+        return f"{base.rstrip('/')}/{quote(page.relative_to(self.docs_folder).as_posix())}" if base else page.as_uri()
 
     @cached_property
     def store(self) -> Store:
@@ -88,6 +99,10 @@ class Project:
     def lock(self, source: str, *, wait: bool = True) -> AbstractContextManager[None]:
         """Held by whatever changes a source, so that its runs and decisions happen one after another."""
         return self.store.lock(f"source {source}", wait=wait)
+
+    def serving(self) -> AbstractContextManager[None]:
+        """Held by `datapro serve`. A second one would pause the first one's schedules when it stops."""
+        return self.store.lock("project's schedules", wait=False)
 
     def path(self, written: str) -> Path:
         """A path from datapro.yaml, which is relative to the project's folder."""

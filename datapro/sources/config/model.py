@@ -179,6 +179,11 @@ class Source(_Settings):
         return bool(self.pages or self.crawl)
 
     @property
+    def can_run(self) -> bool:
+        """False for a source whose own scraper hands its rows to `check`."""
+        return self.is_external or self.has_pages
+
+    @property
     def tuning(self) -> dict[str, Any]:
         """The arguments for `Profile.verify`."""
         return {"sensitivity": self.sensitivity, "ignore": self.ignore, "fields": self.fields}
@@ -190,10 +195,14 @@ class Config(_Settings):
     model_config = ConfigDict(title="datapro.yaml")
 
     version: Literal[1] = Field(default=1, description="The version of this file's format.")
+    name: str | None = Field(
+        default=None, pattern=SOURCE_NAME, description="The project's name in Prefect. Default: its folder's."
+    )
     store: str | None = Field(default=None, repr=False, description="A PostgreSQL URL. Default: SQLite in .datapro/.")
     timezone: str = Field(default="UTC", description="The time zone of cron schedules.")
     workers: int = Field(default=4, ge=1, description="Most sources under way at once.")
     alerts: Texts = Field(default=(), repr=False, description="Webhook, Slack or Apprise URLs; they may hold ${NAME}.")
+    docs_url: WebAddress | None = Field(default=None, description="Where you serve .datapro/docs, for links to it.")
     retention: Retention = Field(default=Retention(), description="How much history each source keeps.")
     sources: dict[
         Annotated[str, AfterValidator(_source_name)], Annotated[Source, BeforeValidator(lambda given: given or {})]

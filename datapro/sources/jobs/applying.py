@@ -58,7 +58,6 @@ def apply_proposal(
     name: str,
     *,
     repair_id: int | None = None,
-    picks: Mapping[str, int] | None = None,
     proven_only: bool = False,
     force: bool = False,
 ) -> Applied:
@@ -72,9 +71,8 @@ def apply_proposal(
         proposal = _require_proposal(project, name, repair_id)
         with project.store.reading() as db:
             result, last = repairs.result(db, proposal.id), runs.latest_judged(db, name)
-        result = result.pick(dict(picks)) if picks else result
         if proven_only:
-            _require_proven(name, result, picked=set(picks or ()))
+            _require_proven(name, result)
         managed = _managed_fields(project, name, result, proposal, current)
         is_run_by_us = bool(managed) or not source.is_external
         proof = None
@@ -92,9 +90,7 @@ def apply_proposal(
                 managed_fields=managed,
                 on_trial=is_run_by_us and not force,
             )
-            applied = repairs.update(
-                db, proposal, state=State.APPLIED, wrapper_version=version, result=result.to_dict()
-            )
+            applied = repairs.update(db, proposal, state=State.APPLIED, wrapper_version=version)
             summary = f"Repair {proposal.id} is applied as wrapper {version}."
             recovered = [record_recovery(project, db, proof, version)] if proof else []
             if proof and proof.verdict.status != "fail":
@@ -104,6 +100,17 @@ def apply_proposal(
         with project.store.writing() as db:
             prune(project, db, name)
     return Applied(applied, recovered, f"{summary} {_what_follows(name, recovered, is_run_by_us=is_run_by_us)}", fault)
+
+
+def pick_candidates(
+    project: Project, repair: StoredRepair, picks: Mapping[str, int]
+) -> tuple[StoredRepair, RepairResult]:
+    """Put the user's choices into a repair, which then waits to be accepted."""
+    with project.lock(repair.source), project.store.writing() as db:
+        result = repairs.result(db, repair.id).pick(picks)
+        repairs.outdate_proposal(db, repair.source)
+        changes = {"state": State.PROPOSED, "result": result.to_dict(), "summary": summarise(result)}
+        return repairs.update(db, repair, **changes), result
 
 
 def decline_proposal(project: Project, name: str, *, repair_id: int | None = None) -> StoredRepair:
@@ -130,6 +137,17 @@ def roll_back_wrapper(project: Project, name: str) -> int | None:
     return current.previous_version
 
 
+def summarise(result: RepairResult) -> str:
+    """The diagnosis and what became of the fields, without any scraped value."""
+    parts = [
+        f"{words} {listed(names)}"
+        for status, words in (("repaired", "repaired"), ("unsure", "unsure of"), ("not found", "did not find"))
+        if (names := [name for name, field in result.fields.items() if field.status == status])
+    ]
+    kind = result.diagnosis.kind
+    return f"{kind[:1].upper()}{kind[1:]}: {'; '.join(parts) or 'every rule still works'}."
+
+
 def _require_proposal(project: Project, name: str, repair_id: int | None) -> StoredRepair:
     with project.store.reading() as db:
         proposal = repairs.proposal(db, name)
@@ -139,9 +157,8 @@ def _require_proposal(project: Project, name: str, repair_id: int | None) -> Sto
     return proposal
 
 
-def _require_proven(name: str, result: RepairResult, *, picked: set[str]) -> None:
-    doubtful = [field for field, found in result.fields.items() if found.status not in ("kept", "repaired")]
-    if doubtful := [field for field in doubtful if field not in picked]:
+def _require_proven(name: str, result: RepairResult) -> None:
+    if doubtful := [field for field, found in result.fields.items() if found.status not in ("kept", "repaired")]:
         raise RepairUnproven(
             f"The repair was not applied, because it is not proven for {listed(doubtful)}. Look at the values, then "
             f"choose with --pick FIELD=RANK, or take the best guesses with `datapro accept repair {name}`."

@@ -3,7 +3,7 @@
 import copy
 import hashlib
 from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from datapro.records import cell_text, flatten
+from datapro.records import Records, cell_text, iter_records
 from datapro.verification.runs import Run
 from datapro.verification.tables import match_headers
 from datapro.verification.verdicts import Finding
@@ -36,9 +36,9 @@ class Batch:
         return Run(self.records, pages=self.page_count, at=self.at)
 
 
-def frame(records: Iterable[Mapping[str, Any]], columns: Sequence[str] | None = None) -> pd.DataFrame:
+def frame(records: Records, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """Rows as a table whose cells are left as they are."""
-    return pd.DataFrame([flatten(record) for record in records], columns=columns, dtype=object)
+    return pd.DataFrame(list(iter_records(records)), columns=columns, dtype=object)
 
 
 def page_mark(page: "Page") -> str:

@@ -8,9 +8,10 @@ from datetime import timedelta
 from datapro.errors import DataProError
 from datapro.sources.config.model import Source
 from datapro.sources.jobs.batches import Batch
+from datapro.sources.jobs.canaries import check_canaries
 from datapro.sources.jobs.collecting import collect, extracts_itself, require_complete, wrapper_in_use
 from datapro.sources.jobs.publishing import publish_pending
-from datapro.sources.jobs.recording import EXAMPLE_PAGES, Outcome, record_error, record_run
+from datapro.sources.jobs.recording import EXAMPLE_PAGES, Outcome, describe_run, record_error, record_run
 from datapro.sources.project import Project
 from datapro.sources.secrets import redact
 from datapro.store import incidents, runs, versions
@@ -43,6 +44,12 @@ def require_baseline(project: Project, name: str) -> Baseline:
     return baseline
 
 
+def require_runnable(project: Project, name: str) -> None:
+    require_baseline(project, name)
+    with project.lock(name):
+        require_complete(name, project.source(name), wrapper_in_use(project, name))
+
+
 def judge(source: Source, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
     """The profile's verdict on the rows, with the findings that need more than the rows."""
     verdict = verify(profile, batch.run) if verify else profile.verify(batch.run, **source.tuning)
@@ -59,15 +66,18 @@ def judge(source: Source, profile: Profile, batch: Batch, verify: Verify | None 
     return Verdict([*verdict.findings, *further], verdict.rows, verdict.evidence, verdict.method)
 
 
-def check_batch(project: Project, name: str, batch: Batch) -> Outcome:
-    """Check and record data that the caller has. It is never published."""
-    from datapro.sources.jobs.canaries import check_canaries
-
+def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bool = False) -> Outcome:
+    """Check and record data that the caller has, or else what the source gives now. It is never published."""
     source = project.source(name)
     with project.lock(name):
         baseline = require_baseline(project, name)
-        batch = replace(batch, at=project.now(), findings=check_canaries(source, batch.records, None))
+        if batch is None:
+            batch = collect(project, name, wrapper_in_use(project, name))
+        else:
+            batch = replace(batch, at=project.now(), findings=check_canaries(source, batch.records, None))
         verdict = judge(source, baseline.profile, batch)
+        if dry_run:
+            return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
         return Outcome(record_run(project, name, Kind.CHECK, batch, verdict, baseline=baseline), verdict)
 
 

@@ -1,7 +1,7 @@
 """Giving a source a wrapper: from example rows, or from another source's prototypes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,6 +9,7 @@ from datapro.errors import DataProError
 from datapro.maintenance.repairing import repair
 from datapro.maintenance.results import RepairResult
 from datapro.pages.page import Page
+from datapro.records import ORIGIN_FIELDS
 from datapro.sources.jobs.batches import Batch, extract
 from datapro.sources.jobs.checking import require_baseline
 from datapro.sources.jobs.collecting import wrapper_in_use
@@ -21,7 +22,7 @@ from datapro.sources.project import Project
 from datapro.sources.saved_pages import read_saved_pages
 from datapro.store import repairs, sources, versions
 from datapro.verification.profile import learn_runs
-from datapro.verification.wording import counted
+from datapro.verification.wording import counted, listed
 from datapro.wrappers.induction import induce
 from datapro.wrappers.wrapper import Wrapper
 
@@ -33,24 +34,33 @@ class Induced:
     batch: Batch  # what the wrapper extracts from all the pages
     has_baseline: bool
     result: RepairResult | None = None  # where it was found through another source's prototypes
+    notes: Sequence[str] = ()
 
 
 def induce_from_examples(project: Project, name: str, examples: pd.DataFrame, places: Sequence[str] = ()) -> Induced:
     """`places` are written as in datapro.yaml. Without any, the source's own pages are used."""
-    pages = gather_pages(project, name, places).pages
+    loaded = gather_pages(project, name, places, lenient=True)
+    pages = loaded.pages
     paired = pair_with_pages(examples, pages, _file_names(project, places or project.source(name).pages, pages))
     if not paired:
         raise DataProError(
             f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
             "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
         )
-    return _keep(project, name, induce(paired), pages, places, reason="induced from examples", is_sure=True)
+    wrapper, notes = induce(paired), loaded.notes
+    if unused := len(examples) - sum(len(rows) for _, rows in paired):
+        notes.append(f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
+    if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
+        notes.append(f"No rule was found for {listed(lost)}. Copy the values as the pages show them.")
+    kept = _keep(project, name, wrapper, pages, places, reason="induced from examples", is_sure=True)
+    return replace(kept, notes=notes)
 
 
 def induce_like(project: Project, name: str, other: str, places: Sequence[str] = ()) -> Induced:
     """Find on a new site the fields that `other` has."""
     profile = require_baseline(project, other).profile
-    pages = gather_pages(project, name, places).pages
+    loaded = gather_pages(project, name, places, lenient=True)
+    pages = loaded.pages
     result = repair(profile, spread(pages, SCANNED_PAGES))
     if not result.proposal.fields:
         raise DataProError(
@@ -58,7 +68,7 @@ def induce_like(project: Project, name: str, other: str, places: Sequence[str] =
             f"Give a few example rows: `datapro induce {name} EXAMPLES PAGES`."
         )
     kept = _keep(project, name, result.proposal, pages, places, reason=f"induced like {other}", is_sure=result.complete)
-    return Induced(kept.wrapper, kept.version, kept.batch, kept.has_baseline, result)
+    return replace(kept, result=result, notes=loaded.notes)
 
 
 def _keep(

@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,6 +20,7 @@ import pandas as pd
 from datapro.errors import DataProError
 from datapro.sources.config.model import Source
 from datapro.sources.jobs.batches import Batch
+from datapro.sources.progress import counting
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import parse_table, read_table
 from datapro.sources.secrets import hide_known, redact, resolve
@@ -60,6 +61,10 @@ def read_file(source: Source, path: Path | str) -> Batch:
     if path == "-":
         return Batch(records, origin="standard input")
     return Batch(records, origin=str(path), at=datetime.fromtimestamp(Path(path).stat().st_mtime, UTC))
+
+
+def read_files(source: Source, paths: Sequence[Path | str]) -> list[Batch]:
+    return [read_file(source, path) for path in counting(paths, "Reading", len(paths))]
 
 
 def matching_files(project: Project, written: str) -> list[Path]:

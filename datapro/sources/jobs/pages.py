@@ -13,6 +13,7 @@ from datapro.pages.page import Page, PageUnreadable
 from datapro.sources.config.model import Source
 from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.replies import FetchFailed
+from datapro.sources.progress import counting
 from datapro.sources.project import Project
 from datapro.sources.saved_pages import read_pages
 from datapro.sources.secrets import harmless_headers, hide_known, redact
@@ -58,8 +59,13 @@ def open_fetcher(source: Source, also: Sequence[str] = ()) -> Fetcher:
     return Fetcher(source.fetch, own_urls=own)
 
 
-def gather_pages(project: Project, name: str, places: Sequence[str] = (), *, limit: int | None = None) -> Loaded:
-    """The source's pages, or those at `places`. With a limit, only that many are fetched."""
+def gather_pages(
+    project: Project, name: str, places: Sequence[str] = (), *, limit: int | None = None, lenient: bool = False
+) -> Loaded:
+    """The source's pages, or those at `places`. With a limit, only that many are fetched.
+
+    With `lenient` one real page is enough, as it is to learn rules from.
+    """
     source = project.source_or_new(name)
     crawl = None if places else source.crawl
     places = places or source.pages
@@ -85,7 +91,9 @@ def gather_pages(project: Project, name: str, places: Sequence[str] = (), *, lim
                 from datapro.sources.jobs.urls import crawl_pages
 
                 loaded.add(crawl_pages(project, name, fetcher, load))
-    _require_enough(loaded, source.max_failed_pages)
+    _require_enough(loaded, 1.0 if lenient else source.max_failed_pages)
+    if not loaded.pages and not (crawl and source.mode == "incremental"):  # there, a day without new links is normal
+        raise PagesUnavailable("No page was found. Check `pages:` and `crawl:` in datapro.yaml.")
     return loaded
 
 
@@ -94,7 +102,8 @@ def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, dead
     in_a_row = 0
     pool = ThreadPoolExecutor(threads)
     try:
-        for number, one in enumerate(pool.map(lambda url: _fetch_page(fetcher, url), urls), 1):
+        fetched = pool.map(lambda url: _fetch_page(fetcher, url), urls)
+        for number, one in enumerate(counting(fetched, "Fetching", len(urls)), 1):
             loaded.add(one)
             in_a_row = in_a_row + 1 if one.failed else 0
             if in_a_row >= FAILURES_IN_A_ROW:
@@ -145,5 +154,3 @@ def _require_enough(loaded: Loaded, max_failed: float) -> None:
         if len(loaded.gone) >= MOST_GONE * total:
             raise PagesUnavailable(f"{told} . Update `pages:` in datapro.yaml, or let `crawl:` find them.")
         loaded.notes.append(told)
-    if not loaded.pages:
-        raise PagesUnavailable("No page was found. Check `pages:` and `crawl:` in datapro.yaml.")

@@ -1,7 +1,7 @@
 """Storing a judged run, with all that follows from it, in one transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from sqlalchemy import Connection
@@ -29,6 +29,24 @@ class Outcome:
     run: StoredRun
     verdict: Verdict | None = None
     fault: str | None = None  # why the run could not be checked, or not be published
+
+
+def describe_run(
+    project: Project, name: str, kind: Kind, batch: Batch, verdict: Verdict, baseline: Baseline
+) -> StoredRun:
+    """The run as it stands before it is stored."""
+    return StoredRun(
+        source=name,
+        at=batch.at or project.now(),
+        kind=kind,
+        status=verdict.status,
+        summary=verdict.summary,
+        notes=list(batch.notes),
+        baseline_version=baseline.version,
+        origin=batch.origin,
+        rows=len(batch.records),
+        pages=batch.page_count,
+    )
 
 
 def record_run(
@@ -60,20 +78,12 @@ def record_run(
             incident = open_incident(project, db, name, Trouble.BAD_DATA, verdict.summary)
         else:
             close_incident(project, db, name, verdict.summary, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
-        run = StoredRun(
-            source=name,
-            at=batch.at or project.now(),
-            kind=kind,
-            status=verdict.status,
-            summary=verdict.summary,
+        run = replace(
+            describe_run(project, name, kind, batch, verdict, baseline),
             notes=notes,
-            baseline_version=baseline.version,
             wrapper_version=wrapper.version if wrapper else None,
             incident_id=incident.id if incident else None,
             output=output_of(project.source(name), verdict.status, publishes=kind == Kind.RUN),
-            origin=batch.origin,
-            rows=len(batch.records),
-            pages=batch.page_count,
         )
         run = runs.add(db, run, verdict)
         if kind == Kind.RUN or batch.pages or not verdict.ok:  # the user still has a good file that was checked

@@ -7,7 +7,7 @@ from datapro.maintenance.repairing import repair
 from datapro.maintenance.results import RepairResult
 from datapro.pages.page import Page
 from datapro.records import Record
-from datapro.sources.jobs.applying import Applied, RepairFailsRun, apply_proposal
+from datapro.sources.jobs.applying import Applied, RepairFailsRun, apply_proposal, summarise
 from datapro.sources.jobs.checking import require_baseline
 from datapro.sources.jobs.collecting import wrapper_in_use
 from datapro.sources.jobs.examples import pair_with_pages
@@ -23,7 +23,6 @@ from datapro.store.incidents import Trouble
 from datapro.store.repairs import State, StoredRepair
 from datapro.store.runs import StoredRun
 from datapro.verification.settings import Settings
-from datapro.verification.wording import listed
 
 # More pages than this add time and no evidence. The proof still extracts every page of the held run.
 SCANNED_PAGES = 20
@@ -42,11 +41,14 @@ class Maintenance:
     summary: str
     attempt: Attempt | None = None
     applied: Applied | None = None
+    is_news: bool = True  # False where the attempt is an earlier one that still waits
 
 
-def repair_source(project: Project, name: str, pages: Sequence[Page] | None = None) -> Attempt:
-    """Look for a repair on these pages, or else on the failed run's or on fresh ones, and keep it as the proposal."""
+def repair_source(project: Project, name: str, places: Sequence[str] = ()) -> Attempt:
+    """Look for a repair on the pages at `places`, or else the failed run's or fresh ones. It becomes the proposal."""
+    require_baseline(project, name)
     with project.store.lock(f"repair of {name}", wait=False):
+        pages = gather_pages(project, name, places, limit=SCANNED_PAGES, lenient=True).pages if places else None
         return _attempt(project, name, pages, automatic=False)
 
 
@@ -72,8 +74,7 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
         recover_with_current_wrapper(project, name)  # after a rollback, the older wrapper may be the right one
         publish_pending(project, name)
     if reason := _reason_to_wait(project, name, run_id):
-        waiting = waiting_attempt(project, name)
-        return Maintenance(reason, waiting)
+        return Maintenance(reason, waiting_attempt(project, name), is_news=False)
     try:
         attempt = _attempt(project, name, None, automatic=True)
     except PagesUnavailable as error:
@@ -171,14 +172,3 @@ def _keep(
             state=State.PROPOSED if has_news else State.NOTHING,
             summary=summary,
         )
-
-
-def summarise(result: RepairResult) -> str:
-    """The diagnosis and what became of the fields, without any scraped value."""
-    parts = [
-        f"{words} {listed(names)}"
-        for status, words in (("repaired", "repaired"), ("unsure", "unsure of"), ("not found", "did not find"))
-        if (names := [name for name, field in result.fields.items() if field.status == status])
-    ]
-    kind = result.diagnosis.kind
-    return f"{kind[:1].upper()}{kind[1:]}: {'; '.join(parts) or 'every rule still works'}."

@@ -1,13 +1,11 @@
 """Opening and closing a source's incident, each with its one alert."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import Connection
 
-from datapro.sources.jobs.status import due_at, is_overdue
 from datapro.sources.project import Project
 from datapro.store import incidents, outbox, repairs, sources
-from datapro.store.database import LockTaken
 from datapro.store.incidents import Incident, Trouble
 
 _TITLES = {
@@ -48,28 +46,10 @@ def announce(project: Project, db: Connection, incident: Incident, event: str, t
         outbox.add_once(db, incident, event, channels, at=project.now(), title=f"DataPro: {title}", body=body)
 
 
-def mute(project: Project, name: str, period: timedelta | None) -> None:
+def mute(project: Project, name: str, period: timedelta | None) -> datetime | None:
     """Send no alert about the source for a time, or with None send them again. Its runs are still checked."""
     project.source(name)
+    until = project.now() + period if period else None
     with project.store.writing() as db:
-        sources.update(db, name, muted_until=project.now() + period if period else None)
-
-
-def notice_overdue(project: Project) -> list[str]:
-    """Open an incident for each source that has not run when due, and name those sources."""
-    with project.store.reading() as db:
-        late = [name for name in project.config.sources if is_overdue(project, name, due_at(project, db, name))]
-    return [name for name in late if _open_if_overdue(project, name)]
-
-
-def _open_if_overdue(project: Project, name: str) -> bool:
-    try:
-        with project.lock(name, wait=False), project.store.writing() as db:
-            due = due_at(project, db, name)
-            if due is None or not is_overdue(project, name, due):
-                return False
-            summary = f"A run was due at {due:%Y-%m-%d %H:%M} UTC. Check that the scheduler and the scraper run."
-            open_incident(project, db, name, Trouble.OVERDUE, summary)
-    except LockTaken:  # it is running now, and its own timeout bounds that
-        return False
-    return True
+        sources.update(db, name, muted_until=until)
+    return until

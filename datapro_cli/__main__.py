@@ -1,0 +1,3 @@
+from datapro_cli.main import main
+
+main(prog_name="datapro")

@@ -1,0 +1,62 @@
+from dataclasses import asdict
+
+import click
+
+from datapro_cli import options
+from datapro_cli.output import report, say
+from datapro_cli.showing import warn_of
+
+
+@click.group()
+def accept() -> None:
+    """Take a held run as the new normal, or apply a repair.
+
+    \b
+    Example:
+      datapro accept repair shop
+    """
+
+
+@accept.command()
+@options.source_argument
+@options.common_options
+def baseline(name: str) -> None:
+    """Take the last run, which was held, as the new normal.
+
+    Use it when the data is right and only its format has changed. `datapro rollback baseline` undoes it.
+
+    \b
+    Example:
+      datapro accept baseline shop
+    """
+    from datapro.sources.jobs.alerts import send_alerts
+    from datapro.sources.jobs.learning import accept_baseline
+
+    project = options.open_project()
+    run, fault = accept_baseline(project, name)
+    say(f"{run.summary} It is baseline {run.baseline_version}.")
+    warn_of([fault, *send_alerts(project, name)])
+    report({"source": name, "baseline_version": run.baseline_version, "accepted_run": run.replaces})
+
+
+@accept.command()
+@options.source_argument
+@click.option("--force", is_flag=True, help="Apply it even if the held run still fails.")
+@options.common_options
+def repair(name: str, force: bool) -> None:
+    """Apply the repair that waits, with its best guesses.
+
+    The held runs are extracted again, and published if they pass. `datapro rollback wrapper` undoes it.
+
+    \b
+    Example:
+      datapro accept repair shop
+    """
+    from datapro.sources.jobs.alerts import send_alerts
+    from datapro.sources.jobs.applying import apply_proposal
+
+    project = options.open_project()
+    applied = apply_proposal(project, name, force=force)
+    say(applied.summary)
+    warn_of([applied.fault, *send_alerts(project, name)])
+    report(asdict(applied.repair) | {"recovered": [asdict(run) for run in applied.recovered]})

@@ -1,0 +1,47 @@
+import click
+
+from datapro.errors import DataProError
+from datapro.verification.wording import counted
+from datapro_cli import options
+from datapro_cli.output import badge, report, say, say_table
+
+
+@click.command()
+@options.source_argument
+@click.argument("files", nargs=-1, type=click.Path(readable=False))
+@click.option("--learn-from", default=1, type=click.IntRange(1), metavar="N", help="Files to learn from. Default: 1.")
+@click.option("--sensitivity", type=click.Choice(["low", "normal", "high"]), help="In place of the source's own.")
+@options.read_option
+@options.common_options
+def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: str | None, read: dict[str, str]) -> None:
+    """Replay past exports, and show which would have alarmed.
+
+    Give the files oldest first. Without any, those of the source's `file:` are used. Nothing is recorded, and the
+    source need not exist yet.
+
+    \b
+    Example:
+      datapro backtest shop exports/*.csv --learn-from 3
+    """
+    from datapro.sources.jobs.outputs import matching_files, read_files
+    from datapro.verification import history
+
+    project = options.open_project(or_new=bool(files))
+    source = options.with_reading(project.source_or_new(name) if files else project.source(name), read)
+    if not (files or source.file):
+        raise DataProError(f"{name} has no `file:` to replay. Name the exports: `datapro backtest {name} FILES`.")
+    batches = read_files(source, files or matching_files(project, source.file or ""))
+    tuning = source.tuning | ({"sensitivity": sensitivity} if sensitivity else {})
+    verdicts = history.backtest(
+        [batch.run for batch in batches], learn_from=learn_from, key=source.key, mode=source.mode, **tuning
+    )
+    judged = list(zip((batch.origin for batch in batches[learn_from:]), verdicts, strict=True))
+
+    rows = [(batch.origin, "learned", counted(len(batch.records), "row")) for batch in batches[:learn_from]]
+    say_table(("File", "Result", ""), [*rows, *((file, badge(one.status), one.summary) for file, one in judged)])
+    alarms = sum(verdict.status == "fail" for verdict in verdicts)
+    say()
+    say(f"{alarms} of {counted(len(verdicts), 'run')} would have alarmed.")
+    shown = ("status", "summary", "rows", "failed_fields", "findings")
+    replayed = [{"file": file} | {part: one.to_dict()[part] for part in shown} for file, one in judged]
+    report({"source": name, "alarms": alarms, "runs": replayed})

@@ -1,0 +1,78 @@
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from datapro.verification.wording import counted, percent, shortened
+from datapro_cli import options
+from datapro_cli.output import Styled, report, say, say_table
+from datapro_cli.showing import moment, run_json, show_finding, show_run, values_line
+
+if TYPE_CHECKING:
+    from datapro.sources.jobs.explaining import Offenders
+    from datapro.verification.verdicts import FieldEvidence
+
+CELL_WIDTH = 30  # four or five fields then fit on a line
+
+
+@click.command()
+@options.source_argument
+@click.option("--run", "run_id", type=click.IntRange(1, 2**31 - 1), metavar="ID", help="Default: the last run.")
+@click.option("--rows", "with_rows", is_flag=True, help="List the rows at fault.")
+@click.option("--limit", default=20, type=click.IntRange(0), help="Most rows for each finding. 0: all. Default: 20.")
+@options.common_options
+def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
+    """Say what a run was expected to hold, and what came.
+
+    \b
+    Example:
+      datapro explain shop --rows
+    """
+    from datapro.sources.jobs.explaining import find_offenders, find_run
+
+    project = options.open_project()
+    run, verdict = find_run(project, name, run_id)
+    offenders = find_offenders(project, run, verdict, limit or None) if with_rows and verdict is not None else None
+    show_run(run, verdict if offenders is None else None)
+    for found in offenders or ():
+        show_finding(found.finding)
+        _show_rows(found)
+    if verdict is not None and offenders is None:
+        for field in dict.fromkeys(finding.field for finding in verdict.findings):
+            if field in verdict.evidence:
+                _show_evidence(field, verdict.evidence[field])
+    say()
+    against = f", against baseline {run.baseline_version}" if run.baseline_version else ""
+    say(f"Run {run.id} of {moment(run.at)}{f', from {run.origin}' if run.origin else ''}{against}.")
+
+    document = run_json(run, verdict) | {"evidence": verdict.to_dict()["evidence"] if verdict is not None else {}}
+    for finding, found in zip(document["findings"], offenders or (), strict=False):
+        finding["offending_rows"] = [asdict(row) for row in found.rows]
+    report(document)
+
+
+def _show_evidence(field: str, evidence: "FieldEvidence") -> None:
+    rows = [
+        (share.label, percent(share.expected), percent(share.observed), values_line(share.examples))
+        for share in evidence.shares
+    ]
+    rows.append(("blank", percent(evidence.expected_blank), percent(evidence.observed_blank), ""))
+    say()
+    say(Styled(field), f" ({evidence.kind})")
+    say_table(("Pattern", "Expected", "Found", "For example"), rows, indent="  ")
+
+
+def _show_rows(found: "Offenders") -> None:
+    from datapro.records import cell_text
+
+    if not found.rows:
+        return
+    fields = [field for field in found.rows[0].record if field != "_page"]
+    fields.sort(key=lambda field: field != found.finding.field)
+    rows = [
+        (str(row.number), *(shortened(cell_text(row.record[field]), CELL_WIDTH) for field in fields))
+        for row in found.rows
+    ]
+    say_table(("Row", *fields), rows, indent="    ")
+    if found.total > len(rows):
+        say(f"    and {counted(found.total - len(rows), 'more row')}; --limit 0 lists all")

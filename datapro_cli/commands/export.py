@@ -1,0 +1,146 @@
+import json
+from pathlib import Path
+
+import click
+
+from datapro.errors import DataProError
+from datapro.verification.wording import counted
+from datapro_cli import options
+from datapro_cli.output import report, say
+
+output_option = click.option(
+    "-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to the screen."
+)
+
+
+@click.group()
+def export() -> None:
+    """Write out a wrapper, a suite, a profile or a run's rows.
+
+    \b
+    Example:
+      datapro export wrapper shop --style parsel -o shop_wrapper.py
+    """
+
+
+@export.command()
+@options.source_argument
+@click.option(
+    "--style",
+    type=click.Choice(["selectors", "parsel", "soup", "json"]),
+    default="selectors",
+    help="Selectors to paste (the default), code for Scrapy and parsel or BeautifulSoup, or JSON for Wrapper.load.",
+)
+@click.option("--proposal", is_flag=True, help="The repair that waits. It is also the default without a wrapper.")
+@output_option
+@options.force_option
+@options.project_option
+def wrapper(name: str, style: str, proposal: bool, path: Path | None, force: bool) -> None:
+    """Write the wrapper as selectors or as working code.
+
+    \b
+    Example:
+      datapro export wrapper shop --proposal --style soup
+    """
+    from datapro.sources.jobs.collecting import wrapper_in_use
+    from datapro.sources.jobs.repairing import waiting_attempt
+    from datapro.wrappers.export import export_wrapper
+
+    project = options.open_project()
+    project.source(name)
+    with project.lock(name):
+        current, waiting = None if proposal else wrapper_in_use(project, name), waiting_attempt(project, name)
+    chosen = current.wrapper if current else waiting.result.proposal if waiting else None
+    if chosen is None:
+        lacking = "repair that waits" if proposal else "wrapper"
+        raise DataProError(f"{name} has no {lacking}. `datapro repair` and `datapro induce` make one.")
+    _put(_as_json(chosen.to_dict()) if style == "json" else export_wrapper(chosen, style), path, force=force)
+
+
+@export.command()
+@options.source_argument
+@output_option
+@options.force_option
+@options.project_option
+def suite(name: str, path: Path | None, force: bool) -> None:
+    """Write the baseline as a Great Expectations suite, in JSON.
+
+    \b
+    Example:
+      datapro export suite shop -o gx/expectations/shop.json
+    """
+    from datapro.sources.jobs.checking import require_baseline
+
+    project = options.open_project()
+    baseline = require_baseline(project, name)
+    from datapro_expectations import build_suite
+
+    built = build_suite(baseline.profile, name=name, **project.source(name).tuning)
+    _put(_as_json(built.to_json_dict()), path, force=force)
+
+
+@export.command()
+@options.source_argument
+@output_option
+@options.force_option
+@options.project_option
+def profile(name: str, path: Path | None, force: bool) -> None:
+    """Write the baseline as JSON, for Profile.load.
+
+    \b
+    Example:
+      datapro export profile shop -o tests/shop.json
+    """
+    from datapro.sources.jobs.checking import require_baseline
+
+    _put(_as_json(require_baseline(options.open_project(), name).profile.to_dict()), path, force=force)
+
+
+@export.command()
+@options.source_argument
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .csv, .tsv, .json, .jsonl, .parquet or .xlsx file. Default: JSON Lines on the screen.",
+)
+@click.option("--run", "run_id", type=click.IntRange(1, 2**31 - 1), metavar="ID", help="Default: the last that passed.")
+@options.force_option
+@options.common_options
+def data(name: str, path: Path | None, run_id: int | None, force: bool) -> None:
+    """Write the rows of a run.
+
+    \b
+    Example:
+      datapro export data shop -o shop.xlsx
+    """
+    from datapro.records import iter_records
+    from datapro.sources.jobs.explaining import kept_rows
+    from datapro.sources.writers import write_table
+
+    run, records = kept_rows(options.open_project(), name, run_id)
+    records = records.drop(columns="_page", errors="ignore")
+    if path is None:
+        for record in iter_records(records):
+            click.echo(json.dumps(record))
+        return
+    options.refuse_to_overwrite(path, force=force)
+    write_table(records, path)
+    say(f"Wrote {counted(len(records), 'row')} of run {run.id} ({run.status}) to {path}.")
+    report({"source": name, "run": run.id, "status": run.status, "rows": len(records), "file": path})
+
+
+def _as_json(document: object) -> str:
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _put(text: str, path: Path | None, *, force: bool) -> None:
+    from datapro.store.files import write_text
+
+    if path is None:
+        click.echo(text, nl=False)
+        return
+    options.refuse_to_overwrite(path, force=force)
+    write_text(path, text)
+    say(f"Wrote {path}.")

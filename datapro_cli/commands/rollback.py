@@ -1,0 +1,48 @@
+import click
+
+from datapro_cli import options
+from datapro_cli.output import report, say
+
+
+@click.group()
+def rollback() -> None:
+    """Return to the baseline or wrapper before this one.
+
+    \b
+    Example:
+      datapro rollback wrapper shop
+    """
+
+
+@rollback.command()
+@options.source_argument
+@options.common_options
+def baseline(name: str) -> None:
+    """Return to the baseline that the current one replaced.
+
+    \b
+    Example:
+      datapro rollback baseline shop
+    """
+    from datapro.sources.jobs.learning import roll_back_baseline
+
+    version = roll_back_baseline(options.open_project(), name)
+    say(f"{name} is back on baseline {version}.")
+    report({"source": name, "baseline_version": version})
+
+
+@rollback.command()
+@options.source_argument
+@options.common_options
+def wrapper(name: str) -> None:
+    """Return to the wrapper that the current one replaced.
+
+    \b
+    Example:
+      datapro rollback wrapper shop
+    """
+    from datapro.sources.jobs.applying import roll_back_wrapper
+
+    version = roll_back_wrapper(options.open_project(), name)
+    say(f"{name} is back on wrapper {version}." if version else f"{name} is back on its own scraper's output.")
+    report({"source": name, "wrapper_version": version})

@@ -1,0 +1,89 @@
+import shutil
+from collections import Counter
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from datapro.verification.wording import counted
+from datapro_cli import options
+from datapro_cli.output import Styled, badge, report, say, say_table
+from datapro_cli.showing import moment
+
+if TYPE_CHECKING:
+    from datapro.sources.jobs.status import SourceStatus
+
+_MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "error": "E"}
+_OTHER_LINES = 5  # the heading, the totals and the prompt
+_OTHER_COLUMNS = 70  # what stands left of the note
+
+
+@click.command()
+@click.argument("name", metavar="[SOURCE]", required=False, shell_complete=options.complete_source)
+@click.option("--all", "shows_all", is_flag=True, help="List every source, even if the screen is too short.")
+@options.common_options
+def status(name: str | None, shows_all: bool) -> None:
+    """Show the fleet on one screen, worst first, or one source's history.
+
+    \b
+    Example:
+      datapro status
+    """
+    from datapro.sources.jobs.status import fleet_status
+
+    fleet = fleet_status(options.open_project(), [name] if name else None)
+    if name:
+        _show_source(fleet[0])
+    elif fleet:
+        _show_fleet(fleet, shows_all=shows_all)
+    else:
+        say("There are no sources yet. Add one with: datapro learn NAME FILES")
+    report({"sources": [asdict(one) for one in fleet]})
+
+
+def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
+    screen = shutil.get_terminal_size((200, 10_000))  # a pipe gets everything
+    in_trouble = sum(one.state != "ok" for one in fleet)
+    shown = fleet if shows_all else fleet[: max(in_trouble, screen.lines - _OTHER_LINES)]
+    width = max(screen.columns - _OTHER_COLUMNS, 40)
+    rows = [
+        (
+            one.name,
+            badge(one.state),
+            moment(one.last_run.at if one.last_run else None),
+            f"{one.last_run.rows:,}" if one.last_run and one.last_run.rows is not None else "-",
+            "".join(_MARKS[run.status] for run in reversed(one.history)),
+            note if len(note := _note(one)) <= width else f"{note[: width - 1]}…",
+        )
+        for one in shown
+    ]
+    say_table(("Source", "State", "Last run", "Rows", "History", ""), rows)
+    totals = ", ".join(f"{count} {state}" for state, count in Counter(one.state for one in fleet).items())
+    say()
+    say(f"{counted(len(fleet), 'source')}: {totals}.", " --all lists the rest." if len(shown) < len(fleet) else "")
+
+
+def _note(one: "SourceStatus") -> str:
+    notes = ["Muted." if one.muted_until else "", "A repair waits." if one.proposal else ""]
+    return " ".join(filter(None, [*notes, one.incident.summary if one.incident else ""]))
+
+
+def _show_source(one: "SourceStatus") -> None:
+    say(Styled(one.name), ": ", badge(one.state))
+    facts = {
+        "Incident": one.incident and f"since {moment(one.incident.opened_at)}. {one.incident.summary}",
+        "Repair": one.proposal and f"{one.proposal.summary} See: datapro repair {one.name}",
+        "Baseline": one.baseline_version,
+        "Wrapper": one.wrapper_version,
+        "Due": one.due_at and moment(one.due_at),
+        "Muted": one.muted_until and f"until {moment(one.muted_until)}",
+    }
+    for label, fact in facts.items():
+        if fact:
+            say(f"  {label:9} {fact}")
+    if one.history:
+        say()
+        rows = [
+            (str(run.id), moment(run.at), run.kind, badge(run.status), run.output, run.summary) for run in one.history
+        ]
+        say_table(("Run", "At", "Kind", "Result", "Output", ""), rows, indent="  ")

@@ -1,0 +1,1 @@
+"""`datapro demo`: a small shop on loopback, and the story of its redesign."""

@@ -1,0 +1,107 @@
+"""Arguments and flags that mean the same in every command."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from datapro.errors import DataProError
+from datapro_cli.output import JSON_WANTED
+
+if TYPE_CHECKING:
+    from datapro.sources.config.model import Source
+    from datapro.sources.project import Project
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_PROJECT = "datapro.project"  # a key of Click's `meta`
+
+
+def _remember(key: str) -> Callable[[click.Context, click.Parameter, object], None]:
+    return lambda context, _, value: context.meta.update({key: value})
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_remember(JSON_WANTED), help="Print the result as JSON."
+)
+project_option = click.option(
+    "--project",
+    type=click.Path(),
+    envvar="DATAPRO_PROJECT",
+    metavar="FOLDER",
+    expose_value=False,
+    callback=_remember(_PROJECT),
+    help="The project's folder. Default: the nearest one with a datapro.yaml.",
+)
+
+
+def common_options(command: Command) -> Command:
+    """--project and --json. Read them with `open_project` and through `output`."""
+    return project_option(json_option(command))
+
+
+def open_project(*, or_new: bool = False) -> "Project":
+    from datapro.sources.project import Project
+
+    given = click.get_current_context().meta.get(_PROJECT)
+    return Project.find(given or ".", or_new=or_new)
+
+
+def complete_source(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    from datapro.sources.project import Project
+
+    try:
+        project = Project.find(context.meta.get(_PROJECT) or ".")
+    except DataProError:
+        return []
+    return [name for name in project.config.sources if name.startswith(typed)]
+
+
+source_argument = click.argument("name", metavar="SOURCE", shell_complete=complete_source)
+
+
+def as_pairs(_: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option."""
+    if bare := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f"write {parameter.metavar}, not {bare[0]!r}")
+    return dict(value.split("=", 1) for value in values)
+
+
+read_option = click.option(
+    "--read",
+    multiple=True,
+    metavar="SETTING=VALUE",
+    callback=as_pairs,
+    help="How to read the files, as under `read:` in datapro.yaml, such as encoding=cp1251.",
+)
+
+
+def with_reading(source: "Source", read: dict[str, str]) -> "Source":
+    """The source with the settings of --read."""
+    from pydantic import ValidationError
+
+    given: dict[str, Any] = read | ({"columns": read["columns"].split(",")} if "columns" in read else {})
+    options = type(source.read)
+    try:
+        return source.model_copy(update={"read": options(**source.read.model_dump(exclude_unset=True) | given)})
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        known = f"the settings are {', '.join(options.model_fields)}"
+        cause = known if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
+        raise DataProError(f"--read {fault['loc'][0]}: {cause}.") from None
+
+
+def as_places(project: "Project", given: Sequence[str]) -> list[str]:
+    """Pages named on the command line, written as datapro.yaml would have them."""
+    from datapro.sources.jobs.pages import is_web_address
+
+    return [place if is_web_address(place) else project.relative(Path(place)) for place in given]
+
+
+def refuse_to_overwrite(path: Path, *, force: bool) -> None:
+    if path.exists() and not force:
+        raise DataProError(f"{path} exists. Choose another name, or replace it with --force.")
+
+
+force_option = click.option("--force", is_flag=True, help="Replace the file if it exists.")

@@ -1,0 +1,68 @@
+"""Runs, verdicts and repairs, for people and as JSON."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from datapro.verification.wording import quoted, shortened
+from datapro_cli.output import Styled, badge, say, warn
+
+if TYPE_CHECKING:
+    from datapro.maintenance.results import RepairResult
+    from datapro.store.runs import StoredRun
+    from datapro.verification.verdicts import Finding, Verdict
+
+SHOWN_VALUES = 3
+SHOWN_CANDIDATES = 3
+VALUE_WIDTH = 40  # three values then fit on a line
+
+
+def moment(at: datetime | None) -> str:
+    return f"{at.astimezone():%Y-%m-%d %H:%M}" if at else "-"
+
+
+def values_line(values: Iterable[str]) -> str:
+    return ", ".join(quoted(shortened(value, VALUE_WIDTH)) for value in list(values)[:SHOWN_VALUES])
+
+
+def show_run(run: "StoredRun", verdict: "Verdict | None") -> None:
+    say(Styled(run.source), ": ", Styled(run.summary, run.status))
+    for finding in verdict.findings if verdict is not None else ():
+        show_finding(finding)
+    for note in run.notes:
+        say("  ", note)
+
+
+def show_finding(finding: "Finding", *, indent: str = "  ") -> None:
+    about = [Styled(finding.field), ": "] if finding.field is not None else []
+    say(indent, Styled(f"{finding.severity:8}", finding.severity), "  ", *about, finding.message)
+    if finding.examples:
+        say(indent, " " * 10, "For example: ", ", ".join(map(quoted, finding.examples)))
+
+
+def run_json(run: "StoredRun", verdict: "Verdict | None") -> dict[str, Any]:
+    """The run, with its verdict's findings where it has one."""
+    judged = verdict.to_dict() if verdict is not None else {}
+    return asdict(run) | {name: judged.get(name, []) for name in ("failed_fields", "findings")}
+
+
+def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
+    say("Diagnosis: ", Styled(result.diagnosis.kind), ". ", result.diagnosis.reason)
+    for name, field in result.fields.items():
+        is_new = field.status in ("repaired", "unsure")
+        say("  ", Styled(name), ": ", badge(field.status), f" ({field.confidence:.0%})" if is_new else "")
+        if field.status == "kept":
+            continue
+        lines = [("old rule", field.old_rule), ("new rule", field.new_rule), ("values", values_line(field.values))]
+        for label, text in (*lines, ("why", " ".join(field.reasons))):
+            if text:
+                say(f"    {label:9} {text}")
+        others = [candidate for candidate in result.candidates.get(name, ()) if candidate.rank != field.rank]
+        for candidate in others[:SHOWN_CANDIDATES] if runners_up else ():
+            say(f"    {f'pick {candidate.rank}':9} {values_line(candidate.values)}  from {candidate.rule}")
+
+
+def warn_of(faults: Iterable[str | None]) -> None:
+    for fault in filter(None, faults):
+        warn(fault)

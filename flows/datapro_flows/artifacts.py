@@ -1,0 +1,59 @@
+"""Prefect artifacts: a short account of a run or a repair, with a link to its page in Data Docs."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from prefect.artifacts import create_markdown_artifact
+
+from datapro.sources.jobs.recording import Outcome
+from datapro.sources.project import Project
+from datapro.sources.secrets import redact
+from datapro.verification.wording import printable, shortened
+from datapro_flows.names import artifact_key
+from datapro_flows.outcomes import RepairReport, SourceReport
+
+if TYPE_CHECKING:
+    from datapro.maintenance.results import RepairResult
+
+CELL_LENGTH = 300  # a finding or a rule fits; the report has the rest
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+
+
+def publish_run(project: Project, outcome: Outcome, page: str | None) -> None:
+    run = outcome.run
+    findings = outcome.verdict.findings if outcome.verdict is not None else ()
+    rows = [(one.severity, one.field or "", one.message, " | ".join(one.examples)) for one in findings]
+    table = _table(("Severity", "Field", "Finding", "Examples"), rows)
+    _publish((project.name, run.source), f"{run.source}, run {run.id}", outcome.fault or run.summary, table, page)
+
+
+def publish_repair(project: Project, source: str, report: RepairReport, result: "RepairResult") -> None:
+    rows = [
+        (name, field.status, field.old_rule or "", field.new_rule or "", " | ".join(field.values[:3]))
+        for name, field in result.fields.items()
+    ]
+    table = _table(("Field", "Status", "Old rule", "New rule", "Values"), rows)
+    _publish((project.name, source, "repair"), f"{source}, repair {report.repair}", report.summary, table, report.page)
+
+
+def publish_fleet(project: Project, reports: Sequence[SourceReport], page: str | None) -> None:
+    rows = [(one.source, one.status, one.fault or one.summary) for one in reports if one.status != "pass" or one.fault]
+    summary = f"{len(reports) - len(rows)} of {len(reports)} sources passed."
+    _publish((project.name,), project.name, summary, _table(("Source", "Result", "Summary"), rows), page)
+
+
+def as_text(text: str) -> str:
+    """Scraped text for Markdown: with all punctuation escaped it can be no link, image, tag or table."""
+    return _PUNCTUATION.sub(r"\\\g<0>", printable(shortened(redact(text), CELL_LENGTH)))
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    body = [[as_text(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body)) if body else ""
+
+
+def _publish(key: Sequence[str], title: str, summary: str, table: str, page: str | None) -> None:
+    link = f"Report: [{as_text(page)}](<{page}>)" if page else ""
+    markdown = "\n\n".join(filter(None, [f"## {as_text(title)}", as_text(summary), table, link]))
+    create_markdown_artifact(markdown, key=artifact_key(*key), description=as_text(summary))

@@ -1,0 +1,100 @@
+"""Maintenance after a failed run, and the wait for a decision on its repair."""
+
+from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.deployments import run_deployment
+from prefect.events import emit_event
+from prefect.flow_runs import suspend_flow_run
+from prefect.input import RunInput
+
+from datapro.sources.jobs import repairing
+from datapro.sources.jobs.alerts import send_alerts
+from datapro.sources.jobs.applying import Applied, NoProposal, apply_proposal, decline_proposal
+from datapro.sources.project import Project
+from datapro.store.repairs import State
+from datapro_flows import artifacts, names, pages
+from datapro_flows.outcomes import RepairReport
+from datapro_flows.steps import is_deployed, open_project, tolerating
+
+
+class Decision(RunInput):
+    apply: bool = True
+
+
+@flow(name=names.MAINTAIN, flow_run_name="maintain-{source}", persist_result=False)
+def maintain(source: str, project: str = ".", run: int | None = None) -> RepairReport:
+    """Look for a repair of a failed run, and propose or apply it as the source's policy says."""
+    opened = open_project(project)
+    report = maintain_source(source, project, run)
+    pages.write_fleet_page(opened, [])
+    waiting = repairing.waiting_attempt(opened, source)
+    if waiting and opened.source(source).repair.policy == "approve" and is_deployed(names.APPROVE, opened):
+        run_deployment(
+            f"{names.APPROVE}/{opened.name}",
+            parameters={"source": source, "repair": waiting.repair.id},
+            idempotency_key=f"{opened.name} {source} {waiting.repair.id} {waiting.repair.at}",
+            as_subflow=False,
+            timeout=0,
+        )
+    return report
+
+
+@task(task_run_name="maintain-{source}", cache_policy=NO_CACHE, persist_result=False)
+def maintain_source(source: str, project: str, run: int | None) -> RepairReport:
+    opened = open_project(project)
+    done = repairing.maintain(opened, source, run)
+    return _announce(opened, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
+
+
+@flow(name=names.APPROVE, flow_run_name="approve-{source}-{repair}", persist_result=False)
+def approve(source: str, repair: int, project: str = ".") -> RepairReport:
+    """Wait, with no process, until someone resumes this run. Prefect then runs it again from the top."""
+    opened = open_project(project)
+    waiting = repairing.waiting_attempt(opened, source)
+    if waiting is None or waiting.repair.id != repair:
+        return RepairReport(summary=f"Repair {repair} no longer waits for a decision.")
+    question = f"{artifacts.as_text(waiting.repair.summary)} Leave **apply** on to apply it, or turn it off to decline."
+    decision = suspend_flow_run(Decision.with_initial_data(description=question), key="decision")
+    try:
+        applied = apply_proposal(opened, source, repair_id=repair) if decision.apply else None
+        stored = applied.repair if applied else decline_proposal(opened, source, repair_id=repair)
+    except NoProposal as error:
+        return RepairReport(summary=str(error))
+    summary = applied.summary if applied else f"Repair {repair} is declined."
+    report = _announce(opened, source, summary, repairing.Attempt(stored, waiting.result), applied, is_news=True)
+    pages.write_fleet_page(opened, [])
+    return report
+
+
+def _announce(
+    project: Project,
+    source: str,
+    summary: str,
+    attempt: repairing.Attempt | None,
+    applied: Applied | None,
+    *,
+    is_news: bool,
+) -> RepairReport:
+    warnings = [applied.fault] if applied and applied.fault else []
+    warnings += tolerating(warnings, "Alerting", lambda: send_alerts(project, source)) or []
+    for recovered in applied.recovered if applied else ():
+        pages.write_run_page(project, recovered, None, warnings)
+    report = RepairReport(
+        summary=summary,
+        repair=attempt.repair.id if attempt else None,
+        state=attempt.repair.state if attempt else None,
+        page=pages.write_repair_page(project, source, attempt.repair.id, warnings) if attempt else None,
+        warnings=tuple(warnings),
+    )
+    if attempt and is_news:
+        tolerating(warnings, "The artifact", lambda: artifacts.publish_repair(project, source, report, attempt.result))
+        if event := {State.PROPOSED.value: names.PROPOSED, State.APPLIED.value: names.APPLIED}.get(
+            attempt.repair.state
+        ):
+            payload = {"source": source, "repair": attempt.repair.id, "summary": summary}
+            emit_event(event, resource=names.resource(project.name, source), payload=payload)
+    logger = get_run_logger()
+    logger.info("%s: %s", source, summary)
+    for warning in warnings:
+        logger.warning(warning)
+    return report

@@ -1,0 +1,27 @@
+"""The check as one step of a user's own flow."""
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.utilities.annotations import quote
+
+from datapro.records import Records
+from datapro.sources.jobs.batches import Batch, frame
+from datapro.sources.jobs.checking import check_batch
+from datapro_flows import pages
+from datapro_flows.outcomes import SourceReport
+from datapro_flows.steps import ending, open_project
+from datapro_flows.verification import announce
+
+
+def check_records(records: Records, source: str, project: str = ".") -> SourceReport:
+    """Check records against a source's baseline, as a task. Bad data fails the task, and raises a DataProError."""
+    return _check(quote(records), source, project)  # type: ignore[call-overload, no-any-return]
+
+
+# Quoted, because Prefect would otherwise search every cell of the records for futures.
+@task(name="check_records", task_run_name="check-{source}", cache_policy=NO_CACHE, persist_result=False)
+def _check(records: Records, source: str, project: str) -> SourceReport:
+    opened = open_project(project)
+    report = announce(opened, check_batch(opened, source, Batch(frame(records), origin="a Prefect flow")))
+    pages.write_fleet_page(opened, [])
+    return ending(report, [report])

@@ -1,0 +1,135 @@
+"""The main job, for one source and for a fleet."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.events import emit_event
+from prefect.futures import PrefectFuture, as_completed
+from prefect.task_runners import ThreadPoolTaskRunner
+
+from datapro.errors import DataProError
+from datapro.sources.jobs.alerts import send_alerts
+from datapro.sources.jobs.checking import run_source
+from datapro.sources.jobs.recording import Outcome
+from datapro.sources.progress import counting
+from datapro.sources.project import Project
+from datapro.sources.secrets import redact
+from datapro.verification.profile import Profile
+from datapro.verification.runs import Run
+from datapro.verification.verdicts import Verdict
+from datapro_expectations.checkpoints import run_checkpoint
+from datapro_flows import artifacts, names, pages
+from datapro_flows.maintenance import maintain_source
+from datapro_flows.outcomes import RunFailed, SourceReport
+from datapro_flows.steps import GX_LOCK, ending, is_deployed, open_project, tolerating
+
+
+@flow(name=names.VERIFY, flow_run_name="verify-{source}", persist_result=False)
+def verify(source: str, project: str = ".") -> SourceReport:
+    """Collect a source's data, run its GX checkpoint, publish what passes, and start maintenance on what fails."""
+    opened = open_project(project)
+    report = _report_of(source, verify_source(source, project, is_deployed(names.MAINTAIN, opened), return_state=True))
+    warnings = list(report.warnings)
+    pages.write_fleet_page(opened, warnings)
+    return ending(report := replace(report, warnings=tuple(warnings)), [report])
+
+
+@flow(name=names.FLEET, task_runner=ThreadPoolTaskRunner(), persist_result=False)  # type: ignore[arg-type]
+def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceReport]:
+    """Verify many sources, each in a task of its own. Without any names, all of them."""
+    opened = open_project(project)
+    wanted = list(dict.fromkeys(sources or [name for name, one in opened.config.sources.items() if one.can_run]))
+    by_trigger = is_deployed(names.MAINTAIN, opened)
+    reports: dict[str, SourceReport] = {}
+    running: dict[PrefectFuture[Any], str] = {}
+
+    def finish_one() -> None:
+        future = next(as_completed(list(running)))
+        future.wait()
+        name = running.pop(future)
+        reports[name] = _report_of(name, future.state)
+
+    for name in counting(wanted, "Checking", len(wanted)):
+        running[verify_source.submit(name, str(opened.root), by_trigger)] = name
+        if len(running) >= opened.config.workers:
+            finish_one()
+    while running:
+        finish_one()
+    ordered, warnings = [reports[name] for name in wanted], list[str]()
+    index = pages.write_fleet_page(opened, warnings)
+    tolerating(warnings, "The artifact", lambda: artifacts.publish_fleet(opened, ordered, index))
+    for warning in warnings:
+        get_run_logger().warning(warning)
+    return ending(ordered, ordered)
+
+
+@task(task_run_name="verify-{source}", cache_policy=NO_CACHE, persist_result=False)
+def verify_source(source: str, project: str, by_trigger: bool) -> SourceReport:
+    """With `by_trigger`, maintenance is left to the deployment that the event starts."""
+    opened = open_project(project)
+    try:
+        report = _verify(opened, source)
+    except DataProError as error:  # its settings or its store are at fault, so no run was recorded
+        report = SourceReport(source=source, status="error", summary=redact(str(error)), fault=redact(str(error)))
+    payload = {"source": source, "run": report.run, "fields": list(report.failed_fields), "summary": report.summary}
+    emit_event(names.VERIFICATION_EVENTS[report.status], resource=names.resource(opened.name, source), payload=payload)
+    logger = get_run_logger()
+    logger.info("%s: %s", source, report.summary)
+    for warning in report.warnings:
+        logger.warning(warning)
+    if report.status == "fail" and not by_trigger:
+        warnings = list(report.warnings)
+        maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(source, project, report.run))
+        report = replace(report, maintenance=maintenance, warnings=tuple(warnings))
+    return ending(report, [report])
+
+
+def _verify(project: Project, source: str) -> SourceReport:
+    validation = None
+
+    def checkpoint(profile: Profile, run: Run) -> Verdict:
+        nonlocal validation
+        with GX_LOCK:
+            verdict, validation = run_checkpoint(profile, run, name=source, tuning=project.source(source).tuning)
+        return verdict
+
+    outcome = run_source(project, source, checkpoint)
+    return announce(project, outcome, validation)
+
+
+def announce(project: Project, outcome: Outcome, validation: Any = None) -> SourceReport:
+    """Send a stored run's alerts, and write its page and its artifact."""
+    run, warnings = outcome.run, list[str]()
+    warnings += tolerating(warnings, "Alerting", lambda: send_alerts(project, run.source)) or []
+    page = pages.write_run_page(project, run, validation, warnings)
+    tolerating(warnings, "The artifact", lambda: artifacts.publish_run(project, outcome, page))
+    return SourceReport(
+        source=run.source,
+        status=run.status,
+        summary=redact(run.summary),
+        run=run.id,
+        failed_fields=tuple(outcome.verdict.failed_fields if outcome.verdict is not None else ()),
+        fault=outcome.fault,
+        page=page,
+        warnings=tuple(warnings),
+    )
+
+
+def reports_of(state: Any) -> Sequence[SourceReport]:
+    """The reports in a final state of these flows, whether it is a failed one or not. Raises any other error."""
+    try:
+        result = state.result()
+    except RunFailed as failure:
+        return failure.reports
+    return result if isinstance(result, list) else [result]
+
+
+def _report_of(source: str, state: Any) -> SourceReport:
+    try:
+        return reports_of(state)[0]
+    except Exception as error:  # as when a Dask worker dies
+        fault = redact(f"Its task crashed: {error!r}")
+        return SourceReport(source=source, status="error", summary=fault, fault=fault)
