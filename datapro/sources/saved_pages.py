@@ -53,7 +53,7 @@ def read_saved_pages(where: str | os.PathLike[str]) -> list[SavedPage]:
                 characters += len(saved.page.text)
                 if len(found) > MAX_PAGES or characters > MAX_CHARACTERS:
                     raise PagesUnreadable(
-                        f"{where} holds more than {MAX_PAGES:,} pages or {MAX_CHARACTERS // 10**9} GB. Name a part of it."
+                        f"{where} holds over {MAX_PAGES:,} pages or {MAX_CHARACTERS // 10**9} GB. Name a part of it."
                     )
     except OSError as error:
         cause = error.strerror or error

@@ -91,10 +91,16 @@ class Territory:
     def owns(self, origin: Origin) -> bool:
         return any(own.covers(origin) for own in self._origins)
 
-    def approved_addresses(self, normal_url: str, *, proxied: bool) -> Sequence[str]:
+    def owns_page(self, url: str) -> bool:
+        try:
+            return self.owns(Origin.of(normalise(url)))
+        except FetchFailed:
+            return False
+
+    def approved_addresses(self, normal_url: str, *, proxied: bool, for_stranger: bool) -> Sequence[str]:
         """The addresses to connect to, all public; or none, when whatever the name resolves to will do."""
         origin = Origin.of(normal_url)
-        if self._allow_private or self.owns(origin):
+        if self._allow_private or (self.owns(origin) and not for_stranger):
             return ()
         try:
             addresses = [str(ipaddress.ip_address(origin.host))]

@@ -43,18 +43,19 @@ class Credentials:
         return self._headers["User-Agent"]
 
     def prepare(
-        self, method: str, url: str, *, body: bytes | None, headers: Mapping[str, str]
+        self, method: str, url: str, *, body: bytes | None, headers: Mapping[str, str], for_stranger: bool
     ) -> requests.PreparedRequest:
         """The request, with what its destination may see."""
         origin = Origin.of(url)
-        own = self._territory.owns(origin)
+        own = self._territory.owns(origin) and not for_stranger
         sent = requests.utils.default_headers()
+        sent.update(headers)
         sent.update(
             {name: text for name, text in self._headers.items() if own or name.lower() in _HEADERS_FOR_ANY_HOST}
         )
-        if login := next((login for known, login in self._logins.items() if known.covers(origin)), None):
+        if own and (login := next((login for known, login in self._logins.items() if known.covers(origin)), None)):
             sent["Authorization"] = login
-        sent.update(headers)
+        sent.update({name: text for name, text in headers.items() if name.lower() == "content-type"})
         cookies = (self._cookies if own else {}) | _split_cookies(str(sent.pop("Cookie", "")))
         request = requests.Request(method, without_userinfo(url), sent, data=body, cookies=self.jar).prepare()
         if cookies:  # those that the server has set since take the place of the configured ones

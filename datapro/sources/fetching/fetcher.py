@@ -2,10 +2,10 @@
 
 import random
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlencode, urljoin
 
 import requests
@@ -16,12 +16,15 @@ from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look
 from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.pacing import pace_of
-from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, Unreachable
+from datapro.sources.fetching.replies import AddressRefused, Reply, TooManyRedirects, Unreachable
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
 from datapro.sources.fetching.transport import Route, Transport
 from datapro.sources.secrets import resolve
 
-FormData = Mapping[str, str | Sequence[str]] | Sequence[tuple[str, str]]
+if TYPE_CHECKING:
+    from datapro.sources.fetching.rendering import Load
+
+FormData = Mapping[str, str | Sequence[str]] | Sequence[tuple[str, str | bytes]]
 
 # About the pace of a person who clicks through a site.
 _DEFAULT_DELAY = 1.0
@@ -38,8 +41,10 @@ class _Call:
     body: bytes | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     for_robots: bool = False
-    # False for what a page loads while it is rendered: a browser asks for those together.
-    spaced: bool = True
+    # What a page loads while it is rendered. It is not spaced out, since a browser asks for those together.
+    for_page: bool = False
+    # Asked for by a script on another site's page, which gets none of the source's rights.
+    for_stranger: bool = False
 
 
 class Fetcher:
@@ -71,6 +76,12 @@ class Fetcher:
             user_agent=self._credentials.user_agent,
             max_wait=options.max_wait,
         )
+        self._allows: Callable[[str], bool] | None = None
+        self._renderer = None
+        if options.render:
+            from datapro.sources.fetching.rendering import Renderer
+
+            self._renderer = Renderer(options, user_agent=self._credentials.user_agent)
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +90,21 @@ class Fetcher:
         self.close()
 
     def close(self) -> None:
+        if self._renderer:
+            self._renderer.close()
         self._transport.close()
+
+    @contextmanager
+    def confined(self, allows: Callable[[str], bool]) -> Iterator[None]:
+        """Meanwhile, in every thread, refuse a redirect to a URL that `allows` turns down.
+
+        The URLs that the user wrote, robots.txt and the parts of a rendered page may still redirect anywhere.
+        """
+        before, self._allows = self._allows, allows
+        try:
+            yield
+        finally:
+            self._allows = before
 
     def get(self, url: str) -> Reply:
         """The reply, whatever its status once the retries are spent. With no reply, raise FetchFailed."""
@@ -91,7 +116,26 @@ class Fetcher:
         return self._fetch(_Call("POST", url, body, {"Content-Type": "application/x-www-form-urlencoded"}))
 
     def _fetch(self, call: _Call) -> Reply:
-        return self._follow(replace(call, url=self._own_urls.get(call.url, call.url)))
+        url = without_userinfo(normalise(self._own_urls.get(call.url, call.url)))
+        reply = self._follow(replace(call, url=url))
+        if self._renderer is None or not (reply.ok and reply.is_html):
+            return reply
+        return self._renderer.render(reply, lambda load: self._load(load, url), list(self._credentials.jar.copy()))
+
+    def _load(self, load: "Load", first_url: str) -> Reply:
+        if load.replaces_page:  # a script's redirect
+            self._check_confinement(first_url, load.url)
+        stranger = not self._territory.owns_page(load.asked_by)
+        call = _Call(load.method, load.url, load.body, load.headers, for_stranger=stranger)
+        return self._follow(replace(call, for_page=not load.replaces_page))
+
+    def _check_confinement(self, first_url: str, target: str) -> None:
+        allows = self._allows
+        if allows and first_url not in self._named and not allows(target):
+            raise AddressRefused.at(
+                first_url,
+                f"it redirects off the site, to {Origin.of(normalise(target)).host}. Add that to crawl.hosts.",
+            )
 
     def _follow(self, call: _Call) -> Reply:
         call = first = replace(call, url=without_userinfo(normalise(call.url)))
@@ -100,7 +144,9 @@ class Fetcher:
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return reply
             call = self._redirected(call, reply)
-        raise FetchFailed.at(
+            if not call.for_robots and not call.for_page:
+                self._check_confinement(first.url, call.url)
+        raise TooManyRedirects.at(
             first.url,
             f"it redirects more than {self._options.max_redirects} times. "
             "Check whether it needs a login, or raise fetch.max_redirects.",
@@ -114,8 +160,11 @@ class Fetcher:
             location = urljoin(call.url, location)
         target = without_userinfo(normalise(location))
         same_host = Origin.of(call.url).covers(Origin.of(target))
+        if not same_host:  # a page's script may have set a token
+            kept = {name: text for name, text in call.headers.items() if name.lower() == "content-type"}
+            call = replace(call, headers=kept)
         if call.body is None or reply.status not in (307, 308):
-            kept = {name: text for name, text in call.headers.items() if same_host and name.lower() != "content-type"}
+            kept = {name: text for name, text in call.headers.items() if name.lower() != "content-type"}
             return replace(call, method="GET", url=target, body=None, headers=kept)
         if not same_host and not self._territory.owns(Origin.of(target)):
             raise AddressRefused.at(
@@ -149,21 +198,26 @@ class Fetcher:
             delay = 0 if Origin.of(call.url).is_this_machine else _DEFAULT_DELAY
         if self._options.robots and not call.for_robots:
             with suppress(Unreachable):  # a private address is refused as such, not through its robots.txt
-                self._route(call.url)
+                self._route(call)
             delay = max(delay, self._robots.admit(call.url, named_by_user=named_by_user))
-        return delay if call.spaced else 0
+        return 0 if call.for_page else delay
 
-    def _route(self, url: str) -> Route:
+    def _route(self, call: _Call) -> Route:
+        url = call.url
         proxy = self._proxy or requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
         if not self._proxy and Origin.of(url).is_this_machine:  # a proxy would take it for its own machine
             proxy = None
-        return Route(proxy, self._territory.approved_addresses(url, proxied=proxy is not None))
+        return Route(
+            proxy, self._territory.approved_addresses(url, proxied=bool(proxy), for_stranger=call.for_stranger)
+        )
 
     def _send(self, call: _Call, delay: float) -> Reply:
-        route = self._route(call.url)
+        route = self._route(call)
         pace = pace_of(Origin.of(call.url))
         with pace.turn(call.url, delay=delay, at_once=self._options.max_per_host, max_wait=self._options.max_wait):
-            request = self._credentials.prepare(call.method, call.url, body=call.body, headers=call.headers)
+            request = self._credentials.prepare(
+                call.method, call.url, body=call.body, headers=call.headers, for_stranger=call.for_stranger
+            )
             reply = self._transport.send(request, route, keep_bytes=ROBOTS_BYTES if call.for_robots else None)
             pace.pause(_retry_after(reply))
         return reply

@@ -24,6 +24,10 @@ class Reply:
     def media_type(self) -> str:
         return self.headers.get("content-type", "").partition(";")[0].strip().lower()
 
+    @property
+    def is_html(self) -> bool:
+        return self.media_type in ("text/html", "application/xhtml+xml")
+
     def __repr__(self) -> str:
         return f"<Reply {self.status} {redact(self.url)}, {len(self.body)} bytes>"
 
@@ -31,14 +35,15 @@ class Reply:
 class FetchFailed(DataProError):
     """No reply was had. The message holds no secret."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, cause: str = "") -> None:
         super().__init__(redact(message))
+        self.cause = redact(cause)
 
     @classmethod
     def at(cls, url: str, cause: str) -> "FetchFailed":
         """The error for one URL. Pages choose URLs, so it is shown short and without control characters."""
         shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in redact(url)[:300])
-        return cls(f"Cannot fetch {shown}: {cause}")
+        return cls(f"Cannot fetch {shown}: {cause}", cause)
 
 
 class RobotsRefused(FetchFailed):
@@ -47,6 +52,10 @@ class RobotsRefused(FetchFailed):
 
 class AddressRefused(FetchFailed):
     """A link or redirect leads where the source may not go."""
+
+
+class TooManyRedirects(FetchFailed):
+    """The redirects do not end."""
 
 
 class Unreachable(FetchFailed):

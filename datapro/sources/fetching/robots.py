@@ -8,7 +8,14 @@ from urllib.parse import urljoin
 from protego import Protego
 
 from datapro.sources.fetching.addresses import Origin
-from datapro.sources.fetching.replies import FetchFailed, Reply, RobotsRefused, Unreachable
+from datapro.sources.fetching.replies import (
+    AddressRefused,
+    FetchFailed,
+    Reply,
+    RobotsRefused,
+    TooManyRedirects,
+    Unreachable,
+)
 
 # RFC 9309 asks a crawler to read at least 500 KiB.
 ROBOTS_BYTES = 512 * 1024
@@ -67,10 +74,10 @@ class Robots:
     def _read(self, url: str) -> _Rules:
         try:
             reply = self._fetch(url)
-        except Unreachable as error:
-            return _Rules(unreachable=str(error).partition("robots.txt: ")[2] or str(error))
-        except FetchFailed:  # such as a loop of redirects, which counts as having no robots.txt
+        except (TooManyRedirects, AddressRefused):  # these count as having no robots.txt
             return _Rules()
+        except FetchFailed as error:
+            return _Rules(unreachable=error.cause)
         if reply.ok:
             return _Rules(Protego.parse(reply.body[:ROBOTS_BYTES].decode("utf-8-sig", errors="replace")))
         return _Rules(error_status=reply.status) if reply.status == 429 or reply.status >= 500 else _Rules()

@@ -163,7 +163,7 @@ def _inside(document: dict[str, Any]) -> list[Any]:
         return lists[filled[0]] if filled else []
     if len(document) > 1 and all(isinstance(value, dict) for value in document.values()):
         raise TableUnreadable(
-            "it is an object of objects. Set read.json_key to '*' if each of them is a record, or to '@' if the whole is."
+            "it is an object of objects. Set read.json_key to '*' if each is a record, or to '@' if the whole is one."
         )
     return [document] if document else []
 

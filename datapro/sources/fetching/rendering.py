@@ -1,0 +1,233 @@
+"""Running a page's scripts in Chromium. The browser has no network of its own: the fetcher makes each request."""
+
+import asyncio
+import base64
+import logging
+import shutil
+import threading
+from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from http.cookiejar import Cookie
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from datapro.errors import DataProError, import_extra
+from datapro.pages.decoding import decode
+from datapro.sources.fetching.options import FetchOptions
+from datapro.sources.fetching.replies import FetchFailed, Reply
+
+logger = logging.getLogger(__name__)
+
+# A heavy page makes a few hundred requests once its pictures and fonts are left out.
+_MOST_REQUESTS = 500
+# Scripts and styles are fetched once for all of a run's pages, up to this size in all.
+_CACHE_BYTES = 50_000_000
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+_NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handling-policy=disable_non_proxied_udp")
+_NOT_NEEDED = frozenset({"font", "media", "ping", "manifest", "eventsource", "texttrack"})
+# Every picture loads as this one pixel. If it failed, a page's script might put a placeholder in its `src`.
+_PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
+_OF_THE_CONNECTION = frozenset(
+    {"accept-encoding", "connection", "content-encoding", "content-length", "host", "set-cookie", "transfer-encoding"}
+)
+
+Result = TypeVar("Result")
+
+
+class Load(NamedTuple):
+    """A request that a page makes. `asked_by` is the URL of the document that makes it."""
+
+    method: str
+    url: str
+    body: bytes | None
+    headers: Mapping[str, str]
+    asked_by: str
+    replaces_page: bool
+
+
+@dataclass
+class _Visit:
+    """One page in the browser. `document` is the reply that it shows, which a script may replace with another."""
+
+    document: Reply
+    load: Callable[[Load], Reply]
+    requests: int = 0
+    bytes: int = 0
+    failures: list[FetchFailed] = field(default_factory=list)
+    fatal: FetchFailed | None = None
+
+
+class BrowserMissing(DataProError):
+    """Chromium could not be started."""
+
+
+class Renderer:
+    """One browser, started when first needed. Playwright is bound to one thread, so it gets a thread of its own."""
+
+    def __init__(self, options: FetchOptions, *, user_agent: str) -> None:
+        self._api = import_extra("playwright.async_api", extra="playwright", needed_for="fetch.render")
+        self._options = options
+        self._user_agent = user_agent
+        self._cache: dict[str, Reply] = {}
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._playwright: Any = None
+        self._browser: Any = None
+
+    def render(self, document: Reply, load: Callable[[Load], Reply], cookies: list[Cookie]) -> Reply:
+        """The reply with its body as the browser has it once the page has settled."""
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=_run_until_stopped, args=(self._loop,), daemon=True).start()
+            if self._browser is None or not self._browser.is_connected():
+                self._wait_for(self._launch())
+        return self._wait_for(self._visit(_Visit(document, load), cookies))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._loop:
+                self._wait_for(self._stop())
+                self._loop.call_soon_threadsafe(self._loop.stop)
+            self._loop = self._playwright = self._browser = None
+
+    def _wait_for(self, work: Coroutine[Any, Any, Result]) -> Result:
+        assert self._loop
+        return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+    async def _launch(self) -> None:
+        self._playwright = self._playwright or await self._api.async_playwright().start()
+        chromium = self._playwright.chromium
+        path = self._options.browser
+        if path is None and not Path(chromium.executable_path).exists():
+            path = next(filter(None, map(shutil.which, _BROWSERS)), None)
+        for sandbox in (True, False):  # most containers do not allow Chromium's sandbox
+            try:
+                self._browser = await chromium.launch(executable_path=path, args=_NO_NETWORK, chromium_sandbox=sandbox)
+                return
+            except self._api.Error as error:
+                cause = _first_line(error)
+        raise BrowserMissing(
+            f"Cannot start Chromium ({cause}). Run `playwright install chromium`, or set fetch.browser."
+        )
+
+    async def _stop(self) -> None:
+        with suppress(self._api.Error):
+            if self._browser:
+                await self._browser.close()
+        if self._playwright:
+            await self._playwright.stop()
+
+    async def _visit(self, visit: _Visit, cookies: list[Cookie]) -> Reply:
+        url, deadline = visit.document.url, self._options.deadline
+        context = None
+        try:
+            async with asyncio.timeout(deadline):
+                context = await self._browser.new_context(
+                    user_agent=self._user_agent, service_workers="block", accept_downloads=False
+                )
+                rendered = await self._settled(context, visit, cookies)
+        except TimeoutError:
+            raise FetchFailed.at(url, f"it did not render in {deadline:g} s. Raise fetch.deadline.") from None
+        except self._api.Error as error:
+            cause = f"the browser failed ({_first_line(error)}). Check the page, and fetch.wait_for if it is set."
+            raise visit.fatal or FetchFailed.at(url, cause) from None
+        finally:
+            if context:
+                with suppress(self._api.Error):
+                    await context.close()
+        if visit.fatal:
+            raise visit.fatal
+        if len(body := rendered.encode(errors="replace")) > self._options.max_bytes:
+            raise FetchFailed.at(
+                url, f"it renders to more than {self._options.max_bytes:,} bytes. Raise fetch.max_bytes."
+            )
+        if visit.failures:
+            logger.warning("A page was rendered without %d of its requests. %s", len(visit.failures), visit.failures[0])
+        headers = {**visit.document.headers, "content-type": "text/html; charset=utf-8"}
+        return replace(visit.document, headers=headers, body=body)
+
+    async def _settled(self, context: Any, visit: _Visit, cookies: list[Cookie]) -> str:
+        context.set_default_timeout(self._options.timeout * 1000)
+        for cookie in cookies:  # scripts read some, such as a form's token
+            known = {"name": cookie.name, "value": cookie.value or "", "domain": cookie.domain, "path": cookie.path}
+            hidden = any(cookie.has_nonstandard_attr(name) for name in ("HttpOnly", "httponly"))
+            with suppress(self._api.Error):
+                await context.add_cookies([{**known, "secure": cookie.secure, "httpOnly": hidden}])
+        page = await context.new_page()
+        await context.route("**/*", lambda route: self._answer(route, page, visit))
+        await page.goto(visit.document.url, wait_until="commit")
+        # A redesign may take the selector away. The page is still wanted then, to be repaired from.
+        with suppress(self._api.TimeoutError):
+            if self._options.wait_for:
+                await page.wait_for_selector(f"css={self._options.wait_for}", state="attached")
+                await page.wait_for_load_state("domcontentloaded")
+                return str(await page.content())
+        try:
+            await page.wait_for_load_state("networkidle")
+        except self._api.TimeoutError:
+            advice = "Set fetch.wait_for to a selector of its data, or raise fetch.timeout."
+            raise FetchFailed.at(visit.document.url, f"it never stops making requests. {advice}") from None
+        return str(await page.content())
+
+    async def _answer(self, route: Any, page: Any, visit: _Visit) -> None:
+        request, reply = route.request, None
+        with suppress(self._api.Error):  # a window that the page opens has no frame yet
+            if request.resource_type == "image":
+                reply = Reply(request.url, 200, {"content-type": "image/gif"}, _PIXEL)
+            elif request.resource_type not in _NOT_NEEDED:
+                reply = await self._reply_to(request, page, visit)
+        with suppress(self._api.Error):  # the page was closed meanwhile
+            await (route.fulfill(**_for_browser(reply, request.resource_type)) if reply else route.abort("aborted"))
+
+    async def _reply_to(self, request: Any, page: Any, visit: _Visit) -> Reply | None:
+        visit.requests += 1
+        if visit.requests == 1:
+            return visit.document
+        if request.url in self._cache:
+            return self._cache[request.url]
+        if visit.requests > _MOST_REQUESTS or visit.bytes > self._options.max_bytes:
+            limits = f"{_MOST_REQUESTS} requests or {self._options.max_bytes:,} bytes"
+            visit.fatal = FetchFailed.at(visit.document.url, f"it loads more than {limits}. Set fetch.wait_for.")
+            return None
+        frame = request.frame
+        asker = frame.parent_frame if frame.parent_frame and frame.url in ("", "about:blank") else frame
+        asked_by = visit.document.url if asker == page.main_frame else asker.url
+        headers = _end_to_end(await request.all_headers())
+        replaces_page = request.is_navigation_request() and frame == page.main_frame
+        load = Load(request.method, request.url, request.post_data_buffer, headers, asked_by, replaces_page)
+        try:
+            reply = await asyncio.to_thread(visit.load, load)
+        except FetchFailed as error:
+            visit.failures.append(error)
+            visit.fatal = error if replaces_page else visit.fatal
+            return None
+        visit.bytes += len(reply.body)
+        if replaces_page:
+            visit.document = reply
+        is_asset = request.resource_type in ("script", "stylesheet") and reply.ok
+        if is_asset and sum(len(kept.body) for kept in (reply, *self._cache.values())) <= _CACHE_BYTES:
+            self._cache[request.url] = reply
+        return reply
+
+
+def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
+    with asyncio.Runner(loop_factory=lambda: loop) as runner:  # which cancels what is left, and closes the loop
+        runner.get_loop().run_forever()
+
+
+def _for_browser(reply: Reply, resource_type: str) -> dict[str, Any]:
+    headers, body = _end_to_end(reply.headers), reply.body
+    if resource_type == "document" and reply.is_html:  # decoded as it would be without rendering
+        body = decode(body, content_type=headers["content-type"]).encode(errors="replace")
+        headers["content-type"] = f"{reply.media_type}; charset=utf-8"
+    return {"status": reply.status, "headers": headers, "body": body}
+
+
+def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in headers.items() if name not in _OF_THE_CONNECTION and name[:1] != ":"}
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200].rstrip(".")
