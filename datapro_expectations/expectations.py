@@ -127,7 +127,7 @@ class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
                 f"{'$column v' if is_named else 'V'}alues must match their prototype.", column=arguments["column"]
             )
         ]
-        if "prototype" in arguments:
+        if arguments["prototype"]:  # left out of the results that the reports keep
             lines += rendering.prototype_lines(Prototype.from_dict(json.loads(arguments["prototype"])["prototype"]))
         return lines
 

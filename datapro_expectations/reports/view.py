@@ -4,107 +4,107 @@ GX's own view loads scripts and styles from CDNs and writes table cells, heading
 renders the same content blocks with autoescaping on, so only `Markup` made in this package is ever markup.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import Any
 
 from great_expectations import __version__ as gx_version
-from great_expectations.render import RenderedComponentContent, RenderedContent
+from great_expectations.render import RenderedContent
 from great_expectations.render.view import DefaultJinjaPageView
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from datapro.sources.secrets import redact
-from datapro.verification.wording import counted, percent, shortened
-from datapro_expectations.reports import pictures, wording
+from datapro.verification.wording import counted, percent
+from datapro_expectations import rendering
+from datapro_expectations.reports import pictures, places, wording
 
-_TAGS = frozenset({"a", "code", "div", "h4", "h5", "h6", "hr", "i", "p", "span", "strong"})
-_CLASS = re.compile(r"[\w-]+")
+_PACKAGE = "datapro_expectations.reports"
+_TAGS = frozenset({"a", "code", "div", "hr", "i", "p", "span", "strong"})
+_CLASS = re.compile(r"badge|text-\w+|fa-[\w-]+")
 _LOCAL_LINK = re.compile(r"[\w.%-][\w./%-]*")
-# Controls, halves of surrogate pairs, and the marks that reverse the text that follows them.
-_UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BAR_WIDTH = re.compile(r"\d+(?:\.\d+)?em")
+# How many folders down GX puts a page, before the dots in its suite's name add theirs.
+_GX_DEPTHS = {"ValidationResultsPageRenderer": 4, "ProfilingResultsPageRenderer": 4, "ExpectationSuitePageRenderer": 1}
 
 
-class Block(RenderedComponentContent):
-    """A content block of DataPro's own, drawn by the template of its name."""
-
-    def __init__(self, template: str, /, **values: object) -> None:
-        super().__init__(content_block_type=template)
-        self.values = values
-
-    def to_json_dict(self) -> dict[str, Any]:
-        return {"content_block_type": self.content_block_type, "values": self.values}
-
-
-class ReportView(DefaultJinjaPageView):
+class OfflineView(DefaultJinjaPageView):
     """Renders any Data Docs page, GX's own included."""
 
     def __init__(self, custom_styles_directory: str | None = None, custom_views_directory: str | None = None) -> None:
-        super().__init__(custom_styles_directory, custom_views_directory)
         self.env = _environment()
+
+    def render(self, document: Any, template: str | None = None, **given: Any) -> str:
+        """`root` is the way up to the index. GX's site builder gives none, and its own layout is then assumed."""
+        depth = _GX_DEPTHS.get(document.renderer_type, 0) + (document.expectation_suite_name or "").count(".")
+        page: str = super().render(document, template, **{"root": "../" * depth, "stamp": None} | given)
+        return page
+
+    def _get_template(self, template_str: str) -> Any:
+        return self.env.get_template(template_str)
+
+
+@cache
+def edition() -> str:
+    """Changes whenever the pages' code, templates or style do."""
+    sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".j2", ".css"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
 
 
 @cache
 def _environment() -> Environment:
     """One for the process: compiling the templates costs more than rendering ten pages."""
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=PackageLoader(_PACKAGE),
         autoescape=True,
         auto_reload=False,
-        finalize=_shown,
+        finalize=_finished,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style = (files(__package__) / "templates" / "style.css").read_text(encoding="utf-8")
-    environment.globals.update(gx_version=gx_version, pictures=pictures, style=Markup(re.sub(r"\s+", " ", style)))
-    environment.filters.update(
-        content=_content,
-        counted=counted,
-        local_link=_local_link,
-        percent=percent,
-        prose=_prose,
-        shortened=shortened,
-        label=wording.label,
-        sentence=wording.sentence,
-        tokens=wording.tokens,
-        tone=wording.tone,
-    )
+    style = Markup(re.sub(r"\s+", " ", (files(_PACKAGE) / "templates" / "style.css").read_text(encoding="utf-8")))
+    environment.globals.update(gx_version=gx_version, pictures=pictures, places=places, style=style)
+    environment.filters.update(block=_block, content=_content, local_link=_local_link)
+    plain = counted, percent, rendering.token_range, wording.argument, wording.label, wording.shortened, wording.tone
+    marked_up = wording.described, wording.marked, wording.prose, wording.tokens
+    environment.filters.update({word.__name__: word for word in (*plain, *marked_up, wording.sentence, wording.when)})
     return environment
 
 
-def _shown(value: object) -> object:
+def _finished(value: object) -> object:
     """Whatever a template prints passes through here before it is escaped."""
     if value is None:
         return ""
-    if isinstance(value, Markup | int | float):
-        return value
-    return _UNSHOWABLE.sub(lambda mark: ascii(mark[0])[1:-1], redact(str(value)))
+    return value if isinstance(value, Markup | int | float) else wording.shown(value)
+
+
+@pass_context
+def _block(page: Context, block: Mapping[str, Any]) -> Markup:
+    """A block at the top of a page, which may be one of DataPro's own."""
+    if "values" not in block:
+        return _content(block)
+    template = _environment().get_template(f"{block['content_block_type']}.j2")
+    return Markup(template.render(block["values"], root=page["root"]))
 
 
 def _content(block: object) -> Markup:
-    """A content block, a list of them, or a plain value."""
+    """One of GX's content blocks, a list of them, or a plain value."""
     if isinstance(block, RenderedContent):
         block = block.to_json_dict()
-    if isinstance(block, list) and any(isinstance(item, Mapping | RenderedContent) for item in block):
+    if isinstance(block, list) and any(isinstance(item, Mapping | RenderedContent | list) for item in block):
         return Markup(" ").join(map(_content, block))
     if not isinstance(block, Mapping) or not isinstance(kind := block.get("content_block_type"), str):
-        return escape(_shown(block))
+        return escape(_finished(block))
     if kind == "string_template":
         return _string_template(block["string_template"])
-    if macro := getattr(_environment().get_template("gx_blocks.j2").module, kind, None):
-        return Markup(macro(block))
-    if "values" in block and f"{kind}.j2" in _template_names():
-        return Markup(_environment().get_template(f"{kind}.j2").render(block["values"]))
-    return escape(_shown(block))
-
-
-@cache
-def _template_names() -> frozenset[str]:
-    return frozenset(_environment().list_templates())
+    macro = getattr(_environment().get_template("gx_blocks.j2").module, f"gx_{kind}", None)
+    return Markup(macro(block)) if macro else escape(_finished(block))
 
 
 def _string_template(content: Mapping[str, Any]) -> Markup:
@@ -112,28 +112,26 @@ def _string_template(content: Mapping[str, Any]) -> Markup:
     params = {}
     for name, value in (content.get("params") or {}).items():
         own = styling.get("params", {}).get(name, styling.get("default"))
-        text = Markup() if name == "html_success_icon" else escape(_shown(value))
+        text = Markup() if name == "html_success_icon" else escape(_finished(value))
         params[name] = _element(own.get("tag"), own, text) if own else text
-    template = str(escape(_shown(content.get("template")))).replace("\n", "<br>")
+    template = str(escape(_finished(content.get("template")))).replace("\n", "<br>")
     return _element(content.get("tag"), styling, Markup(Template(template).safe_substitute(params)))
 
 
 def _element(tag: str | None, styling: Mapping[str, Any], inside: Markup) -> Markup:
-    """An element with GX's classes. Of its attributes only a link within the site is kept."""
+    """Of GX's styling, only the classes that the style sheet knows, a bar's width and a link within the site are kept."""
     tag = tag if tag in _TAGS else "span"
-    classes = " ".join(filter(_CLASS.fullmatch, styling.get("classes") or ()))
-    link = _local_link((styling.get("attributes") or {}).get("href")) if tag == "a" else ""
-    attributes = (f' class="{classes}"' if classes else "") + (f' href="{link}"' if link else "")
+    attributes = ""
+    if classes := " ".join(filter(_CLASS.fullmatch, styling.get("classes") or ())):
+        attributes = f' class="{classes}"'
+    elif width := _BAR_WIDTH.fullmatch(str((styling.get("styles") or {}).get("width"))):
+        attributes = f' class="length" style="width:{width[0]}"'
+    if tag == "a" and (link := _local_link((styling.get("attributes") or {}).get("href"))):
+        attributes += f' href="{link}"'
+    if tag == "span" and not attributes:
+        return inside
     return Markup("<hr>" if tag == "hr" else f"<{tag}{attributes}>{inside}</{tag}>")
 
 
 def _local_link(path: object) -> Markup:
     return Markup(path if isinstance(path, str) and _LOCAL_LINK.fullmatch(path) else "")
-
-
-def _prose(text: str) -> Markup:
-    """A message of DataPro's, with what it has between backticks set as code."""
-    parts = str(_shown(text)).split("`")
-    if len(parts) % 2 == 0:
-        return escape("`".join(parts))
-    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))

@@ -1,0 +1,33 @@
+"""The pages that list: every source of the fleet, and everything about one source."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from datapro.sources.config.times import parse_zone
+from datapro.sources.jobs.status import SourceStatus
+from datapro.sources.project import Project
+from datapro_expectations.reports import places
+from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.history import History
+
+
+def fleet_page(project: Project, fleet: Sequence[SourceStatus]) -> Page:
+    """`fleet` is worst first."""
+    states, zone = Counter(status.state for status in fleet), parse_zone(project.config.timezone)
+    block = Block("fleet", fleet=fleet, states=states, now=project.now(), zone=zone)
+    return Page(places.FLEET, "Fleet", None, None, lambda: [block])
+
+
+def source_page(history: History) -> Page:
+    settings = history.project.source(history.name)
+    shown = {
+        "status": history.status,
+        "runs": history.runs,
+        "repairs": history.repairs,
+        "incidents": history.incidents,
+        "has_urls": history.url_model is not None,
+        "is_external": settings.is_external,
+        "schedule": settings.schedule,
+        "zone": history.zone,
+    }
+    return Page(places.source(history.name), "Overview", history.name, shown, lambda: [Block("source", **shown)])

@@ -1,0 +1,27 @@
+"""The page of one repair: what was found, why, and how to accept it."""
+
+from collections.abc import Iterator
+
+from datapro.store import repairs
+from datapro.store.repairs import StoredRepair
+from datapro_expectations.reports import places
+from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.history import History
+
+_DOUBTFUL_FIRST = ("unsure", "not found", "repaired", "kept")
+
+
+def repair_page(history: History, repair: StoredRepair) -> Page:
+    name, run = history.name, history.checked_run(repair.run_id)
+    is_external = history.project.source(name).is_external
+    is_in_use = repair.wrapper_version is not None and repair.wrapper_version == history.status.wrapper_version
+
+    def blocks() -> Iterator[Block]:
+        with history.project.store.reading() as db:
+            result = repairs.result(db, repair.id)
+        fields = sorted(result.fields.items(), key=lambda named: _DOUBTFUL_FIRST.index(named[1].status))
+        state = {"is_external": is_external, "is_in_use": is_in_use}
+        yield Block("repair", repair=repair, result=result, fields=fields, run=run, zone=history.zone, **state)
+
+    facts = repair, run and run.id, is_external, is_in_use, history.zone
+    return Page(places.repair(name, repair.id), f"Repair {repair.id}", name, facts, blocks)

@@ -1,0 +1,96 @@
+"""The page of one run: its verdict, and each field beside its baseline and its past."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from datapro.patterns.prototype import Prototype
+from datapro.store import runs, versions
+from datapro.store.documents import DocumentUnreadable
+from datapro.store.runs import Output, StoredRun
+from datapro.verification.verdicts import FieldEvidence, Finding, Verdict
+from datapro_expectations.reports import places
+from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.history import History
+from datapro_expectations.reports.pictures import SLOTS, Bar
+from datapro_expectations.reports.validations import validation_sections
+
+FIELDS_SHOWN = 100  # a wider table's page would be megabytes, and its worst fields come first
+_WORST_FIRST = ("fail", "warning", "pass")
+
+
+@dataclass(frozen=True)
+class FieldReport:
+    """A field that is gone from the run has no evidence, and a new one no prototype either."""
+
+    name: str
+    status: str
+    findings: list[Finding]
+    evidence: FieldEvidence | None
+    prototype: Prototype | None
+    trend: list[Bar | None]
+
+
+def run_page(history: History, run: StoredRun) -> Page:
+    validation = history.project.docs_folder / places.validation(history.name, run.id)
+    links = {
+        "repairs": [repair for repair in history.repairs if repair.run_id == run.id],
+        "replaces": history.checked_run(run.replaces),
+        "replaced_by": next((later for later in history.runs if later.replaces == run.id), None),
+        "proposal": history.status.proposal if _awaits_decision(history, run) else None,
+        "awaits_decision": _awaits_decision(history, run),
+    }
+
+    def blocks() -> Iterator[Block]:
+        checked = history.checked
+        past = checked[checked.index(run) :][:SLOTS][::-1]
+        with history.project.store.reading() as db:
+            verdict = runs.verdict(db, run.id)
+            verdicts = [*(_readable_verdict(db, earlier) for earlier in past[:-1]), verdict]
+            baseline = versions.baseline(db, history.name, run.baseline_version) if verdict is not None else None
+        yield Block("run", run=run, zone=history.zone, past=past, verdict=verdict, **links)
+        if verdict is not None:
+            prototypes = baseline.profile.prototypes if baseline else {}
+            names = dict.fromkeys([*verdict.evidence, *(f.field for f in verdict.findings if f.field is not None)])
+            ranked = sorted(names, key=lambda name: _WORST_FIRST.index(_status(verdict, name)))
+            fields = [_field(name, verdict, prototypes.get(name), verdicts) for name in ranked[:FIELDS_SHOWN]]
+            yield Block("fields", fields=fields, left_out=len(ranked) - len(fields))
+        if sections := validation_sections(validation):
+            yield Block("gx_page", title="The checkpoint's result in Great Expectations", sections=sections)
+
+    facts = run, links, validation.exists(), history.zone
+    return Page(places.run(history.name, run.id), f"Run {run.id}", history.name, facts, blocks)
+
+
+def _awaits_decision(history: History, run: StoredRun) -> bool:
+    return run.status == "fail" and run.output == Output.HELD and run is history.runs[0]
+
+
+def _readable_verdict(db: Connection, run: StoredRun) -> Verdict | None:
+    with suppress(DocumentUnreadable):
+        return runs.verdict(db, run.id)
+    return None
+
+
+def _field(name: str, verdict: Verdict, prototype: Prototype | None, past: Sequence[Verdict | None]) -> FieldReport:
+    trend = [None if earlier is None else _likeness(earlier, name) for earlier in past]
+    findings = [finding for finding in verdict.findings if finding.field == name]
+    return FieldReport(name, _status(verdict, name), findings, verdict.evidence.get(name), prototype, trend)
+
+
+def _status(verdict: Verdict, name: str) -> str:
+    severities = {finding.severity for finding in verdict.findings if finding.field == name}
+    return "fail" if "critical" in severities else "warning" if "warning" in severities else "pass"
+
+
+def _likeness(verdict: Verdict, name: str) -> Bar | None:
+    """One less the largest gap: in the share of a pattern, of blanks, or of rows that a critical finding is about."""
+    evidence, status = verdict.evidence.get(name), _status(verdict, name)
+    if evidence is None or not verdict.rows:
+        return Bar(0.0, status) if status == "fail" else None
+    gaps = [abs(evidence.expected_blank - evidence.observed_blank)]
+    gaps += [abs(share.expected - share.observed) for share in evidence.shares]
+    gaps += [f.rows / verdict.rows for f in verdict.findings if f.field == name and f.severity == "critical"]
+    return Bar(max(0.0, 1 - max(gaps)), status)

@@ -1,0 +1,32 @@
+"""The page of a source's URL classes, with the paper's tree and histogram."""
+
+from collections.abc import Iterator
+
+from markupsafe import Markup
+
+from datapro.sources.secrets import redact
+from datapro_expectations.reports import places
+from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.history import History
+
+
+def url_page(history: History) -> Page:
+    project, name = history.project, history.name
+
+    def blocks() -> Iterator[Block]:
+        # Here, since a project that crawls nothing should not load the crawler.
+        from datapro.sources.jobs.urls import load_model, wanted_prototypes
+        from datapro.urls import pictures, tables
+
+        if (model := load_model(project, name)) is not None:
+            classes, statistics = tables.prototype_table(model), tables.statistics_table(model)
+            yield Block(
+                "urls",
+                classes=classes.rows,
+                wanted={prototype: model.regex(prototype) for prototype in wanted_prototypes(project, name)},
+                statistics=dict(zip(statistics.header, statistics.rows[0], strict=True)),
+                tree=Markup(redact(pictures.tree_svg(model))),
+                histogram=Markup(redact(pictures.histogram_svg(model))),
+            )
+
+    return Page(places.urls(name), "URL classes", name, (history.url_model, project.source(name).crawl), blocks)

@@ -1,0 +1,92 @@
+"""States, times, patterns and commands as the pages put them."""
+
+import re
+import shlex
+from datetime import datetime, tzinfo
+
+from markupsafe import Markup, escape
+
+from datapro.patterns.tokens import TokenType
+from datapro.sources.secrets import redact
+from datapro.verification import wording
+
+_TONES = {
+    "good": ("pass", "ok", "repaired", "applied"),
+    "bad": ("fail", "failing", "critical", "not found", "rolled back"),
+    "warn": ("warning", "inconclusive", "unsure", "error", "cannot check", "cannot publish", "overdue"),
+    "note": ("proposed",),
+}
+_TONE_OF = {state: colour for colour, states in _TONES.items() for state in states}
+_LABELS = {"pass": "Passed", "fail": "Failed", "error": "Not checked", "ok": "OK"}
+_TOKEN_TYPES = frozenset(kind.name for kind in TokenType)
+_PATTERN = re.compile(r"(?P<lead>(?:starts?|ends?) with |have the shape )<(?P<pattern>.+)>", re.DOTALL)
+_NOTATION = re.compile(r"(?P<lead>written as |URLs like )(?P<notation>.+)", re.DOTALL)
+# Controls, halves of surrogate pairs, and the marks that reverse the text that follows them.
+_UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def shown(value: object) -> str:
+    """Any text as it may be shown: without secrets, and with what would be invisible spelled out."""
+    return _UNSHOWABLE.sub(lambda mark: ascii(mark[0])[1:-1], redact(str(value)))
+
+
+def shortened(text: str, limit: int = 120) -> str:
+    """Secrets go first: half of one would no longer be known."""
+    return wording.shortened(redact(text), limit)
+
+
+def tone(state: str) -> str:
+    """The colour of a state, as a class of the style sheet."""
+    return _TONE_OF.get(state, "plain")
+
+
+def label(state: str) -> str:
+    return _LABELS.get(state) or sentence(state.replace("_", " "))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def when(moment: datetime, zone: tzinfo) -> str:
+    """Never "an hour ago": a page is read long after it is written."""
+    local = moment.astimezone(zone)
+    return f"{local.day} {local:%b %Y, %H:%M %Z}"
+
+
+def prose(text: str) -> Markup:
+    """A message of DataPro's, with what it has between backticks set as code."""
+    parts = shown(text).split("`")
+    if len(parts) % 2 == 0:
+        return escape("`".join(parts))
+    return Markup().join(Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts))
+
+
+def tokens(pattern: object) -> Markup:
+    """A pattern, with types set apart from literal tokens."""
+    parts = [
+        Markup("<i>{}</i>" if word in _TOKEN_TYPES else "<b>{}</b>").format(word) for word in shown(pattern).split()
+    ]
+    return Markup('<span class="tokens">{}</span>').format(Markup(" ").join(parts))
+
+
+def described(share_label: str) -> Markup:
+    """The label of a share, with its pattern or notation set apart."""
+    if found := _PATTERN.fullmatch(share_label):
+        return escape(found["lead"]) + tokens(found["pattern"])
+    if found := _NOTATION.fullmatch(share_label):
+        return escape(found["lead"]) + Markup("<code>{}</code>").format(shown(found["notation"]))
+    return escape(shown(share_label))
+
+
+def marked(context: tuple[str, str, str]) -> Markup:
+    """A value within the page's text. Where a secret runs across the value's edge, the value is left unmarked."""
+    before, value, after = map(shown, context)
+    if before + value + after != (whole := shown("".join(context))):
+        return escape(whole)
+    return Markup("{}<mark>{}</mark>{}").format(before and f"…{before}", value, after and f"{after}…")
+
+
+def argument(text: str) -> str:
+    """A word of a command. A field's name comes from a page, so the shell must not read it."""
+    return shlex.quote(text)
