@@ -18,6 +18,7 @@ from parsel import Selector
 import datapro
 from benchmarks.repair_corpus import Problem, Sample, real_problems
 from benchmarks.sites import held_out
+from datapro.pages.text import Element
 from datapro.wrappers.export import export_wrapper
 from datapro.wrappers.export.selectors import places
 from datapro.wrappers.rules import Rule
@@ -102,28 +103,28 @@ def compare_code(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> 
 
 
 def compare_selectors(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> None:
-    """The XPaths that stand for `column` and `label`, in the rows where the rule gives a value."""
+    """The selectors that stand for `column`, `label` and `ld`, in the rows where the rule gives a value."""
     for template in wrapper._templates:
         for rule in template.rules.values():
-            if not (rule.column or rule.label) or rule.json or rule.lines or rule.omit or rule.markup:
+            key = next((key for key in ("ld", "label", "column") if getattr(rule, key)), None)
+            if not key or (rule.json and not rule.ld) or rule.lines or rule.omit or rule.markup:
                 continue
             for sample in problem.before + problem.after:
                 page = sample.page()
-                rows = find_rows(template.rows, page)
+                rows = [row for row in find_rows(template.rows, page) if isinstance(row, Element)]
                 cells = read_column(rule.but(fallback=None), rows, page)
                 if filled := {row: cell for row, cell in zip(rows, cells, strict=True) if cell}:
                     found = [_pasted(rule, Selector(root=row, type="html"), page._base) for row in filled]
-                    measure = f"selectors: fields by {'label' if rule.label else 'column'}"
-                    scores.add(measure, problem, _unspaced(filled.values()), _unspaced(found))
+                    scores.add(f"selectors: fields by {key}", problem, _unspaced(filled.values()), _unspaced(found))
 
 
 def _pasted(rule: Rule, row: Selector, base: str) -> Any:
     """What a person gets who runs the selectors in turn and follows the notes."""
     nodes: Any = row
     for kind, selector in places(rule, in_row=True):
-        if kind in ("css", "xpath"):
+        if kind in ("css", "xpath", "jmespath"):
             nodes = getattr(nodes, kind)(selector)
-    texts = [node.root if isinstance(node.root, str) else " ".join(node.root.itertext()) for node in nodes]
+    texts = [" ".join(node.root.itertext()) if isinstance(node.root, Element) else str(node.get()) for node in nodes]
     if rule.label:
         texts = [
             text.partition(":")[2] if text.strip().lower().startswith(rule.label.lower()) else text for text in texts

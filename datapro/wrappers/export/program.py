@@ -27,9 +27,9 @@ def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
     code = "\n".join(lines)
     needs = bundle(code, dialect.modules)
     install = sorted({name for library in needs.libraries for name in _DISTRIBUTIONS.get(library, [library])})
-    summary = "Written by `datapro export wrapper`, and yours to edit."
-    heading = f'"""{summary} Needs {", ".join(install)}."""' if install else f'"""{summary}"""'
-    opening = f"{heading}\n\n{needs.imports}" if needs.imports else heading
+    requirements = ", ".join(["Python 3.11+", *install])
+    heading = f'"""Written by `datapro export wrapper`, and yours to edit. Needs {requirements}."""'
+    opening = f"{heading}\n\n{needs.imports}"
     return f"{opening}\n\n\n{code}\n\n\n{needs.helpers}\n"
 
 

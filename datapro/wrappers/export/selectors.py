@@ -1,5 +1,6 @@
 """A wrapper as selectors to paste into a scraper, each with a note of what to do with its matches."""
 
+import json
 import re
 
 from cssselect import HTMLTranslator, parse
@@ -10,6 +11,8 @@ from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
 
 _Entry = tuple[str, str]  # a kind of selector or step, and its text
+_PREFACE = """Run each selector of a field on the matches of the one before it.
+Unless a note says otherwise, take the text of the first match that has any, with white space collapsed."""
 _CONVERSIONS = {
     "url": "make it an absolute URL",
     "number": "read the first number in it",
@@ -21,9 +24,7 @@ _CONVERSIONS = {
 
 
 def write_selectors(wrapper: Wrapper) -> str:
-    blocks = [
-        "Unless a note says otherwise, take the text of the first match that has any, with white space collapsed."
-    ]
+    blocks = [_PREFACE]
     for n, template in enumerate(wrapper._templates):
         if n:
             blocks.append("If that gives no records, the page has another design:")
@@ -64,9 +65,11 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
     """The selectors that lead to the value, each to be run on what the one before gave."""
     if rule.ld:
         return [
-            ("css", 'script[type="application/ld+json"]'),
-            ("note", f"in the whole page's JSON, take the objects whose @type is {literal(rule.ld)}; see @graph too"),
+            *([("note", "start from the whole page")] if in_row else []),
+            ("css", 'script[type*="ld+json"]'),
+            ("jmespath", _type_jmespath(rule.ld)),
             *([("jmespath", rule.json)] if rule.json else []),
+            ("note", "where an object holds only an @id, look for the object with that @id"),
         ]
     entries: list[_Entry] = []
     inner = bool(rule.css or rule.xpath or rule.attr)
@@ -76,7 +79,9 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
         entries.append(("note", f"the cell {named}, if no cell spans rows or columns; skip the rows of headers"))
     if rule.label:
         entries.append(("xpath", _label_xpath(rule.label, element=inner)))
-        entries.append(("note", f"what follows the label {literal(rule.label)}; this XPath gives only its first piece"))
+        entries.append(
+            ("note", f"what follows the label {literal(rule.label)}; this XPath gives only the first element or text")
+        )
         if not inner:
             entries.append(("note", "if the text starts with the label, keep what follows the colon"))
     entries += _search(rule)
@@ -139,6 +144,11 @@ def _one_line(selector: str) -> str:
     return re.sub(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s*[\n\r\t]\s*""", lambda m: m[1] or " ", selector).strip()
 
 
+def _type_jmespath(name: str) -> str:
+    quoted = f"'{name}'" if name.isalnum() else "`" + json.dumps(name).replace("`", "\\u0060") + "`"
+    return f'[@, "@graph", mainEntity][] | [?contains(to_array("@type"), {quoted})]'
+
+
 def _column_xpath(column: str | int) -> str:
     if isinstance(column, int):
         return f"./*[{column}]"
@@ -152,7 +162,8 @@ def _label_xpath(label: str, *, element: bool) -> str:
         return f"({alone})[1]/following::*[1]"
     before, after = "substring-before(., ':')", "substring-after(., ':')"
     together = f".//text()[{_is_label(before, label)} and normalize-space({after})]"
-    return f"({alone}/following::text()[normalize-space(translate(., ':', ''))][1] | {together})[1]"
+    following = "following::node()[not(self::comment()) and normalize-space(translate(., ':', ''))][1]"
+    return f"({alone}/{following} | {together})[1]"
 
 
 def _is_label(text: str, label: str) -> str:

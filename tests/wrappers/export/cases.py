@@ -58,6 +58,7 @@ CASES = {
     "xpath with a regex": case({"xpath": r"//p[re:test(., '\d')]"}, "<p>a<p>b1", "b1"),
     "own text": case({"css": "p", "omit": "*"}, "<p>a <b>b</b> c</p>", "a c"),
     "omit": case({"css": "p", "omit": "b s"}, "<p>a <b>b<s>c</s></b><s>d</s></p>", "a bd"),
+    "omit on a string": case({"xpath": "//p/text()", "omit": "b"}, "<p>[1]</p>", "[1]"),
     "omit that soup lacks": case({"css": "p", "omit": "b:contains('x')"}, "<p><b>x</b><b>y</b></p>", "y"),
     "label in a cell": case({"label": "maker"}, "<table><tr><th>Maker:<td>Acme <b>Ltd</b></table>", "Acme Ltd"),
     "label in a text": case({"label": "Ref"}, "<p>Ref: QX-1 <b>Size:</b> 4</p>", "QX-1"),

@@ -1,11 +1,14 @@
 import ast
 import dataclasses
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import requests
+from ruamel.yaml import YAML
 from scrapy.http import HtmlResponse
 
 from datapro import DataProError, Page, Wrapper, induce
@@ -73,16 +76,24 @@ def test_the_code_has_no_missing_name_and_no_unused_import(tmp_path):
 def test_a_simple_wrapper_gives_short_code(style):
     source = export_wrapper(Wrapper({"fields": {"title": "h1"}}), style)
     functions = {node.name for node in ast.parse(source).body if isinstance(node, ast.FunctionDef)}
-    assert functions - {"parse_html"} == {"extract", "tidy", "first", "texts", "text_of", "raw_text", "squeeze"}
+    assert functions - {"parse_html", "parse_soup"} == {
+        "extract",
+        "tidy",
+        "first",
+        "texts",
+        "text_of",
+        "raw_text",
+        "squeeze",
+    }
     assert source.count("\n") < 80
 
 
 @pytest.mark.parametrize(
     ("style", "rule", "needs"),
     [
-        ("parsel", "h1", " Needs lxml, parsel."),
-        ("soup", "h1", " Needs beautifulsoup4, lxml."),
-        ("soup", {"json": "a"}, " Needs jmespath."),
+        ("parsel", "h1", " Needs Python 3.11+, lxml, parsel."),
+        ("soup", "h1", " Needs Python 3.11+, beautifulsoup4, lxml."),
+        ("soup", {"json": "a"}, " Needs Python 3.11+, jmespath."),
     ],
 )
 def test_the_heading_names_what_to_install(style, rule, needs):
@@ -129,3 +140,11 @@ def test_an_induced_wrapper():
 def test_refusals(wrapper, style, message):
     with pytest.raises(DataProError, match=message):
         export_wrapper(wrapper, style)
+
+
+def test_the_manual_shows_what_is_exported():
+    manual = (Path(__file__).parents[3] / "docs" / "exporting.md").read_text(encoding="utf-8")
+    shown = dict(re.findall(r"```(\w+)\n(.*?)```", manual, re.DOTALL))
+    wrapper = Wrapper(YAML(typ="safe").load(shown["yaml"]))
+    assert shown["py"] in export_wrapper(wrapper, "parsel")
+    assert shown["text"] == export_wrapper(wrapper, "selectors")

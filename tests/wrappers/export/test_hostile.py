@@ -101,6 +101,13 @@ def test_an_attribute_value_finds_its_own_element_and_no_other(text):
     assert follow(selectors_of(wrapper)["x"], Selector(page)).xpath("text()").getall() == ["right"]
 
 
+@given(hostile)
+def test_a_type_finds_its_own_object_and_no_other(text):
+    things = json.dumps([{"@type": "Other", "name": "wrong"}, {"@type": text, "name": "right"}])
+    blocks = selectors_of(Wrapper({"fields": {"x": {"ld": text, "json": "name"}}}))
+    assert follow(blocks["x"], Selector(f'<script type="application/ld+json">{things}</script>')).getall() == ["right"]
+
+
 @settings(max_examples=25)
 @given(hostile)
 def test_a_wrapper_induced_from_a_hostile_page(text):

@@ -6,13 +6,16 @@ from datapro.wrappers.export import export_wrapper
 from tests.wrappers.export.exported import follow, selectors_of
 
 TABLE = "<table><tr><th>Town</th><th> BEDS: </th></tr><tr><td>Ayr</td><td><a href='/a'>4</a></td></tr></table>"
+LINKED = """<script type="application/ld+json">{"@type": "Offer", "p": "a"}</script>
+<script type="application/ld+json">[{"@type": ["Thing", "Offer"], "p": "b"}, {"@type": "Offers", "p": "no"}]</script>
+<script type="application/ld+json">{"@graph": [{"p": "no"}, {"@type": "Offer", "p": "c"}]}</script>"""
 
 
 def test_the_listing():
     price = [{"css": ".now", "convert": "number", "decimal": ",", "required": True}, {"css": "i", "index": -2}]
     fields = {"link": "a::attr(href)", "price": price}
     wrapper = Wrapper({"rows": "li", "fields": fields, "fallback": {"fields": {"price": {"ld": "Offer", "json": "p"}}}})
-    assert export_wrapper(wrapper, "selectors").splitlines()[2:] == [
+    assert export_wrapper(wrapper, "selectors").splitlines()[3:] == [
         "(rows)",
         "  css       li",
         "  note      each match is one record; the selectors below start from it",
@@ -31,9 +34,10 @@ def test_the_listing():
         "If that gives no records, the page has another design:",
         "",
         "price",
-        '  css       script[type="application/ld+json"]',
-        '  note      in the whole page\'s JSON, take the objects whose @type is "Offer"; see @graph too',
+        '  css       script[type*="ld+json"]',
+        """  jmespath  [@, "@graph", mainEntity][] | [?contains(to_array("@type"), 'Offer')]""",
         "  jmespath  p",
+        "  note      where an object holds only an @id, look for the object with that @id",
     ]
 
 
@@ -45,6 +49,7 @@ def test_the_listing():
         (None, "p[title='a\xa0b']", "<p title='a b'>x<p title='a&nbsp;b'>y", ["y"]),
         ("a", {"attr": "href"}, "<a href=x><b href=y></b></a>", ["x"]),
         (None, {"css": "script", "json": "a[0]"}, '<script>{"a": ["x"]}</script>', ["x"]),
+        (None, {"ld": "Offer", "json": "p"}, LINKED, ["a", "b", "c"]),
         ("tr + tr", {"column": "Beds"}, TABLE, ["4"]),
         ("tr + tr", {"column": "Free beds"}, TABLE.replace(" BEDS", "Free<br>beds"), ["4"]),
         ("tr + tr", {"column": 1}, TABLE, ["Ayr"]),
@@ -52,6 +57,7 @@ def test_the_listing():
         ("tr + tr", {"column": "Staff"}, TABLE, []),
         (None, {"label": "Maker"}, "<dl><dt>Size<dd>4<dt>MAKER<dd>Acme</dl>", ["Acme"]),
         (None, {"label": "Maker"}, "<p><b>Maker</b>: <i>Acme</i></p>", ["Acme"]),
+        (None, {"label": "Time"}, "<p><b>Time</b><!-- x --><i><b>30</b> min</i></p>", ["30 min"]),
         (None, {"label": "Maker"}, "<p>Maker: Acme</p>", ["Maker: Acme"]),
         (None, {"label": "By", "css": "a", "attr": "href"}, "<a href=x></a><b>By</b> <a href=y>A</a>", ["y"]),
     ],

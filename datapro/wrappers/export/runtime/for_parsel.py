@@ -38,7 +38,7 @@ def raw_text(node: Element | str, omit: Container[Element] = ()) -> str:
             parts.append(node)
         else:
             edge = "\0" if node.tag in BLOCKS else ""
-            inside = [] if node.tag in UNREAD or node in omit else [*reversed(node), node.text or ""]
+            inside: list[Any] = [] if node.tag in UNREAD or node in omit else [*reversed(node), node.text or ""]
             stack += [node.tail or "", edge, *inside, edge]
     return "".join(parts)
 
@@ -58,7 +58,7 @@ def texts_without(nodes: Iterable[Selector], css: str) -> Iterator[str]:
 
 
 def _omitted(node: Selector, css: str) -> set[Element]:
-    return {inner.root for inner in node.css(css)} if css else set()
+    return {inner.root for inner in node.css(css)} if css and not isinstance(node.root, str) else set()
 
 
 def attributes(nodes: Iterable[Selector], name: str) -> Iterator[str]:

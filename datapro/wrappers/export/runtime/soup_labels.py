@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from bs4 import Comment, PageElement, Tag
+from bs4 import Comment, Tag
+from bs4.element import PageElement
 
 from datapro.pages.labels import _COLON, _MAX_CLIMB
 from datapro.pages.tables import label_key

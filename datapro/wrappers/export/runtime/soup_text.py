@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterable
 from itertools import takewhile
 
-from bs4 import Comment, PageElement, Tag
+from bs4 import Comment, Tag
+from bs4.element import PageElement
 
 from datapro.pages.text import BLOCKS, UNREAD, squeeze
 
