@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 import datapro
-from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, with_derived
+from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, values_of, with_derived
+from benchmarks.repair_made_up import made_up_problems
 from datapro.maintenance import ranking
 from datapro.maintenance.features import Cluster, Layout
 from datapro.maintenance.history import read_history
@@ -59,6 +61,9 @@ def scan(problem: Problem) -> Iterable[Scanned]:
     pages = [sample.page() for sample in problem.after]
     rows: dict[Any, list[list[Any]]] = {}
     columns: dict[Any, list[list[Any]]] = {}
+    records = [record for sample in problem.after for record in sample.records]
+    wanted = {name: Counter(v for record in records for v in values_of(record.get(name))) for name in problem.fields}
+    partial = any(sample.partial for sample in problem.after)
     for old_pages in (False,) if problem.kind == "other site" else (True,) if problem.kind == "unrelated" else (True, False):
         examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
         search = Search.of(profile, examples, read_history(examples, None))
@@ -71,8 +76,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
                     if layout.rows is None:
                         f1[cluster] = f1_of(name, [[list(cell)] for cell in cluster.cells], problem.after)
                         continue
-                    wanted = {str(record.get(name)) for sample in problem.after for record in sample.records}
-                    if not cluster.features["field_is_date"] and not _may_match(cluster, wanted):
+                    if not _may_match(cluster, layout.count, wanted[name], partial=partial):
                         f1[cluster] = 0.0
                         continue
                     if layout.rows not in rows:
@@ -85,9 +89,11 @@ def scan(problem: Problem) -> Iterable[Scanned]:
         yield Scanned(problem, old_pages, layouts, f1)
 
 
-def _may_match(cluster: Cluster, wanted: set[str]) -> bool:
-    texts = "".join("".join(wanted).split())
-    return any("".join(text.split()) in texts for cell in cluster.cells for text in cell)
+def _may_match(cluster: Cluster, rows: int, wanted: Counter[str], *, partial: bool) -> bool:
+    """Whether the sampled rows leave a chance that the rule is right on all of them."""
+    values = [value for cell in cluster.cells for value in values_of(list(cell))]
+    hits = sum(value in wanted for value in values)
+    return hits * rows > 0.5 * wanted.total() * len(cluster.cells) and (partial or 2 * hits > len(values))
 
 
 Group = tuple[np.ndarray, np.ndarray, float]  # features, which of them are right, weight
@@ -211,7 +217,7 @@ def write_all(fitted: dict[int | None, dict[str, Any]], cache: Path) -> None:
 
 
 def all_problems(corpus: Path) -> list[Problem]:
-    return list(with_derived(list(real_problems(corpus))))
+    return [*with_derived(list(real_problems(corpus))), *made_up_problems()]
 
 
 def main() -> None:

@@ -108,19 +108,19 @@ def _normal(text: str) -> str:
     return found[0].isoformat() if found else squash(text)
 
 
-def _values(cell: Any) -> list[str]:
+def values_of(cell: Any) -> list[str]:
     items = cell if isinstance(cell, list) else [cell]
     return [_normal(text) for item in items if item is not None and (text := " ".join(str(item).split()))]
 
 
 def f1_of(field: str, cells: list[list[Any]], samples: list[Sample]) -> float:
     """How well each page's cells match its records. Rows that a partial truth leaves out are not held against them."""
-    got = Counter((n, value) for n, column in enumerate(cells) for cell in column for value in _values(cell))
+    got = Counter((n, value) for n, column in enumerate(cells) for cell in column for value in values_of(cell))
     truths = [[[record.get(field) for record in sample.records] for sample in samples]]
     truths += [[[cell]] for name, cell in samples[0].also if name == field and len(samples) == 1]
     best = 0.0
     for truth in truths:
-        wanted = Counter((n, value) for n, column in enumerate(truth) for cell in column for value in _values(cell))
+        wanted = Counter((n, value) for n, column in enumerate(truth) for cell in column for value in values_of(cell))
         both = (got & wanted).total()
         size = wanted.total() if any(sample.partial for sample in samples) else got.total()
         best = max(best, 2 * both / (size + wanted.total()) if both else 0.0)

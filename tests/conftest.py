@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from datapro_cli.demo.shop import Shop
 from tests import postgres
 from tests.loopback import serve_site
 
@@ -31,3 +32,15 @@ def postgres_server():
 @pytest.fixture
 def postgres_url(postgres_server):
     return postgres.new_database(postgres_server)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_store(request):
+    """The settings of datapro.yaml for each kind of store."""
+    return {"store": request.getfixturevalue("postgres_url")} if request.param == "postgresql" else {}
+
+
+@pytest.fixture
+def shop():
+    with (served := Shop()).served():
+        yield served

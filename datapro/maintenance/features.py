@@ -17,7 +17,8 @@ from datapro.wrappers.fitting import cut_cost, make_rule
 from datapro.wrappers.outline import Outline
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import positions_of
-from datapro.wrappers.views import View, spread
+from datapro.wrappers.sampling import spread
+from datapro.wrappers.views import View
 from datapro.wrappers.vocabulary import name_fit, name_overlap
 
 _SOURCES = ("text", "attribute", "meta", "label", "ld", "json")

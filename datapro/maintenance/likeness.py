@@ -14,7 +14,7 @@ from datapro.patterns.prototype import Prototype
 from datapro.patterns.tokens import token_texts, token_type
 from datapro.wrappers.conversions import find_date
 from datapro.wrappers.cuts import Notation, looks_like_url
-from datapro.wrappers.views import spread
+from datapro.wrappers.sampling import spread
 
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
 _MAX_VALUES = 80

@@ -10,7 +10,7 @@ from datapro.records import cell_values
 from datapro.verification.profile import Profile
 from datapro.verification.verdicts import Finding
 from datapro.wrappers.examples import agreement
-from datapro.wrappers.views import spread
+from datapro.wrappers.sampling import spread
 from datapro.wrappers.wrapper import Template
 
 _VERIFIED_ROWS = 500

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
@@ -12,15 +12,15 @@ from datapro.maintenance.history import FieldHistory, History, rule_keys
 from datapro.maintenance.likeness import Expectation
 from datapro.pages.text import squash
 from datapro.patterns.tokens import tokenize
+from datapro.records import cell_values
 from datapro.wrappers.cuts import apply, around
 from datapro.wrappers.fitting import cut_cost
 from datapro.wrappers.outline import Reading
-from datapro.wrappers.places import Address, Place, element_names
-from datapro.records import cell_values
+from datapro.wrappers.places import Address, Place, Unit, element_names
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import find_rows, first_element, read_column
-from datapro.wrappers.places import Unit
-from datapro.wrappers.views import PageView, RowSet, RowView, View, spread
+from datapro.wrappers.sampling import spread
+from datapro.wrappers.views import PageView, RowSet, RowView, View
 from datapro.wrappers.vocabulary import name_fit, name_overlap
 
 SAMPLED_ROWS = 20

@@ -12,7 +12,8 @@ from datapro.records import cell_values
 from datapro.verification.profile import Profile
 from datapro.wrappers.cuts import Notation
 from datapro.wrappers.examples import Examples
-from datapro.wrappers.views import PageView, View, spread
+from datapro.wrappers.sampling import spread
+from datapro.wrappers.views import PageView, View
 
 _MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 

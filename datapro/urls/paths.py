@@ -2,31 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 from datapro.urls import segments as looks
-from datapro.urls.patterns import ID, NUMBER, PATH, TEXT, WILDCARDS, is_open
-from datapro.urls.sample import HostSample, Route
+from datapro.urls import words
+from datapro.urls.endings import classes_by_ending, reclaim
+from datapro.urls.joining import join
+from datapro.urls.patterns import NUMBER, PATH, TEXT, Slots, is_open
+from datapro.urls.sample import HostSample, PathClass, Route
 from datapro.urls.siblings import After, Branch, variable_segments
 
-Slots = tuple[str, ...]
-
-
-@dataclass
-class PathClass:
-    """The forms of path that lead to one kind of page. The first one stands for them all."""
-
-    forms: list[Slots]
-    routes: list[Route]
+_Leaf = tuple[Slots, list[Route]]
 
 
 def learn_paths(sample: HostSample) -> list[PathClass]:
+    by_ending = classes_by_ending(sample.routes)
+    taken = {route for path_class in by_ending for route in path_class.routes}
     by_form: dict[Slots, list[Route]] = defaultdict(list)
-    for slots, routes in _grow(sample.routes, (), sample):
+    for slots, routes in _grow([route for route in sample.routes if route not in taken], (), sample):
         narrow = (looks.narrowed(slot, {route.segments[n] for route in routes}) for n, slot in enumerate(slots))
         by_form[tuple(narrow)] += routes
-    classes = _join_optional_titles(_join_by_words(by_form))
+    classes = join(by_form, top=_top(sample))
+    for path_class in by_ending:
+        reclaim(path_class, classes)
+    classes = _distinct([*by_ending, *classes])
     for path_class in classes:
         pagings = dict.fromkeys(route.paging for route in path_class.routes if route.paging)
         paged = [form + paging for form in path_class.forms for paging in pagings if form[-1:] != (PATH,)]
@@ -34,7 +33,29 @@ def learn_paths(sample: HostSample) -> list[PathClass]:
     return classes
 
 
-def _grow(routes: Sequence[Route], slots: Slots, sample: HostSample) -> list[tuple[Slots, list[Route]]]:
+def _top(sample: HostSample) -> int:
+    """The position at which the site's kinds of page part: after a language, a script, or the folder that holds it."""
+    routes, depth = list(sample.routes), 0
+    while True:
+        counts = Counter(route.segments[depth] for route in routes if len(route.segments) > depth + 1)
+        leading = {word for word, count in counts.items() if looks.is_mount(word) or count > 0.9 * len(sample.routes)}
+        routes = [route for route in routes if len(route.segments) > depth and route.segments[depth] in leading]
+        if 2 * len(routes) <= len(sample.routes):
+            return depth
+        depth += 1
+
+
+def _distinct(classes: Sequence[PathClass]) -> list[PathClass]:
+    """Classes that came to one prototype by different ways are one."""
+    by_prototype: dict[Slots, PathClass] = {}
+    for path_class in classes:
+        kept = by_prototype.setdefault(path_class.forms[0], PathClass([], []))
+        kept.forms = list(dict.fromkeys([*kept.forms, *path_class.forms]))
+        kept.routes += path_class.routes
+    return list(by_prototype.values())
+
+
+def _grow(routes: Sequence[Route], slots: Slots, sample: HostSample) -> list[_Leaf]:
     """Pool the variable segments at the next position, and count again beneath each word and each pool."""
     depth = len(slots)
     ended: list[Route] = []
@@ -44,10 +65,14 @@ def _grow(routes: Sequence[Route], slots: Slots, sample: HostSample) -> list[tup
     found = [(slots, ended)] if ended else []
     if not by_segment:
         return found
+    if slots and slots[-1] in words.FILE_VIEWS and _are_files(routes):
+        return [*found, ((*slots, PATH), [route for own in by_segment.values() for route in own])]
     branches = [Branch(segment, own, depth=depth, all_hubs=sample.hubs) for segment, own in by_segment.items()]
     after = After.HOST if not slots else After.WILDCARD if is_open(slots[-1]) else After.WORD
     data, at_top = variable_segments(branches, after)
-    slot_of = looks.slots_for({branch.segment: len(branch.hubs) for branch in data}, names_the_class=at_top)
+    of_one_kind = bool(slots) and slots[-1].lower() in words.ITEM_KINDS
+    hubs_of = {branch.segment: len(branch.hubs) for branch in data}
+    slot_of = looks.slots_for(hubs_of, names_the_class=at_top and not of_one_kind, of_one_kind=of_one_kind)
     by_slot: dict[str, list[Route]] = defaultdict(list)
     for branch in branches:
         by_slot[slot_of.get(branch.segment, branch.segment)] += branch.routes
@@ -57,6 +82,11 @@ def _grow(routes: Sequence[Route], slots: Slots, sample: HostSample) -> list[tup
     return found + beneath
 
 
+def _are_files(routes: Sequence[Route]) -> bool:
+    depths = {len(route.segments) for route in routes}
+    return len(depths) > 2 or (len(depths) > 1 and any(looks.is_file(route.segments[-1]) for route in routes))
+
+
 def _holds_the_site(routes: Sequence[Route], sample: HostSample) -> bool:
     return (
         len(routes) > 0.9 * len(sample.routes)
@@ -64,9 +94,7 @@ def _holds_the_site(routes: Sequence[Route], sample: HostSample) -> bool:
     )
 
 
-def _as_one_tree(
-    leaves: list[tuple[Slots, list[Route]]], slots: Slots, *, at_top: bool
-) -> list[tuple[Slots, list[Route]]]:
+def _as_one_tree(leaves: list[_Leaf], slots: Slots, *, at_top: bool) -> list[_Leaf]:
     """Files in folders, sub-pages and nested categories are one class at any depth."""
     depth = len(slots)
     plain = [leaf for leaf in leaves if not _is_distinct(leaf, depth)]
@@ -82,13 +110,16 @@ def _as_one_tree(
     flat = Counter(form[depth] for form, _ in leaves if len(form) > depth + 1)
     kinds = [form for form, size in sizes.items() if len(form) == depth + 2 and flat[form[depth]] == 1 and size >= 15]
     kinds = [form for form in kinds if not is_open(form[depth]) and form[-1] == TEXT]
+    # Unless they have names of the user's choosing, and pages lie beside and below them too, as in a wiki.
+    if nested and items >= 0.15 * total and words.KINDS.isdisjoint(form[depth].lower() for form, _ in plain):
+        kinds = []
     if (at_top and kinds) or not ((sub_pages and not kinds) or (nested and len(kinds) < 2)):
         return leaves
     kept = [leaf for leaf in leaves if leaf[0] not in sizes]
     return [*kept, ((*slots, PATH), [route for _, routes in plain for route in routes])]
 
 
-def _is_distinct(leaf: tuple[Slots, list[Route]], depth: int) -> bool:
+def _is_distinct(leaf: _Leaf, depth: int) -> bool:
     """Whether something in this form marks a kind of page: a namespace, a code, a verb after a value, or a form."""
     form, routes = leaf
     tail = form[depth:]
@@ -99,53 +130,4 @@ def _is_distinct(leaf: tuple[Slots, list[Route]], depth: int) -> bool:
         return True
     if any(is_open(a) and not is_open(b) and "." not in b for a, b in pairwise(tail)):
         return len(routes) >= 3
-    return not is_open(tail[-1]) and (tail[-1] in looks.FUNCTION_WORDS or routes[0].variants > 3)
-
-
-def _skeleton(form: Slots) -> Slots:
-    """The form without what varies inside a class: the number of names before a word, and tracking after the item."""
-    tracking = next((n for n, slot in enumerate(form) if n and slot.endswith("=" + TEXT)), len(form))
-    form = form[:tracking]
-    last_word = max((n for n, slot in enumerate(form) if not is_open(slot)), default=0)
-    named = any(slot in WILDCARDS for slot in form[:last_word])
-    bones: list[str] = []
-    for n, slot in enumerate(form):
-        if n < last_word and slot in WILDCARDS:
-            bones += [] if bones[-1:] == [PATH] else [PATH]
-        elif is_open(slot) and looks.extension(slot).lower() in looks.IMAGE_EXTENSIONS:
-            bones.append("{image}")
-        else:
-            bones.append(TEXT if named and slot in (NUMBER, ID) else slot)
-    return tuple(bones)
-
-
-def _join_by_words(by_form: dict[Slots, list[Route]]) -> list[PathClass]:
-    joined: dict[Slots, PathClass] = {}
-    for form, routes in sorted(by_form.items(), key=lambda item: (-len(item[1]), item[0])):
-        path_class = joined.setdefault(_skeleton(form), PathClass([], []))
-        path_class.forms.append(form)
-        path_class.routes += routes
-    for skeleton, path_class in joined.items():
-        lengths = {len(form) for form in path_class.forms if not any("=" in slot for slot in form)}
-        if len(lengths) > 1 and skeleton.count(PATH) == 1 and "{image}" not in skeleton:
-            path_class.forms = list(dict.fromkeys([skeleton, *path_class.forms]))
-    return list(joined.values())
-
-
-def _join_optional_titles(classes: list[PathClass]) -> list[PathClass]:
-    """/questions/12 and /questions/12/why-is-it are one class, since the number decides the title."""
-    by_form = {path_class.forms[0]: path_class for path_class in classes}
-    for form, titled in list(by_form.items()):
-        if (
-            len(form) > 2
-            and form[-1] == TEXT
-            and form[-2] in (NUMBER, ID)
-            and form[-3] != NUMBER
-            and form[:-1] in by_form
-        ):
-            paths = [route.segments for route in titled.routes]
-            if len(paths) >= 3 and min(len({p[-2] for p in paths}), len({p[-1] for p in paths})) >= 0.9 * len(paths):
-                bare = by_form.pop(form[:-1])
-                titled.forms += bare.forms
-                titled.routes += bare.routes
-    return list(by_form.values())
+    return not is_open(tail[-1]) and (tail[-1] in words.FUNCTIONS or routes[0].variants > 3)

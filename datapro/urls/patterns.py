@@ -9,12 +9,15 @@ A slot is one host, path segment or parameter value: literal text with any of th
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
 NUMBER, ID, TEXT, PATH = "{number}", "{id}", "{text}", "{path}"
 WILDCARDS = (NUMBER, ID, TEXT, PATH)
+
+Slots = tuple[str, ...]
 
 NUMBER_REGEX = r"[0-9]+(?:[-_.,][0-9]+)*"
 ID_REGEX = r"(?:[A-Za-z]*[0-9][A-Za-z0-9]*|[0-9]+(?:[-_.,][0-9]+)+[A-Za-z]?|[0-9A-Fa-f]{8}-[0-9A-Fa-f-]{27})"
@@ -32,7 +35,7 @@ class Pattern:
     """A set of URLs. Parameters that are in neither `query` nor `without` are free."""
 
     host: str
-    slots: tuple[str, ...]
+    slots: Slots
     query: tuple[tuple[str, str], ...] = ()
     without: tuple[str, ...] = ()
 
@@ -94,12 +97,16 @@ def is_open(slot: str) -> bool:
 
 def fits(token: str, slot: str) -> bool:
     """Whether a path segment is one of those that the slot stands for."""
-    return _compiled(slot).fullmatch(token) is not None
+    return path_fits((token,), (slot,))
+
+
+def path_fits(segments: Sequence[str], slots: Slots) -> bool:
+    return _compiled(slots).fullmatch("/".join(segments)) is not None
 
 
 @lru_cache(maxsize=1024)
-def _compiled(slot: str) -> re.Pattern[str]:
-    return re.compile(_slot_regex(slot, _IN_PATH))
+def _compiled(slots: Slots) -> re.Pattern[str]:
+    return re.compile("/".join(_slot_regex(slot, _IN_PATH) for slot in slots))
 
 
 def _rank(slot: str) -> tuple[int, int]:

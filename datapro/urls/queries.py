@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 
 from datapro.urls import segments as looks
 from datapro.urls.addresses import masked
-from datapro.urls.paths import PathClass
 from datapro.urls.patterns import TEXT, is_open
-from datapro.urls.sample import HostSample, Link
+from datapro.urls.sample import HostSample, Link, PathClass
 
 # Frameworks' names for the parameter that picks the handler. They mean that on any path.
 _HANDLER_NAMES = frozenset(
     {"action", "act", "do", "cmd", "op", "task", "controller", "route", "module", "fuseaction", "main_page", "dispatch"}
+    | {"template"}
 )
 # These pick the handler where one script serves the whole site, and a mere layout elsewhere.
 _WEAK_HANDLER_NAMES = frozenset({"a", "r", "c", "m", "view", "mode", "page", "option", "mod", "show", "func", "method"})

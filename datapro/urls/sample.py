@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from datapro.urls.addresses import Address, parse
+from datapro.urls.patterns import Slots
 
 # A parameter that is carried to this many paths belongs to the visit and not to the page.
 _FEWEST_PATHS_FOR_AMBIENT = 4
+_FEWEST_POOLED_HOSTS = 4
 _PAGE_WORDS = frozenset({"page", "seite", "pagina", "strona", "sayfa"})
 _PAGE_IN_ONE_SEGMENT = re.compile(r"(page[-_:=]?)\d{1,4}((?:\.html?)?)")
 
@@ -32,6 +34,14 @@ class Route:
     paging: tuple[str, ...] = ()
     names: frozenset[str] = frozenset()
     variants: int = 1
+
+
+@dataclass(eq=False)
+class PathClass:
+    """The forms of path that lead to one kind of page. The first one stands for them all."""
+
+    forms: list[Slots]
+    routes: list[Route]
 
 
 @dataclass(frozen=True)
@@ -63,18 +73,26 @@ def gather(hubs: Sequence[Sequence[str]]) -> list[HostSample]:
 
 
 def _pooled_hosts(links: Iterable[Link], hubs: int) -> dict[str, str]:
-    """Sub-domains that come and go with the hub, as users' or towns' do, share a wildcard."""
+    """Sub-domains that come and go with the hub, as users' or towns' do, share a wildcard.
+
+    So does a sibling that is often linked, if its paths start as theirs do.
+    """
     seen_in: dict[str, set[int]] = defaultdict(set)
+    starts: dict[str, set[tuple[str, ...]]] = defaultdict(set)
     for link in links:
         seen_in[link.address.host].update(link.hubs)
-    parents = {
-        host: parent
-        for host, its_hubs in seen_in.items()
-        if re.search(r"[a-z][^.]{3}\.", parent := host.partition(".")[2])
-        and (len(its_hubs) <= max(1, hubs // 4) or re.match(r"[a-z-]+\d+\.", host))
-    }
-    sizes = Counter(parents.values())
-    return {host: f"{{text}}.{parents[host]}" if sizes[parents.get(host, "")] >= 4 else host for host in seen_in}
+        starts[link.address.host].add(link.address.segments[:1])
+    families: dict[str, list[str]] = defaultdict(list)
+    for host in seen_in:
+        if re.search(r"[a-z][^.]{3}\.", parent := host.partition(".")[2]):
+            families[parent].append(host)
+    pooled = {host: host for host in seen_in}
+    for parent, hosts in families.items():
+        rare = {host for host in hosts if len(seen_in[host]) <= max(1, hubs // 4) or re.match(r"[a-z-]+\d+\.", host)}
+        if len(rare) >= _FEWEST_POOLED_HOSTS:
+            usual = {start for host in rare for start in starts[host]}
+            pooled.update((host, f"{{text}}.{parent}") for host in hosts if starts[host] <= usual)
+    return pooled
 
 
 def _sample(host: str, links: Sequence[Link], hubs: int) -> HostSample:

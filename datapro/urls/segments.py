@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from datapro.urls.patterns import ID, ID_REGEX, NUMBER, NUMBER_REGEX, TEXT
 
@@ -11,23 +11,14 @@ _SCRIPT_EXTENSIONS = frozenset(
     {".php", ".php3", ".cgi", ".pl", ".asp", ".aspx", ".jsp", ".jspa", ".cfm", ".do", ".action", ".dll", ".ashx"}
 )
 # Endings that say what kind of thing is served. Any other is taken for part of a name.
-_EXTENSIONS = IMAGE_EXTENSIONS | _SCRIPT_EXTENSIONS
-_EXTENSIONS |= {".html", ".htm", ".shtml", ".pdf", ".xml", ".json", ".rss", ".atom", ".csv", ".ics", ".zip", ".mp3"}
-
-# What frameworks let one do with any kind of item. Sharing these does not make two kinds alike.
-ITEM_VERBS = frozenset(
-    {"view", "show", "details", "detail", "id", "index", "list", "edit", "update", "delete", "add", "new", "create"}
-    | {"feed", "rss", "atom", "search", "all", "index.html", "index.htm", "index.php", "page"}
-)
-# Pages that do something. Beside items, they are not one more item.
-FUNCTION_WORDS = frozenset(
-    {"login", "logout", "signin", "signout", "signup", "register", "search", "cart", "basket", "checkout", "new"}
-    | {"add", "create", "edit", "feed", "rss", "atom", "account", "admin", "settings"}
-)
+_DOWNLOADS = IMAGE_EXTENSIONS | {".pdf", ".xml", ".json", ".rss", ".atom", ".csv", ".ics", ".zip", ".mp3"}
+_EXTENSIONS = _DOWNLOADS | _SCRIPT_EXTENSIONS | {".html", ".htm", ".shtml", ".xhtml", ".cms", ".ece"}
 
 # An affix marks a class once several values, and a fair share of their siblings, carry it.
 _FEWEST_WITH_AFFIX = 3
 _LEAST_AFFIX_SHARE = 0.1
+
+Matcher = Callable[[str], object]
 
 is_number = re.compile(NUMBER_REGEX).fullmatch
 _is_id = re.compile(ID_REGEX).fullmatch
@@ -39,6 +30,9 @@ _WORD_BREAK = re.compile(r"%20|[-_+,]+")
 _PREFIX = re.compile(r"[^\W\d_a-z][^\W\d]*:(?!_|%20)(?=.)|[a-z_]+=(?=.)|[@~](?=.)")
 _WORD_AND_NUMBER = re.compile(rf"([a-z]{{1,16}}[-_]?){NUMBER_REGEX}")
 _MARKED_NUMBER = re.compile(r"([-_.,][a-z]{1,2}[-_]?)\d[\d_]*$")
+_COMMAND = re.compile(r"(?:[A-Z][a-z]+){2,}_(?=.)")
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2})?")
+_FILE_NAME = re.compile(r".*\.[a-z]{1,4}")
 _CLOSING_NUMBER = re.compile(r"(?<=[^\d-])([-_.,])\d{5,}$")
 
 
@@ -53,6 +47,15 @@ def stem(segment: str) -> str:
 
 def is_script(segment: str) -> bool:
     return extension(segment).lower() in _SCRIPT_EXTENSIONS
+
+
+def is_mount(segment: str) -> bool:
+    """Whether a whole site may lie beneath the segment."""
+    return is_script(segment) or bool(_LANGUAGE.fullmatch(segment))
+
+
+def is_file(segment: str) -> bool:
+    return not extension(segment) and bool(_FILE_NAME.fullmatch(segment))
 
 
 def is_identifier(segment: str) -> bool:
@@ -74,29 +77,36 @@ def prefix(segment: str) -> str:
     return found[0] if found else ""
 
 
-def numbered(segment: str) -> str:
-    """The slot for a word with a number, as in "issue12", or nothing."""
+def compound(segment: str) -> str:
+    """The slot for a route's name that is joined to its item, as in "issue12" and "ListView_new", or nothing."""
+    if command := _COMMAND.match(segment):
+        return command[0] + TEXT
     found = _WORD_AND_NUMBER.fullmatch(stem(segment))
     return f"{found[1]}{NUMBER}{extension(segment)}" if found else ""
 
 
-def slots_for(hubs_of: Mapping[str, int], *, names_the_class: bool) -> dict[str, str]:
+def slots_for(hubs_of: Mapping[str, int], *, names_the_class: bool, of_one_kind: bool) -> dict[str, str]:
     """Sort the variable segments at one position into wildcard slots, by the affixes that enough of them share.
 
-    `names_the_class` says that no word before this position does so, which makes weaker marks count.
+    `names_the_class` says that no word before this position does so, which makes weaker marks count. With
+    `of_one_kind`, that word says that all are items of one kind.
     """
     choices = {segment: _affixed(segment, names_the_class=names_the_class) for segment in hubs_of}
     support = Counter(slot for slots in choices.values() for slot in slots)
     enough = max(_FEWEST_WITH_AFFIX, _LEAST_AFFIX_SHARE * len(choices))
     # Beneath a word, a lone mark is more often a way of naming items than a second class.
-    marks = sum(NUMBER in slot and count >= enough for slot, count in support.items())
+    marks = sum((NUMBER in slot or slot.endswith("_" + TEXT)) and n >= enough for slot, n in support.items())
     numbers = sum(bool(is_number(segment)) for segment in choices)
     numbers_apart = names_the_class or numbers >= max(_FEWEST_WITH_AFFIX, len(choices) / 4)
-    numbers_apart &= sum(not any(map(str.isdigit, segment)) for segment in choices) >= len(choices) / 20
+    numbers_apart &= (
+        not of_one_kind and sum(not any(map(str.isdigit, segment)) for segment in choices) >= len(choices) / 20
+    )
 
     def holds(segment: str, slot: str) -> bool:
-        if NUMBER in slot:
-            return support[slot] >= enough and (names_the_class or marks > 1)
+        if NUMBER in slot or slot.endswith("_" + TEXT):
+            return support[slot] >= enough and (names_the_class or marks > 1) and not of_one_kind
+        if slot.removeprefix(TEXT).lower() in _DOWNLOADS and (stem(segment) in choices or is_identifier(segment)):
+            return True  # an item's export is never taken for its page
         if slot.startswith(TEXT):
             return support[slot] >= min(enough, len(choices)) or (names_the_class and support[slot] > 1)
         return support[slot] > 1 or hubs_of[segment] >= _FEWEST_WITH_AFFIX
@@ -112,7 +122,7 @@ def _affixed(segment: str, *, names_the_class: bool) -> list[str]:
     if start := prefix(segment):
         return [start + TEXT]
     ending, name = extension(segment), stem(segment)
-    slots = [slot] if (slot := numbered(segment)) else []
+    slots = [slot] if (slot := compound(segment)) else []
     if marked := _MARKED_NUMBER.search(name, 1) or (names_the_class and _CLOSING_NUMBER.search(name)):
         slots.append(f"{TEXT}{marked[1]}{NUMBER}{ending}" if not name.endswith("_") and "__" not in name else TEXT)
     return [*slots, TEXT + ending] if ending else slots

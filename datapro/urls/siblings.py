@@ -12,6 +12,7 @@ from enum import Enum, auto
 from datapro.urls import segments as looks
 from datapro.urls.features import THRESHOLD
 from datapro.urls.sample import Route
+from datapro.urls.words import FUNCTIONS, ITEM_VERBS, KINDS, MENU_ENTRIES, MONTHS
 
 # With this many different links beneath it, a segment is a heading and not an item.
 _FRUITFUL = 3
@@ -85,20 +86,29 @@ def variable_segments(branches: Sequence[Branch], after: After) -> tuple[list[Br
 
 
 def _plainly_data(branches: Sequence[Branch]) -> set[Branch]:
-    numbered = Counter(looks.numbered(branch.segment) for branch in branches)
+    compounds = Counter(looks.compound(branch.segment) for branch in branches)
     return {
         branch
         for branch in branches
         if looks.is_identifier(branch.segment)
-        or (looks.prefix(branch.segment) and not (branch.frequent and branch.is_leaf and branch.size > _FRUITFUL))
-        or ((slot := looks.numbered(branch.segment)) and numbered[slot] >= _FRUITFUL)
+        or (looks.prefix(branch.segment) and not _is_busy_special_page(branch))
+        or ((slot := looks.compound(branch.segment)) and compounds[slot] >= _FRUITFUL)
+        or (
+            branch.segment.lower() in MONTHS
+            and branch.depth
+            and looks.is_number(branch.routes[0].segments[branch.depth - 1])
+        )
     }
+
+
+def _is_busy_special_page(branch: Branch) -> bool:
+    return ":" in branch.segment and branch.frequent and branch.is_leaf and branch.size > _FRUITFUL
 
 
 def _is_program(branch: Branch) -> bool:
     if looks.is_script(branch.segment):
         return branch.frequent or ((branch.size > 1 or bool(branch.names())) and not looks.is_slug(branch.segment))
-    return branch.segment in looks.FUNCTION_WORDS and branch.frequent
+    return branch.segment in FUNCTIONS and branch.frequent
 
 
 def _verbs(branches: Sequence[Branch]) -> set[Branch]:
@@ -125,7 +135,7 @@ def _leads_to_identifiers(branch: Branch, parents: int) -> bool:
 
 def _shared_words(branches: Sequence[Branch]) -> dict[Branch, set[str]]:
     """For each branch, the steady words beneath it that a sibling has too."""
-    steady = {branch: branch.steady_words() - looks.ITEM_VERBS for branch in branches}
+    steady = {branch: branch.steady_words() - ITEM_VERBS for branch in branches}
     counts = Counter(word for words in steady.values() for word in words)
     return {branch: found for branch, words in steady.items() if (found := {w for w in words if counts[w] > 1})}
 
@@ -159,7 +169,7 @@ def _comes_before_identifier(word: str, branch: Branch) -> bool:
 
 
 def _outline(tail: tuple[str, ...], words: set[str] | frozenset[str] = frozenset()) -> tuple[str, ...]:
-    return tuple("#" if looks.is_identifier(s) else s if s in words or s in looks.ITEM_VERBS else "*" for s in tail)
+    return tuple("#" if looks.is_identifier(s) else s if s in words or s in ITEM_VERBS else "*" for s in tail)
 
 
 def _sections(branches: Sequence[Branch]) -> set[Branch]:
@@ -176,6 +186,7 @@ def _sections(branches: Sequence[Branch]) -> set[Branch]:
         tails = [tail for branch in group for tail in branch.tails if tail]
         if len(set(tails)) < 0.7 * len(tails):  # the same items under each: these are views of them
             continue
+        group = [branch for branch in group if branch.segment.lower() not in KINDS]
         if titled and len(group) >= (2 if outline.count("#") > 1 and len(outline) > 2 else 4):
             found.update(group)
         elif len(rare := [branch for branch in group if not branch.frequent]) >= _MANY + 4 * (outline == ("#",)):
@@ -197,7 +208,7 @@ def _headings(branches: Sequence[Branch], everyone: Sequence[Branch]) -> set[Bra
 
 def _items(branches: Sequence[Branch], after: After, *, at_top: bool, beside_data: bool) -> set[Branch]:
     """Segments with little beneath them."""
-    rare = [b for b in branches if not b.frequent and not (at_top and b.segment in looks.FUNCTION_WORDS)]
+    rare = [b for b in branches if not b.frequent and not (at_top and b.segment in FUNCTIONS)]
     if not at_top:
         if after is After.WILDCARD:
             return set(rare) if len(rare) > 1 or beside_data or all(b.is_leaf for b in rare) else set()
@@ -205,7 +216,19 @@ def _items(branches: Sequence[Branch], after: After, *, at_top: bool, beside_dat
         return set(branches) if len(branches) > 1 else {branch for branch in rare if branch.is_leaf}
     # At the top, plain words are the rule, and it takes a crowd to show that they are names.
     depths = Counter(len(branch.tails[0]) for branch in rare)
-    return {b for b in rare if looks.is_slug(b.segment) or depths[len(b.tails[0])] >= (_FRUITFUL if b.is_leaf else 5)}
+    items = {b for b in rare if looks.is_slug(b.segment) or depths[len(b.tails[0])] >= (_FRUITFUL if b.is_leaf else 5)}
+    return items if any(branch.is_leaf for branch in items) else items | _departments(branches)
+
+
+def _departments(branches: Sequence[Branch]) -> set[Branch]:
+    """A long menu of words that no application has lists a shop's departments or a newspaper's sections."""
+    found = {
+        branch
+        for branch in branches
+        if branch.frequent and branch.is_leaf and not branch.names() and branch.segment.islower()
+        if branch.segment not in MENU_ENTRIES and not any(word in branch.segment for word in ("login", "account"))
+    }
+    return found if len(found) >= _MANY else set()
 
 
 def _absorbed(

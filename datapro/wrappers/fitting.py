@@ -11,7 +11,8 @@ from datapro.wrappers.examples import Example, agreement, comparable
 from datapro.wrappers.outline import Reading
 from datapro.wrappers.places import Place
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.views import RowView, View, spread
+from datapro.wrappers.sampling import spread
+from datapro.wrappers.views import RowView, View
 from datapro.wrappers.vocabulary import name_fit
 
 _COST_WEIGHT = 0.01  # a brittle rule wins only by being right on a few more examples in a hundred

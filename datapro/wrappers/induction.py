@@ -13,7 +13,8 @@ from datapro.wrappers.outline import Outline
 from datapro.wrappers.places import Unit
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import is_blank
-from datapro.wrappers.views import PageView, RowSet, RowView, View, spread
+from datapro.wrappers.sampling import spread
+from datapro.wrappers.views import PageView, RowSet, RowView, View
 from datapro.wrappers.wrapper import Template, Wrapper
 
 _MAX_PAGES = 8  # learned from; more only repeat what these show

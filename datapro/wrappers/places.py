@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from datapro.pages.labels import after_label
@@ -95,11 +96,16 @@ class ElementPlaces:
         self.groups = Groups([unit.node for unit in units], in_rows=in_rows)
         self.distinct = self.groups.distinct()
         pairs = zip(self.groups.elements, self.groups.scope_of, strict=True)
-        self._readings = [self._outlines[scope].readings(element) for element, scope in pairs]
+        self.readings = [self._outlines[scope].readings(element) for element, scope in pairs]
+
+    @cached_property
+    def numbers(self) -> dict[Element, int]:
+        """Each element's place in the order of the units."""
+        return {element: n for n, element in enumerate(self.groups.elements)}
 
     def singles(self) -> Iterator[Place]:
         """Places for one value: each reading of the first match in each unit."""
-        scope_of, readings = self.groups.scope_of, self._readings
+        scope_of, readings = self.groups.scope_of, self.readings
         found: defaultdict[tuple[Reading, tuple[int, ...]], list[tuple[list[Selector], float]]] = defaultdict(list)
         for members, selectors in self.distinct:
             if len(members) == 1:
@@ -124,7 +130,7 @@ class ElementPlaces:
 
     def lists(self) -> Iterator[Place]:
         """Places for a list of values: every match, or every line of the matches."""
-        scope_of, readings, elements = self.groups.scope_of, self._readings, self.groups.elements
+        scope_of, readings, elements = self.groups.scope_of, self.readings, self.groups.elements
         for members, selectors in self.distinct:
             if len(members) > _MAX_LIST * len(self._units):
                 continue

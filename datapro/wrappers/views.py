@@ -1,43 +1,29 @@
 """Views of some pages: each page as one record, or as rows. A view knows its units and the places in them."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squeeze
-from datapro.wrappers.hooks import PLAIN
+from datapro.wrappers.beside import Beside
 from datapro.wrappers.json_places import contents_of, json_places, page_contents, spell
-from datapro.wrappers.outline import OWN_TEXT, TEXT, Outline, Reading, Selector
+from datapro.wrappers.outline import Outline, Reading
 from datapro.wrappers.places import (
-    Address,
     ElementPlaces,
     Place,
     Unit,
     column_places,
-    element_names,
     label_places,
     tail_places,
 )
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.running import end_of_run, positions_of, whole_page
-
-Item = TypeVar("Item")
+from datapro.wrappers.running import whole_page
 
 _NEVER_ROWS = frozenset({"html", "head", "body", "meta", "link", "script", "style", "option", "br", "th", "input"})
-_MAX_HEADING = 200  # characters
-
-
-def spread(items: Sequence[Item], limit: int) -> list[Item]:
-    """At most `limit` items, evenly spaced from the first to the last."""
-    if len(items) <= limit:
-        return list(items)
-    return [items[n * (len(items) - 1) // max(1, limit - 1)] for n in range(limit)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,73 +146,12 @@ class RowView:
 
     def places_beside(self, wanted: Callable[[str], bool], *, many: bool) -> Iterator[Place]:
         """Places outside the rows: headings above them, and what runs on below each. `wanted` screens their texts."""
-        if self.rows.is_json:
-            return
-        pages = self.whole.pages
-        for elements, selectors in self._outside:
-            readings = Outline.of(pages[elements[0][0]]).readings(elements[0][1])
-            for reading in (r for r in readings if r in (TEXT, OWN_TEXT) or r[0][1] in ("href", "src", "datetime")):
-                sample = (Outline.of(pages[n]).readings(element).get(reading) for n, element in spread(elements, 4))
-                if any(text and wanted(text) for text in sample):
-                    yield from self._beside(elements, selectors, reading, many=many)
+        if not self.rows.is_json:
+            yield from self._beside.places(wanted, many=many)
 
     @cached_property
-    def _starts(self) -> list[list[int]]:
-        """For each page, where each of its rows starts, and then where the last one ends."""
-        starts = []
-        for page in self.whole.pages:
-            rows, positions = [unit.node for unit in self.rows.units if unit.page is page], positions_of(page)
-            starts.append([*(positions[row] for row in rows), end_of_run(rows, positions)] if rows else [])
-        return starts
-
-    @cached_property
-    def _outside(self) -> list[tuple[list[tuple[int, Element]], list[Selector]]]:
-        """The groups that lie mostly outside the rows, and that start before the rows end."""
-        groups, pages = self.whole.elements.groups, self.whole.pages
-        inside = {element for unit in self.rows.units for element in unit.node.iter()}
-        found = []
-        for members, selectors in self.whole.elements.distinct:
-            page, first = groups.scope_of[members[0]], groups.elements[members[0]]
-            if not self._starts[page] or positions_of(pages[page])[first] >= self._starts[page][-1]:
-                continue
-            if first.tag not in _NEVER_ROWS - {"th"} and not all(groups.elements[m] in inside for m in members[:8]):
-                found.append(([(groups.scope_of[m], groups.elements[m]) for m in members], selectors))
-        return found
-
-    def _beside(
-        self, elements: list[tuple[int, Element]], selectors: list[Selector], reading: Reading, *, many: bool
-    ) -> Iterator[Place]:
-        pages = self.whole.pages
-        read: list[list[tuple[int, str, Element]]] = [[] for _ in pages]
-        for n, element in elements:
-            if text := Outline.of(pages[n]).readings(element).get(reading):
-                read[n].append((positions_of(pages[n])[element], text, element))
-        above, below = [], []
-        for unit in self.units:
-            n = next(n for n, page in enumerate(pages) if page is unit.page)
-            start = positions_of(unit.page)[unit.node]
-            end = self._starts[n][bisect_left(self._starts[n], start) + 1]
-            first, stop = bisect_left(read[n], (start,)), bisect_left(read[n], (end,))
-            above.append(read[n][max(0, first - 4) : first][::-1])
-            below.append(read[n][first:stop][: 400 if many else 4])
-        best = selectors[:3]
-        for where, cells in (("above", above), ("below", below)):
-            nearest = [found[0] for found in cells if found]
-            if 2 * len(nearest) <= len(cells):
-                continue
-            if where == "above":
-                # A heading is short, and one that changes with every row is a part of the row before.
-                changes = sum(one[0] != other[0] for one, other in pairwise(nearest))
-                same_rows = len(self.rows.units) == len(self.units) and changes == len(cells) - 1 > 3
-                if many or len(nearest[0][1]) > _MAX_HEADING or (same_rows and len(nearest) < len(cells)):
-                    continue
-            addresses = [
-                Address(s.cost + PLAIN - 1, (("where", where), ("css", s.css), *reading), s.name) for s in best
-            ]
-            texts = [[text for _, text, _ in found] for found in cells]
-            source = "text" if reading in (TEXT, OWN_TEXT) else "attribute"
-            matches = len(elements) / len(self.rows.units)
-            yield Place(source, addresses, texts, element_names(nearest[0][2]), nearest[0][2], matches=matches)
+    def _beside(self) -> Beside:
+        return Beside(self.whole.elements, self.rows.units, self.units)
 
 
 View = PageView | RowView

@@ -52,9 +52,9 @@ def first_design(teas: list[Tea]) -> str:
 
 def second_design(teas: list[Tea]) -> str:
     """The old selectors still match, but .price is now the price of a cup, and .weight a number of cups."""
-    item = """<li class="tea"><header><h2 class="name">{name}</h2><small class="code">{code}</small></header>
-        <dl><dt>From</dt><dd class="origin">{origin}</dd><dt>Makes</dt><dd class="weight">{cups:.0f} cups</dd>
-        <dt>Net weight</dt><dd>{weight}</dd></dl>
+    item = """<li class="tea"><header><h2 class="name">{name}</h2><span class="code">{code}</span></header>
+        <dl><dt>From</dt><dd><span class="origin">{origin}</span></dd>
+        <dt>Makes</dt><dd><span class="weight">{cups:.0f} cups</span></dd><dt>Net weight</dt><dd>{weight}</dd></dl>
         <footer><b class="amount">{price}</b> <small><span class="price">${cup:.2f}</span> a cup</small></footer></li>"""
     items = (
         item.format(**tea.record, cups=tea.grams / GRAMS_PER_CUP, cup=tea.dollars * GRAMS_PER_CUP / tea.grams)

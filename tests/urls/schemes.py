@@ -333,4 +333,273 @@ SCHEMES = {
         },
         {"home": "/"},
     ),
+    "shop with servlets": Scheme(
+        {
+            "book": (4, lambda d, q: f"/servlet/BookDetails?bi={d.n(10**9)}&cm_sp={d.choice(['rec', 'seller'])}"),
+            "results": (6, lambda d, q: f"/servlet/SearchResults?{d.choice(['an', 'tn', 'isbn'])}={d.word()}"),
+            "basket": (2, lambda d, q: f"/servlet/Basket?ac=a&ik={d.n(10**9)}"),
+            "seller": (1, lambda d, q: f"/{d.slug(2, 4)}/{d.n(10**6)}/sf"),
+            "edition": (3, lambda d, q: f"/978{d.n(10**9):010}/{d.slug(2, 5).title()}/plp"),
+        },
+        {
+            "home": "/",
+            "sign-on": "/servlet/SignOn",
+            "entry": "/servlet/SearchEntry",
+            "account": "/servlet/MembersMain",
+            "help": "/docs/Help/index.shtml /docs/Help/Shipping/rates.shtml /docs/Company/privacy.shtml",
+        },
+    ),
+    "shop with commands in a folder": Scheme(
+        {
+            "title": (8, lambda d, q: f"/online/store/TitleDetail?sku={d.n(10**9):010}"),
+            "results": (5, lambda d, q: f"/online/store/SearchResults?contrib={d.word()}&type={d.n(3)}"),
+            "review": (1, lambda d, q: f"/online/store/WriteReview?sku={d.n(10**9):010}"),
+            "article": (2, lambda d, q: f"/online/store/ArticleView_{d.among(40)}"),
+            "list": (3, lambda d, q: f"/online/store/ListView_{d.among(60, 'l')}"),
+        },
+        {
+            "home": "/online/store/Home",
+            "cart": "/online/store/OrderItemDisplay",
+            "article": "/online/store/ArticleView_gifts /online/store/ArticleView_kids /online/store/ArticleView_club",
+            "list": "/online/store/ListView_new /online/store/ListView_best /online/store/ListView_sale",
+        },
+    ),
+    "shop with hosts and deep titles": Scheme(
+        {
+            "book": (
+                8,
+                lambda d, q: (
+                    f"https://search.site.example/{d.slug(1, 5).title()}/"
+                    f"{d.among(150, 'a', lambda e: e.slug(2, 2).title())}/e/978{d.n(10**9):010}/?itm={d.n(9)}"
+                ),
+            ),
+            "results": (3, lambda d, q: f"https://search.site.example/booksearch/results.asp?ATH={d.word()}"),
+            "browse": (5, lambda d, q: f"https://browse.site.example/browse/nav.asp?N={d.n()}&visgrp={d.among(4)}"),
+            "promotion": (8, lambda d, q: d.among(25, "u", lambda e: f"/u/{e.slug(2, 5).title()}/379{e.n():06}/")),
+        },
+        {
+            "home": "/",
+            "department": "/books/index.asp /music/index.asp /games/index.asp /toys/index.asp /kids/index.asp",
+            "help": "/help/cds2.asp?PID=8112 /help/cds2.asp?PID=5560 /help/cds2.asp?PID=8148",
+        },
+    ),
+    "shop with pairs in the path": Scheme(
+        {
+            "product": (8, lambda d, q: f"/prod/{d.slug(2, 7)}/q/loc/{d.choice([106, 106, 322])}/{d.n(10**8)}.html"),
+            "product 2": (1, lambda d, q: f"/prod/{d.slug(2, 7)}/q/sellerid/{d.n()}/loc/106/{d.n(10**8)}.html"),
+            "category": (12, lambda d, q: d.among(60, "c", lambda e: f"/cat/{e.slug(1, 3)}/{e.n()}.html")),
+            "store": (5, lambda d, q: d.among(9, "s", lambda e: f"/store/{e.slug(1, 3)}/{e.n(999)}.html")),
+            "search": (3, lambda d, q: f"/retail/results.asp?qu={d.word()}&loc=106"),
+            "basket": (2, lambda d, q: f"/retail/basket.asp?sku={d.n(10**8)}"),
+        },
+        {"home": "/", "help": "/corp/support.asp?what=returns /corp/support.asp?what=privacy"},
+    ),
+    "shop with codes before titles": Scheme(
+        {
+            "book": (8, lambda d, q: f"/book/978{d.n(10**9):010}/{d.slug(1, 6).title()}"),
+            "book 2": (1, lambda d, q: f"/book/978{d.n(10**9):010}/"),
+            "category": (15, lambda d, q: d.among(50, "c", lambda e: f"/category/{e.n(3000)}/{e.slug(1, 3).title()}")),
+            "basket": (5, lambda d, q: f"/basket/addisbn/isbn13/978{d.n(10**9):010}"),
+            "search": (2, lambda d, q: f"/search/advanced?searchAuthor={d.word()}"),
+            "feature": (3, lambda d, q: f"/dealsAndOffers/promo/id/{d.n(20)}"),
+        },
+        {"home": "/", "help": "/help /help/topic/HelpId/3/Delivery /help/topic/HelpId/8/Returns", "login": "/login"},
+    ),
+    "shop with tracking segments": Scheme(
+        {
+            "product": (
+                12,
+                lambda d, q: (
+                    f"/{d.slug(2, 5).title()}/dp/{d.code()}/ref=pd_sim_{d.n(9)}/{Dice(q).n(999)}-{Dice(q).n()}"
+                ),
+            ),
+            "product 2": (3, lambda d, q: f"/dp/{d.code()}"),
+            "browse": (
+                12,
+                lambda d, q: (
+                    d.among(40, "b", lambda e: f"/{e.slug(1, 3).title()}/b/ref=sa_menu_{e.word()}/")
+                    + f"{Dice(q).n(999)}-{Dice(q).n()}?node={d.n()}"
+                ),
+            ),
+            "browse 2": (3, lambda d, q: f"/b/ref=sv_b_{d.n(5)}?node={d.n()}"),
+            "reviews": (
+                3,
+                lambda d, q: f"/{Dice(q).slug(2, 5).title()}/product-reviews/{Dice(q).code()}/ref=cm_{d.n(5)}",
+            ),
+            "profile": (4, lambda d, q: f"/gp/pdp/profile/{d.code()}/ref=cm_cr_{d.choice(['pdp', 'name'])}"),
+            "tag": (5, lambda d, q: f"/tag/{d.among(200)}/ref=tag_dpp_{d.n(3)}"),
+            "search": (3, lambda d, q: f"/s/ref=ntt_athr_{d.n(3)}?field-author={d.word()}"),
+            "search 2": (1, lambda d, q: f"/s?rh={d.n()}"),
+        },
+        {"home": "/", "help": "/gp/help/customer/display.html?nodeId=5 /gp/help/customer/display.html?nodeId=8"},
+    ),
+    "shop with products in their categories": Scheme(
+        {
+            "product": (12, lambda d, q: f"/{d.among(12)}/{d.n(900)}-{d.slug(2, 5)}.html"),
+            "category": (6, lambda d, q: d.among(12, "c", lambda e: f"/{e.n(40)}-{e.slug(1, 2)}")),
+            "brand": (1, lambda d, q: d.among(12, "b", lambda e: f"/brand/{e.n(40)}-{e.word()}")),
+        },
+        {"home": "/", "cart": "/cart?action=show", "page": "/content/1-delivery /content/2-terms /content/4-about"},
+    ),
+    "news with nested sections": Scheme(
+        {
+            "story": (16, lambda d, q: f"/{sections(d)}/{d.folders(0, 2)}/{d.slug(4, 9)}-{d.n() + 10**7}.html"),
+            "topic": (3, lambda d, q: f"/topics/{d.among(80)}"),
+            "writer": (2, lambda d, q: f"/writers/{d.among(30, 'w', lambda e: e.slug(2, 2))}"),
+        },
+        {"home": "/", "imprint": "/imprint.html"},
+    ),
+    "news with a word before the number": Scheme(
+        {
+            "story": (16, lambda d, q: f"/{sections(d)}/{d.folders(0, 2)}/{d.slug(4, 9)}/story/{d.n() + 10**7}.cms"),
+            "gallery": (4, lambda d, q: f"/{sections(d)}/{d.folders(0, 1)}/{d.slug(4, 9)}/photos/{d.n() + 10**7}.cms"),
+            "topic": (3, lambda d, q: f"/topic/{d.among(80)}"),
+        },
+        {"home": "/"},
+    ),
+    "news with dates in some sections": Scheme(
+        {
+            "story": (14, lambda d, q: f"{d.choice(['', '/' + sections(d)])}/{d.date()}/{d.slug(4, 9)}"),
+            "tag": (5, lambda d, q: f"/tag/{d.among(80)}"),
+        },
+        {"home": "/"},
+    ),
+    "recipes in courses": Scheme(
+        {
+            "recipe": (12, lambda d, q: f"/recipes/{d.among(6, 'course')}/{d.slug(1, 4)}"),
+            "article": (3, lambda d, q: f"/articles/{d.slug(3, 6)}"),
+            "print": (1, lambda d, q: f"/print/{d.n()}"),
+        },
+        {"home": "/", "recipes": "/recipes"},
+    ),
+    "tracker with a few projects": Scheme(
+        {
+            "issue": (8, lambda d, q: f"/issues/{d.n(900)}"),
+            "export": (0.5, lambda d, q: f"/issues/{d.n(900)}.pdf"),
+            "wiki": (3, lambda d, q: f"/projects/{d.choice(['web', 'tool-kit'])}/wiki/{d.title()}"),
+            "topic": (2, lambda d, q: f"/boards/{d.n(3)}/topics/{d.n(200)}"),
+        },
+        {"home": "/", "projects": "/projects"},
+    ),
+    "viewer with branches": Scheme(
+        {
+            "tree": (
+                6,
+                lambda d, q: f"/{Dice(q).among(3)}/tree/{d.choice(['main', 'v1.2', 'v1.3'])}/{d.folders(0, 3)}",
+            ),
+            "blob": (6, lambda d, q: f"/{Dice(q).among(3)}/blob/{d.choice(['main', 'v1.2'])}/{d.folders(1, 3)}.py"),
+            "commit": (6, lambda d, q: f"/{Dice(q).among(3)}/commit/{d.hash()}"),
+        },
+        {"home": "/"},
+    ),
+    "wiki behind a script": Scheme(
+        {
+            "page": (14, lambda d, q: f"/wiki.php/{d.choice(['', 'howto/', 'dev/', 'dev/api/'])}{d.slug(1, 3, '_')}"),
+            "edit": (1, lambda d, q: f"/wiki.php/{q}?do=edit"),
+            "search": (3, lambda d, q: f"/wiki.php/start?do=search&q={q}&min={d.n(9)}"),
+        },
+        {"page": "/wiki.php/start", "index": "/wiki.php/start?do=index"},
+    ),
+    "shop behind a script": Scheme(
+        {
+            "product": (10, lambda d, q: f"/index.php/catalog/product/view/id/{d.n(900)}"),
+            "category": (4, lambda d, q: f"/index.php/catalog/category/view/id/{d.n(40)}"),
+            "brand": (3, lambda d, q: f"/index.php/brands/{d.among(40)}"),
+            "post": (3, lambda d, q: f"/index.php/news/{d.slug(3, 6)}"),
+        },
+        {"home": "/index.php", "cart": "/index.php/checkout/cart"},
+    ),
+    "forum with dotted numbers": Scheme(
+        {
+            "thread": (10, lambda d, q: f"/threads/{d.slug(2, 7)}.{d.n()}/" + d.choice(["", "", f"page-{d.n(4)}"])),
+            "member": (6, lambda d, q: f"/members/{d.word()}.{d.n(900)}/"),
+            "forum": (3, lambda d, q: d.among(12, "f", lambda e: f"/forums/{e.slug(1, 2)}.{e.n(40)}/")),
+        },
+        {"home": "/", "members": "/members/", "login": "/login/"},
+    ),
+    "forum with post numbers": Scheme(
+        {
+            "topic": (12, lambda d, q: f"/t/{d.slug(3, 7)}/{d.n()}" + d.choice(["", f"/{d.n(20)}"])),
+            "user": (6, lambda d, q: f"/u/{d.among(200)}"),
+            "category": (4, lambda d, q: d.among(12, "c", lambda e: f"/c/{e.folders(1, 2)}/{e.n(40)}")),
+        },
+        {"home": "/", "latest": "/latest"},
+    ),
+    "forum with pairs in one parameter": Scheme(
+        {
+            "topic": (12, lambda d, q: f"/index.php?topic={d.n()}.{d.choice(['0', f'msg{d.n()}'])}"),
+            "board": (3, lambda d, q: f"/index.php?board={d.n(12)}.0"),
+            "profile": (5, lambda d, q: f"/index.php?action=profile;u={d.n(400)}"),
+        },
+        {"home": "/index.php", "login": "/index.php?action=login"},
+    ),
+    "forum with paths in the query": Scheme(
+        {
+            "topic": (12, lambda d, q: f"/index.php?/topic/{d.n()}-{d.slug()}/"),
+            "user": (5, lambda d, q: f"/index.php?/profile/{d.n(400)}-{d.word()}/"),
+            "forum": (3, lambda d, q: d.among(12, "f", lambda e: f"/index.php?/forum/{e.n(40)}-{e.word()}/")),
+        },
+        {"home": "/index.php"},
+    ),
+    "site with paths in a parameter": Scheme(
+        {
+            "node": (10, lambda d, q: f"/?q=node/{d.n(900)}"),
+            "user": (4, lambda d, q: f"/?q=user/{d.n(40)}"),
+            "term": (4, lambda d, q: f"/?q=taxonomy/term/{d.n(40)}"),
+            "search": (2, lambda d, q: f"/?q=search/node/{q}&page={d.n(4)}"),
+        },
+        {"home": "/"},
+    ),
+    "site with components": Scheme(
+        {
+            "article": (
+                10,
+                lambda d, q: f"/index.php?option=com_content&view=article&id={d.n(900)}:{d.slug()}&Itemid=3",
+            ),
+            "category": (4, lambda d, q: f"/index.php?option=com_content&view=category&id={d.n(20)}&Itemid={d.n(5)}"),
+            "search": (2, lambda d, q: f"/index.php?option=com_search&searchword={q}&start={d.n(9)}0"),
+        },
+        {"home": "/index.php", "login": "/index.php?option=com_users&view=login"},
+    ),
+    "tracker with scripts": Scheme(
+        {
+            "bug": (12, lambda d, q: f"/show_bug.cgi?id={d.n()}"),
+            "list": (6, lambda d, q: f"/buglist.cgi?quicksearch={q}&order={d.choice(['id', 'status', 'owner'])}"),
+            "attachment": (1, lambda d, q: f"/attachment.cgi?id={d.n()}"),
+        },
+        {"home": "/", "enter": "/enter_bug.cgi", "query": "/query.cgi", "report": "/report.cgi"},
+    ),
+    "tracker with keys": Scheme(
+        {
+            "issue": (12, lambda d, q: f"/browse/{d.choice(['WEB', 'CORE', 'DOC'])}-{d.n(900)}"),
+            "profile": (4, lambda d, q: f"/secure/ViewProfile.jspa?name={d.among(30)}"),
+        },
+        {"home": "/", "dashboard": "/secure/Dashboard.jspa"},
+    ),
+    "mail archive": Scheme(
+        {
+            "message": (12, lambda d, q: f"/archives/list/{d.among(3)}@lists.example/message/{d.hash(32).upper()}/"),
+            "thread": (6, lambda d, q: f"/archives/list/{d.among(3)}@lists.example/thread/{d.hash(32).upper()}/"),
+            "user": (4, lambda d, q: f"/archives/users/{d.hash(32)}/"),
+        },
+        {"home": "/archives/"},
+    ),
+    "films in languages": Scheme(
+        {
+            "film": (10, lambda d, q: f"/en/title/tt{d.n() + 10**6}/?ref_=fn_{d.n(20)}"),
+            "person": (8, lambda d, q: f"/en/name/nm{d.n() + 10**6}/"),
+            "film 2": (2, lambda d, q: f"/{d.choice(['de', 'fr', 'pt-br'])}/title/tt{d.n() + 10**6}/"),
+            "credits": (2, lambda d, q: f"/en/title/tt{d.n() + 10**6}/credits"),
+        },
+        {"home": "/en/"},
+    ),
+    "catalogue with records": Scheme(
+        {
+            "record": (10, lambda d, q: f"/Record/{d.choice(['b', 'ocm', ''])}{d.n() + 10**6}"),
+            "save": (10, lambda d, q: f"/Record/{d.choice(['b', 'ocm', ''])}{d.n() + 10**6}/Save"),
+            "author": (6, lambda d, q: f"/Author/Home?author={d.word()}"),
+            "search": (12, lambda d, q: f"/Search/Results?lookfor={q}&filter[]={d.among(20)}"),
+        },
+        {"home": "/", "advanced": "/Search/Advanced", "history": "/Search/History"},
+    ),
 }

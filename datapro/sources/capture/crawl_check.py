@@ -20,6 +20,7 @@ from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
 from datapro.sources.saved_pages import read_pages
 from datapro.sources.secrets import hide_known, redact_all, remember
+from datapro.verification.wording import listed
 
 
 def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
@@ -78,10 +79,13 @@ def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str,
         if done.attempt is None:
             return {"repair": done.summary, "report": f"{report}\n{done.summary}"}
         result = done.attempt.result
-        found = {"repair": done.attempt.repair.summary, "report": f"{report}\n{result}"}
-        if result.wrapper.fields:
-            found["selectors"] = export_wrapper(result.wrapper, "selectors")
-            found["report"] += f"\nSelectors that were tested on this crawl's pages:\n{found['selectors'].rstrip()}"
+        found: dict[str, Any] = {"repair": done.attempt.repair.summary, "report": f"{report}\n{result}"}
+        if any(field.status in ("repaired", "unsure") for field in result.fields.values()):
+            selectors = export_wrapper(result.proposal, "selectors")
+            unsure = [field for field, outcome in result.fields.items() if outcome.status == "unsure"]
+            caution = f" Those for {listed(unsure)} are not proven: look at their values first." if unsure else ""
+            found |= {"selectors": selectors, "unsure_fields": unsure}
+            found["report"] += f"\n\nSelectors for the spider.{caution}\n{selectors.rstrip()}"
     except Exception as error:
         return {"report": f"{report}\nNo repair was tried. {_explained(error)}"}
     return found

@@ -105,8 +105,9 @@ class ScrapyExtension:
         finally:
             self._clean_up()
         report = result.pop("report", result["summary"])
-        for name, value in result.items() if self._crawler.stats else ():
-            self._crawler.stats.set_value(f"datapro/{name}", value)
+        if stats := self._crawler.stats:
+            for name, value in result.items():
+                stats.set_value(f"datapro/{name}", value)
         logger.log(_LEVELS.get(result["status"], logging.WARNING), "%s", report, extra={"spider": spider})
 
     def _check(self, spider: "Spider", reason: str) -> dict[str, Any]:

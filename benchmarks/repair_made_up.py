@@ -1,0 +1,271 @@
+"""Made-up sites in two designs each, for the ranker to learn from beside the real redesigns.
+
+The real ones are courts, recipes and news, nearly all with one page a side. These add what they lack: prices, columns
+of bare numbers, tables of labels, several pages of one template, very short lists, and fields that are gone. No
+reported figure is measured on them.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from html import escape
+from random import Random
+
+from benchmarks.repair_corpus import Problem, Sample
+
+WORDS = (
+    "amber basin cedar delta ember fable garden harbour island jasper kettle lantern meadow north orchard pebble quiet "
+    "river silver timber upper valley willow yellow copper linen marble oak pine steel walnut classic compact deluxe "
+    "folding heavy light modern round slim soft wide lamp chair desk mug bowl shelf clock rug brush jar tray bench"
+).split()
+SMALL_WORDS = ["the", "a", "and", "with", "for", "of", "in", "to", "is", "from"]
+SYLLABLES = ["al", "ben", "cor", "da", "el", "fen", "gar", "hol", "is", "jan", "ka", "lo", "mer", "nor", "ri", "son"]
+
+Maker = Callable[[Random], str]
+
+
+def _name(random: Random) -> str:
+    return "".join(random.choices(SYLLABLES, k=random.randint(2, 3))).title()
+
+
+def _title(random: Random) -> str:
+    size = f" {random.randint(2, 90)}{random.choice(['', 'cm', ' ml'])}" if random.random() < 0.15 else ""
+    return " ".join(random.sample(WORDS, random.randint(2, 4))).title() + size
+
+
+def _sentence(random: Random) -> str:
+    words = [random.choice(SMALL_WORDS if n % 3 == 1 else WORDS) for n in range(random.randint(8, 24))]
+    return " ".join(words).capitalize() + "."
+
+
+def _number(low: int, high: int, form: str = "{}") -> Maker:
+    return lambda random: form.format(random.randint(low, high))
+
+
+def _one_of(*choices: str) -> Maker:
+    return lambda random: random.choice(choices)
+
+
+def _money(site: Random, top: int) -> Maker:
+    form = site.choice(["${:,.2f}", "£{:.2f}", "{:.2f} EUR", "€{:.2f}", "{:.2f}", "${:,.0f}"])
+    return lambda random: form.format(random.randint(top // 25, top) + random.choice([0, 0.5, 0.95, 0.99]))
+
+
+def _day(site: Random) -> Maker:
+    form = site.choice(["%Y-%m-%d", "%B %d, %Y", "%m/%d/%Y", "%d %b %Y"])
+    return lambda random: (date(2021, 1, 1) + timedelta(random.randint(0, 900))).strftime(form)
+
+
+def _code(site: Random) -> Maker:
+    form = site.choice(["{}-{}", "{}{}", "{1}-{0}", "40{1}{1}", "{}/{}"])
+    return lambda random: form.format("".join(random.choices("ABKQXZ", k=2)), random.randint(1000, 9999))
+
+
+@dataclass(frozen=True)
+class Fact:
+    """Something that a site says of each item, and the words by which sites and scrapers call it."""
+
+    names: list[str]
+    make: Maker
+
+
+def _facts(site: Random) -> list[Fact]:
+    """The title first."""
+    firms, towns = ([_name(site) + site.choice(ends) for _ in range(9)] for ends in (["", " Ltd", " & Co"], ["", "ton"]))
+    firm, town = _one_of(*firms), _one_of(*towns)
+
+    def person(random: Random) -> str:
+        return f"{_name(random)} {_name(random)}"
+
+    kinds: list[dict[str, Maker]] = [
+        {
+            "name,title,product": _title,
+            "price,cost,amount,now,our price": _money(site, 300),
+            "sku,ref,code,item number": _code(site),
+            "brand,maker,manufacturer": firm,
+            "stock,availability": _one_of("In stock", "In stock", "Sold out", "Only 3 left"),
+            "rating,stars,score": lambda random: f"{random.uniform(2, 5):.1f}",
+            "reviews,votes": _number(0, 400),
+            "weight,mass": _number(50, 990, "{} g"),
+            "description,summary,blurb": _sentence,
+        },
+        {
+            "title,role,position": _title,
+            "company,employer,firm": firm,
+            "location,city,town": town,
+            "salary,pay": _money(site, 90_000),
+            "posted,date,published": _day(site),
+            "closes,deadline": _day(site),
+            "type,contract": _one_of("Full time", "Part time", "Temporary"),
+            "reference,id,job no": _code(site),
+        },
+        {
+            "address,street,name": lambda random: f"{random.randint(1, 200)} {_name(random)} Road",
+            "town,city,place": town,
+            "beds,bedrooms": _number(1, 60),
+            "staff,employees": _number(1, 90),
+            "area,size": _number(30, 400, "{} m²"),
+            "year,built": _number(1900, 2024),
+            "phone,tel": lambda random: f"({random.randint(200, 989)}) 555-{random.randint(100, 199):04}",
+            "contact,agent,manager": person,
+        },
+        {
+            "title,name,film": _title,
+            "director,directed by": person,
+            "writer,author,written by": person,
+            "released,date,release date": _day(site),
+            "runtime,length,duration": _number(70, 170, "{} min"),
+            "genre,category": _one_of("Drama", "Comedy", "Thriller", "Science fiction"),
+            "studio,distributor": firm,
+            "synopsis,summary,description": _sentence,
+        },
+    ]
+    return [Fact(names.split(","), make) for names, make in site.choice(kinds).items()]
+
+
+Item = dict[str, str]  # by each fact's first name, and "url" and "image"
+
+
+class Design:
+    """One way to show a site's items."""
+
+    def __init__(self, random: Random, facts: list[Fact], called: dict[str, str]) -> None:
+        self._random = random
+        self._title = facts[0].names[0]
+        self._keys = [fact.names[0] for fact in random.sample(facts[1:], len(facts) - 1)]
+        self._word = {
+            fact.names[0]: called[fact.names[0]] if random.random() < 0.6 else random.choice(fact.names)
+            for fact in facts
+        }
+        self._style = random.choice(["cards", "cards", "cards", "table", "table", "json"])
+        self._labels = random.choice(["", "", "", "inline", "bold", "dl", "table"])
+        self._naming = random.choice(["{}", "{}", "item-{}", "card__{}", "generated", "none"])
+        self._tags = {key: random.choice(["span", "div", "p", "b", "em"]) for key in self._keys}
+        self._box = random.choice(["li", "div", "article"])
+        self._heading = random.choice(["h2", "h3", "div"])
+        self._has = {trait: random.random() < 0.4 for trait in ("sale", "ld", "meta", "lazy", "related", "button")}
+        self._salt = random.random()
+
+    def listing(self, items: list[Item], others: list[Item]) -> str:
+        if self._style == "json":
+            return self._page("Results", self._state({"items": [self._object(item) for item in items]}), others)
+        if self._style == "table":
+            head = "".join(f"<th>{self._word[key].title()}</th>" for key in (self._title, *self._keys))
+            rows = "".join(
+                f"<tr><td>{self._image(item)}{self._link(item)}</td>"
+                + "".join(f"<td>{escape(item.get(key, ''))}</td>" for key in self._keys)
+                + "</tr>"
+                for item in items
+            )
+            return self._page("Results", f"<h1>Results</h1><table><tr>{head}</tr>{rows}</table>", others)
+        button = "<button>Save for later</button>" * self._has["button"]
+        cards = "".join(
+            f"<{self._box}{self._class('entry')}>{self._image(item)}<{self._heading}{self._class(self._title)}>"
+            f"{self._link(item)}</{self._heading}>{self._values(item)}{button}</{self._box}>"
+            for item in items
+        )
+        holder = "ul" if self._box == "li" else "section"
+        return self._page("Results", f"<h1>Results</h1><{holder}{self._class('results')}>{cards}</{holder}>", others)
+
+    def detail(self, item: Item, others: list[Item]) -> str:
+        title, head = escape(item[self._title]), ""
+        if self._style == "json":
+            return self._page(title, self._state({"item": self._object(item)}), others)
+        if self._has["meta"]:
+            head += f'<meta property="og:title" content="{title}"><meta property="og:image" content="{item["image"]}">'
+        if self._has["ld"]:
+            thing = {"@type": "Thing", "name": item[self._title], "image": item["image"]}
+            head += f'<script type="application/ld+json">{json.dumps(thing)}</script>'
+        body = f"<h1{self._class(self._title)}>{title}</h1>{self._image(item)}{self._values(item)}"
+        return self._page(title, f"<div{self._class('detail')}>{body}</div>", others, head)
+
+    def _page(self, title: str, body: str, others: list[Item], head: str = "") -> str:
+        menu = "".join(f'<li><a href="/{word}">{word.title()}</a></li>' for word in ("home", "new", "help", "about"))
+        teasers = "".join(
+            f"<li>{self._link(other)} <span>{escape(other.get(self._keys[0], ''))}</span></li>" for other in others
+        )
+        related = f"<div{self._class('related')}><h4>See also</h4><ul>{teasers}</ul></div>" * self._has["related"]
+        return (
+            f"<html><head><title>{title} | Example</title>{head}</head><body><nav><ul>{menu}</ul></nav>"
+            f"<p{self._class('notice')}>Free post above <b>$60.00</b></p>{body}{related}"
+            "<footer><span>Example Ltd</span> <span>(800) 555-0100</span> <span>2024</span></footer></body></html>"
+        )
+
+    def _class(self, key: str) -> str:
+        if self._naming == "generated":
+            return f' class="css-{Random(f"{key}{self._salt}").getrandbits(24):06x}"'
+        word = self._word.get(key, key).replace(" ", "-")
+        return "" if self._naming == "none" else f' class="{self._naming.format(word)}"'
+
+    def _link(self, item: Item) -> str:
+        return f'<a href="{item["url"].removeprefix("https://site.example")}">{escape(item[self._title])}</a>'
+
+    def _image(self, item: Item) -> str:
+        return f'<img src="/blank.gif" data-src="{item["image"]}">' if self._has["lazy"] else f'<img src="{item["image"]}">'
+
+    def _values(self, item: Item) -> str:
+        parts = []
+        for key in (key for key in self._keys if key in item):
+            tag, label = self._tags[key], self._word[key].capitalize()
+            value = f"<{tag}{self._class(key)}>{escape(item[key])}</{tag}>"
+            if key == "price" and self._has["sale"] and self._random.random() < 0.6:
+                value = f"<s{self._class('was')}>{item[key].replace('1', '3').replace('0', '5')}</s> {value}"
+            parts.append(
+                {
+                    "": value,
+                    "inline": f"<p>{label}: {escape(item[key])}</p>",
+                    "bold": f"<div><strong>{label}:</strong> {value}</div>",
+                    "dl": f"<dt>{label}</dt><dd>{escape(item[key])}</dd>",
+                    "table": f"<tr><th>{label}</th><td>{escape(item[key])}</td></tr>",
+                }[self._labels]
+            )
+        around = self._labels if self._labels in ("dl", "table") else "div"
+        return f"<{around}>{' '.join(parts)}</{around}>"
+
+    def _object(self, item: Item) -> dict[str, str]:
+        return {self._word.get(key, key).replace(" ", "_"): value for key, value in item.items()}
+
+    def _state(self, state: object) -> str:
+        return f'<div id="app"></div><script id="state" type="application/json">{json.dumps(state)}</script>'
+
+
+def made_up_problem(seed: int) -> Problem:
+    random = Random(seed)
+    layout = "list" if seed % 2 else "detail"
+    title, *rest = _facts(random)
+    facts = [title, *random.sample(rest, random.randint(1, len(rest)))]
+    called = {fact.names[0]: random.choice([fact.names[0], *fact.names[:2]]) for fact in facts}
+    wanted = {key: called[key] for key in list(called)[: random.randint(2, 5)]}
+    wanted |= {key: key for key in ("image", "url")[: 1 + (layout == "list")] if random.random() < 0.25}
+    optional = random.choice(facts[1:]).names[0] if random.random() < 0.3 else None
+    gone = random.choice(list(wanted)[1:]) if len(wanted) > 2 and random.random() < 0.2 else None
+
+    def items(count: int, without: str | None) -> list[Item]:
+        made = []
+        for _ in range(count):
+            item = {fact.names[0]: fact.make(random) for fact in facts if fact.names[0] != without}
+            if random.random() < 0.25:
+                item.pop(optional or "", None)
+            number = random.randint(100, 99_999)
+            made.append(item | {"url": f"https://site.example/p/{number}", "image": f"https://img.example/{number}.jpg"})
+        return made
+
+    def side(pages: int, rows: int, without: str | None) -> list[Sample]:
+        design, samples = Design(random, facts, called), []
+        for n in range(pages):
+            shown, others = items(rows, without), items(3, without)
+            source = design.listing(shown, others) if layout == "list" else design.detail(shown[0], others)
+            records = [{name: item.get(key) for key, name in wanted.items()} for item in shown]
+            samples.append(Sample(source, f"https://site.example/{n}", records))
+        return samples
+
+    if layout == "list":
+        before, after = (side(random.choice([1, 2]), random.choice([3, 5, 8, 20]), lost) for lost in (None, gone))
+    else:
+        before, after = side(random.choice([1, 3, 8, 20]), 1, None), side(random.choice([1, 1, 3, 8]), 1, gone)
+    return Problem(f"made-up-{seed}", "made up", "made up", layout, before, after)
+
+
+def made_up_problems(count: int = 240) -> Iterator[Problem]:
+    return map(made_up_problem, range(count))

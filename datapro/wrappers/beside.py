@@ -1,0 +1,102 @@
+"""Places outside a list's rows: the heading above each, and what runs on below it until the next."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import groupby, islice, pairwise
+
+from datapro.wrappers.hooks import PLAIN
+from datapro.wrappers.outline import OWN_TEXT, TEXT, Reading
+from datapro.wrappers.places import Address, ElementPlaces, Place, Unit, element_names
+from datapro.wrappers.running import end_of_run
+from datapro.wrappers.sampling import spread
+
+_READINGS: tuple[Reading, ...] = (TEXT, OWN_TEXT, *((("attr", name),) for name in ("href", "src", "datetime")))
+_NO_VALUES = frozenset({"html", "head", "body", "meta", "link", "script", "style", "option", "br", "input"})
+_MAX_HEADING = 200  # characters
+_LOOKED_AT = 4  # matches on one side of a row, since a cut may reject the nearest
+_MAX_LIST = 400
+
+
+class Beside:
+    """What stands beside some of the rows of some pages. Elements are known by their number in `whole`."""
+
+    def __init__(self, whole: ElementPlaces, rows: Sequence[Unit], sample: Sequence[Unit]) -> None:
+        self._whole = whole
+        self._rows = [unit for unit in rows if unit.node in whole.numbers]
+        self._sample = sample
+        self._places: dict[tuple[int, Reading, bool], list[Place]] = {}
+
+    def places(self, wanted: Callable[[str], bool], *, many: bool) -> Iterator[Place]:
+        """The places in which `wanted` accepts one of a few texts."""
+        verdicts: dict[str, bool] = {}
+
+        def accepts(text: str) -> bool:
+            if text not in verdicts:
+                verdicts[text] = wanted(text)
+            return verdicts[text]
+
+        for group, reading, texts in self._outside:
+            if any(map(accepts, texts)):
+                if (group, reading, many) not in self._places:
+                    self._places[group, reading, many] = list(self._read(group, reading, many=many))
+                yield from self._places[group, reading, many]
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int, int]]:
+        """For each sampled row: where its page starts, where it starts, and where the next row does."""
+        numbers, scope_of = self._whole.numbers, self._whole.groups.scope_of
+        spans = {}
+        for scope, units in groupby(self._rows, key=lambda unit: scope_of[numbers[unit.node]]):
+            nodes = [unit.node for unit in units]
+            top, end = bisect_left(scope_of, scope), min(end_of_run(nodes, numbers), bisect_left(scope_of, scope + 1))
+            for node, (start, stop) in zip(nodes, pairwise([*map(numbers.__getitem__, nodes), end]), strict=True):
+                spans[node] = (top, start, stop)
+        return [spans.get(unit.node, (0, 0, 0)) for unit in self._sample]
+
+    @cached_property
+    def _outside(self) -> list[tuple[int, Reading, list[str]]]:
+        """The groups that lie mostly outside the rows and start before they end, each reading with a few texts."""
+        elements, readings = self._whole.groups.elements, self._whole.readings
+        inside = {element for unit in self._rows for element in unit.node.iter()}
+        end = max((stop for _, _, stop in self._spans), default=0)
+        found = []
+        for group, (members, _) in enumerate(self._whole.distinct):
+            if members[0] >= end or elements[members[0]].tag in _NO_VALUES:
+                continue
+            if all(elements[member] in inside for member in members[:8]):
+                continue
+            some = [readings[member] for member in spread(members, 4)]
+            for reading in _READINGS:
+                if texts := [read[reading] for read in some if reading in read]:
+                    found.append((group, reading, texts))
+        return found
+
+    def _read(self, group: int, reading: Reading, *, many: bool) -> Iterator[Place]:
+        (members, selectors), readings = self._whole.distinct[group], self._whole.readings
+
+        def nearest(indexes: range, limit: int) -> list[int]:
+            return list(islice((members[n] for n in indexes[: 10 * limit] if reading in readings[members[n]]), limit))
+
+        above, below = [], []
+        for top, start, stop in self._spans:
+            first = bisect_left(members, start)
+            above.append(nearest(range(first - 1, bisect_left(members, top) - 1, -1), _LOOKED_AT))
+            below.append(nearest(range(first, bisect_left(members, stop)), _MAX_LIST if many else _LOOKED_AT))
+        for where, cells in (("above", above), ("below", below)):
+            firsts = [found[0] for found in cells if found]
+            if 2 * len(firsts) <= len(cells):
+                continue
+            if where == "above":
+                # A heading is short, and one that changes with every row but the first is a part of the row before.
+                lags = len(self._rows) == len(cells) > 4 and len(set(firsts)) == len(firsts) < len(cells)
+                if many or lags or len(readings[firsts[0]][reading]) > _MAX_HEADING:
+                    continue
+            addresses = [
+                Address(one.cost + PLAIN - 1, (("where", where), ("css", one.css), *reading), one.name)
+                for one in selectors[:3]
+            ]
+            texts = [[readings[member][reading] for member in found] for found in cells]
+            source = "text" if reading in (TEXT, OWN_TEXT) else "attribute"
+            element = self._whole.groups.elements[firsts[0]]
+            yield Place(source, addresses, texts, element_names(element), element, matches=len(members) / len(self._rows))

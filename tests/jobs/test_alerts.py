@@ -1,0 +1,124 @@
+import email.policy
+import json
+from datetime import timedelta
+
+import pytest
+from aiosmtpd.controller import Controller
+
+from datapro.sources.jobs import alerts
+from datapro.sources.jobs.applying import apply_proposal
+from datapro.sources.jobs.checking import run_source
+from datapro.sources.jobs.learning import learn_source
+from datapro.sources.jobs.repairing import maintain
+from datapro.sources.jobs.status import fleet_status
+from datapro.sources.jobs.trouble import mute
+from datapro.sources.jobs.watching import watch_fleet
+from datapro_cli.demo.shop import second_design
+from tests.loopback import free_port
+from tests.projects import Clock, external, managed, stored, teas, write_csv
+
+
+@pytest.fixture
+def hook(site, monkeypatch):
+    monkeypatch.setattr(alerts, "PAUSES", (0,))
+    site.pages["*"] = "ok"
+    return {"alerts": f"{site.url}/hook?channel=data"}
+
+
+def messages(site):
+    return [json.loads(request.body) for request in site.requests]
+
+
+def run_with(project, rows):
+    write_csv(project.root / "teas.csv", rows)
+    run_source(project, "teas")
+    return alerts.send_alerts(project, "teas")
+
+
+def test_an_incident_sends_one_message_when_it_opens_is_repairable_and_closes(tmp_path, shop, site, hook):
+    project = managed(tmp_path, shop, config=hook)
+    shop.design = second_design
+    for _ in range(3):
+        shop.first += 10
+        maintain(project, "teas", run_source(project, "teas").run.id)
+        alerts.send_alerts(project, "teas")
+    apply_proposal(project, "teas")
+    alerts.send_alerts(project, "teas")
+    assert [(one["source"], one["event"], one["title"]) for one in messages(site)] == [
+        ("teas", "opened", "DataPro: teas returns bad data"),
+        ("teas", "repair ready", "DataPro: a repair is ready for teas"),
+        ("teas", "closed", "DataPro: teas is well again"),
+    ]
+    assert {request.path for request in site.requests} == {"/hook?channel=data"}
+
+
+def test_a_failed_alert_loses_no_run_and_is_sent_later_in_order(tmp_path, site, hook):
+    project = external(tmp_path, config=hook)
+    site.pages["*"] = (500, "no")
+    assert "will be tried again" in run_with(project, teas(60, price=""))[0]
+    assert run_with(project, teas(120))
+    assert [run.status for run in stored(project).runs[:2]] == ["pass", "fail"]
+
+    site.pages["*"], site.requests[:] = "ok", []
+    assert watch_fleet(project) == watch_fleet(project) == ([], [])
+    assert [one["event"] for one in messages(site)] == ["opened", "closed"]
+
+
+def test_a_muted_source_is_still_checked_and_is_announced_when_the_time_is_up(tmp_path, site, hook):
+    project = external(tmp_path, config=hook, now=(clock := Clock()))
+    mute(project, "teas", timedelta(hours=2))
+    run_with(project, teas(60, price=""))
+    assert (fleet_status(project)[0].state, site.requests) == ("failing", [])
+    clock.advance(hours=3)
+    run_with(project, teas(120, price=""))
+    assert [one["event"] for one in messages(site)] == ["opened"]
+
+
+def test_a_source_that_has_not_run_when_due_is_an_incident(tmp_path, site, hook):
+    project = external(tmp_path, config=hook, now=(clock := Clock()), schedule="every 6h", grace="30m")
+    clock.advance(hours=6, minutes=29)
+    assert watch_fleet(project) == ([], [])
+    clock.advance(minutes=2)
+    assert watch_fleet(project) == watch_fleet(project) == (["teas"], [])
+    run_with(project, teas(60))
+    assert [one["title"] for one in messages(site)] == ["DataPro: teas has not run", "DataPro: teas is well again"]
+
+
+def test_an_outage_that_turns_into_bad_data_is_still_one_incident(tmp_path, site, hook):
+    project = external(tmp_path, config=hook)
+    (tmp_path / "teas.csv").unlink()
+    run_source(project, "teas")
+    run_with(project, teas(60, price=""))
+    assert [incident.kind for incident in stored(project).incidents] == ["bad data"]
+    assert len(site.requests) == 1
+
+
+def test_slack_gets_scraped_names_as_text(tmp_path, site, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.slack.NotifySlack.webhook_url", site.url)
+    project = external(tmp_path, config={"alerts": "https://hooks.slack.com/services/T0000/B0000/abcdef"})
+    rows = [row | {"<!channel> @here": row["price"]} for row in teas()]
+    write_csv(tmp_path / "teas.csv", rows)
+    learn_source(project, "teas")
+    assert run_with(project, teas(60)) == []
+    (request,) = site.requests
+    sent = json.dumps(json.loads(request.body), ensure_ascii=False)
+    assert request.path == "/T0000/B0000/abcdef"
+    assert "‹!channel› @\u200bhere" in sent
+
+
+def test_email(tmp_path):
+    class Mailbox(list):
+        async def handle_DATA(self, server, session, envelope):  # noqa: N802
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    server = Controller(mailbox := Mailbox(), hostname="127.0.0.1", port=free_port())
+    server.start()
+    try:
+        url = f"mailto://127.0.0.1:{server.port}?from=datapro@example.com&to=team@example.com"
+        assert run_with(external(tmp_path, config={"alerts": url}), teas(60, price="")) == []
+    finally:
+        server.stop()
+    (message,) = mailbox
+    assert (message["To"], message["Subject"]) == ("team@example.com", "DataPro: teas returns bad data")
+    assert "datapro explain teas" in message.get_body().get_content()

@@ -1,0 +1,69 @@
+"""Whatever a page holds, the parsers answer or refuse; they never crash."""
+
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from datapro import DataProError, Page
+from datapro.pages.decoding import decode
+from datapro.pages.embedded import assignments, parse_json, things_by_type
+from datapro.pages.labels import find_label
+from datapro.pages.mending import close_implied_tags
+from datapro.pages.tables import Grid
+from datapro.pages.text import lines_of, markup_lines, text_of
+from datapro.wrappers.outline import Outline
+from tests.pages.soups import MARKUP, SCRIPTS
+
+quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=8),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["@id", "@type", "@graph", "a"]), inner),
+    max_leaves=10,
+)
+
+
+@quick
+@given(st.binary(max_size=80), st.sampled_from(["", "utf-8", "idna", "punycode", "undefined", "rot13", "shift_jis"]))
+def test_any_bytes_decode_to_text(body, charset):
+    assert isinstance(decode(body, content_type=f"text/html; charset={charset}"), str)
+    with suppress(DataProError):
+        assert Page(body)._root is not None
+
+
+@quick
+@given(SCRIPTS)
+def test_any_script_gives_containers_or_nothing(script):
+    assert isinstance(parse_json(script), dict | list | None)
+    assert all(isinstance(value, dict | list) for value in assignments(script).values())
+
+
+@quick
+@given(st.lists(JSON, min_size=1, max_size=3))
+def test_json_reads_the_same_as_a_javascript_literal(value):
+    with_trailing_comma = json.dumps(value)[:-1] + ",]"
+    assert assignments(f"var state = {with_trailing_comma};") == {"state": value}
+    assert all(things for things in things_by_type([json.dumps(value)]).values())
+
+
+@quick
+@given(MARKUP)
+def test_the_readers_of_text_agree_on_any_markup(source):
+    page = Page(source)
+    outline = Outline(page)
+    for element in page._root.iter("p", "div", "td", "b"):
+        assert text_of(element) == " ".join(lines_of(element)) == outline.text(element)
+    assert all(markup_lines(source))
+
+
+@quick
+@given(MARKUP)
+def test_tables_and_labels_stay_within_any_markup(source):
+    root = Page(close_implied_tags(source))._root
+    for table in root.iter("table"):
+        grid = Grid(table)
+        for row in grid.rows:
+            assert {grid.cell(row, column) for column in ("Maker", 1, 3)} <= {None, *table.iter("td", "th")}
+    found = find_label(root, "Maker")
+    assert found is None or found.text

@@ -1,0 +1,152 @@
+"""The extension in a real Scrapy, which crawls a shop on loopback."""
+
+import json
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import parsel
+import pytest
+
+from datapro.sources.project import Project
+from datapro.store import contents, runs
+from tests.sources.capture.tea_shop import item_page, shop_pages, teas
+
+ASYNCIO = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
+SELECT = "twisted.internet.selectreactor.SelectReactor"
+
+
+@contextmanager
+def scrapy_process(reactor):
+    command = [sys.executable, "-m", "tests.sources.capture.spiders", reactor]
+    root = Path(__file__).parents[3]
+    with subprocess.Popen(command, cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def run(job):
+            print(json.dumps(job), file=process.stdin, flush=True)
+            result = json.loads(process.stdout.readline())
+            return result["stats"], result["log"]
+
+        yield run
+
+
+@pytest.fixture(scope="module")
+def scrapy():
+    with scrapy_process(ASYNCIO) as run:
+        yield run
+
+
+@pytest.fixture
+def crawl(scrapy, site, tmp_path):
+    def crawl(design="old", spider="Teas", *, pages=None, arguments=None, run=scrapy, **settings):
+        site.pages = shop_pages(design) | (pages or {})
+        settings = {"DATAPRO_PROJECT": str(tmp_path), **settings}
+        return run({"url": site.url, "spider": spider, "settings": settings, "arguments": arguments or {}})
+
+    return crawl
+
+
+def suggested(stats):
+    return dict(re.findall(r"^(\w+)\n  css +(.+)$", stats["datapro/selectors"], re.MULTILINE))
+
+
+def kept(project, source):
+    with Project(project).store.reading() as db:
+        run = runs.latest_examples(db, source)
+        return contents.rows(db, run.id), contents.pages(db, run.id)
+
+
+def test_a_redesign_is_caught_and_the_suggested_selectors_mend_the_spider(crawl, tmp_path):
+    stats, log = crawl()
+    assert (stats["datapro/status"], stats["datapro/source"], stats["datapro/items"]) == ("learned", "tea-shop", 60)
+    assert log.startswith("WARNING Learned from 60 rows.")
+
+    stats, log = crawl("new price")
+    assert (stats["datapro/status"], stats["datapro/failed_fields"]) == ("fail", ["price"])
+    assert (stats["finish_reason"], stats["item_scraped_count"]) == ("finished", 60)
+    assert log.startswith("ERROR Failed: ")
+    selectors = suggested(stats)
+    assert selectors["price"] in log
+    for tea in teas():
+        page = parsel.Selector(item_page(tea, "new price"))
+        assert {field: page.css(css).xpath("string()").get() for field, css in selectors.items()} == tea
+
+    stats, log = crawl("new price", arguments={"selectors": list(selectors.items())})
+    assert (stats["datapro/status"], log) == ("pass", "INFO Passed: 60 rows checked.")
+    rows, pages = kept(tmp_path, "tea-shop")
+    assert len(rows) == 60
+    assert 0 < len(pages) <= 20
+    assert all("/tea/" in page.url for page in pages)
+
+
+def test_a_spider_that_raises_on_every_page_still_gets_selectors_and_a_block_gets_none(crawl):
+    crawl(spider="Brittle")
+    wall = (403, "<html><title>Just a moment...</title><h1>Checking your browser</h1></html>")
+    stats, _ = crawl("new", "Brittle")
+    assert (stats["datapro/status"], stats["datapro/items"]) == ("fail", 0)
+    page = parsel.Selector(item_page(teas()[0], "new"))
+    assert {field: page.css(css).xpath("string()").get() for field, css in suggested(stats).items()} == teas()[0]
+
+    crawl(spider="Brittle", DATAPRO_SOURCE="walled")
+    stats, _ = crawl(spider="Brittle", pages={f"/tea/{n}": wall for n in range(60)}, DATAPRO_SOURCE="walled")
+    assert stats["datapro/status"] == "fail"
+    assert stats["datapro/repair"].startswith("Blocked")
+    assert "datapro/selectors" not in stats
+
+
+def test_nothing_is_learned_from_a_crawl_with_errors(crawl, tmp_path):
+    stats, _ = crawl(spider="Brittle", pages={f"/tea/{n}": "<p>Sold out</p>" for n in range(20)})
+    assert stats["datapro/status"] == "skipped"
+    assert "raised an error on 20 of its pages" in stats["datapro/summary"]
+    assert not (tmp_path / "datapro.yaml").exists()
+
+
+def test_items_of_any_type_are_recorded_without_secrets_under_twisteds_own_reactor(crawl, tmp_path):
+    def echo(request):
+        return item_page(teas()[int(request.path[5:])]).replace("</h1>", f" {request.headers['X-Api-Key']}</h1>")
+
+    with scrapy_process(SELECT) as run:
+        stats, _ = crawl(
+            spider="Typed",
+            run=run,
+            pages={f"/tea/{n}": echo for n in range(60)},
+            arguments={"shop": "North"},
+            DEFAULT_REQUEST_HEADERS={"X-Api-Key": "k3y-of-the-shop"},
+            DATAPRO_SOURCE="teas-%(shop)s",
+            DATAPRO_ITEM_CLASSES=["__main__.Tea"],
+        )
+    assert stats["datapro/status"] == "learned"
+    rows, pages = kept(tmp_path, "teas-north")
+    assert sorted(zip(rows["name"], rows["offer.price"], strict=True)) == sorted(
+        (f"{tea['name']} ***", tea["price"][1:]) for tea in teas()
+    )
+    assert (rows["seen"][0], rows["tags"][0]) == ("2024-03-05", ["tea"])
+    assert pages
+    assert not any("k3y-of" in page.text for page in pages)
+
+
+@pytest.mark.parametrize(
+    ("spider", "settings", "status", "cause"),
+    [
+        ("Teas", {"CLOSESPIDER_ITEMCOUNT": 5}, "skipped", "ended early (closespider_itemcount)"),
+        ("Teas", {"DATAPRO_TIMEOUT": 0.01}, "error", "Raise DATAPRO_TIMEOUT"),
+        ("Teas", {"DATAPRO_SOURCE": "%(shop)s"}, "error", "DATAPRO_SOURCE cannot be filled in"),
+        ("Teas", {"DATAPRO_ITEM_CLASSES": ["no.Such"]}, "error", "could not be recorded: No module named 'no'"),
+        ("Circular", {}, "error", "could not be recorded: Circular reference"),
+        ("Teas", {}, "error", "datapro.yaml"),
+    ],
+)
+def test_whatever_goes_wrong_the_crawl_is_whole(crawl, tmp_path, spider, settings, status, cause):
+    (tmp_path / "datapro.yaml").write_text("sources: [")
+    stats, log = crawl(spider=spider, **settings)
+    assert stats["datapro/status"] == status
+    assert cause in stats["datapro/summary"]
+    assert cause in log
+    assert status == "skipped" or (stats["finish_reason"], stats["item_scraped_count"]) == ("finished", 60)
+
+
+def test_it_can_be_turned_off(crawl):
+    stats, log = crawl(DATAPRO_ENABLED=False)
+    assert (log, [name for name in stats if name.startswith("datapro")]) == ("", [])
