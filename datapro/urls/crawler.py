@@ -3,7 +3,7 @@
 import copy
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from datapro.errors import DataProError
@@ -15,7 +15,7 @@ from datapro.sources.saved_pages import read_saved_pages
 from datapro.sources.secrets import harmless_headers, resolve
 from datapro.urls.addresses import Address, parse, shown
 from datapro.urls.forms import NoSearchForm, SearchForm, find_form
-from datapro.urls.hubs import Crawl, Hub
+from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
 from datapro.urls.keywords import Vocabulary
 from datapro.urls.links import base_of, compile_selector, links_of, next_page, stated_address
 from datapro.urls.options import CrawlOptions, SearchOptions
@@ -152,6 +152,9 @@ class _Crawler:
 
     def _read_saved(self, where: Path) -> None:
         for saved in read_saved_pages(where):
+            if is_saved_crawl(saved.page._data):
+                self._take_over(Crawl.from_dict(saved.page._data))
+                continue
             url = saved.page.url or stated_address(saved.page) or base_of(saved.page) or self.options.saved_from
             if not url:
                 raise DataProError(
@@ -160,6 +163,11 @@ class _Crawler:
                 )
             self.site.add(url)
             self._keep(Page(saved.page.text, url=url), None)
+
+    def _take_over(self, earlier: Crawl) -> None:
+        for hub in earlier.hubs:
+            self.site.add(hub.url)
+        self.hubs += (replace(hub, links=tuple(filter(self.site.holds, hub.links))) for hub in earlier.hubs)
 
     def _read_sitemaps(self) -> None:
         waiting, seen = deque(self.options.sitemap), set(self.options.sitemap)

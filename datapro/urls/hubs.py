@@ -67,3 +67,7 @@ class Crawl:
             return Hub(str(hub["url"]), tuple(filter(None, map(absolute, hub["links"]))), bool(hub["sitemap"]))
 
         return _FORMAT.parse(document, lambda body: cls([read(hub) for hub in body["hubs"]]))
+
+
+def is_saved_crawl(document: object) -> bool:
+    return isinstance(document, Mapping) and document.get("format") == _FORMAT.name

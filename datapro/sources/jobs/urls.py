@@ -1,9 +1,12 @@
 """A source's crawl: its hubs, its stored URL model, the pages that it wants, and where they went if they moved."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from pydantic import ValidationError
 
 from datapro.errors import DataProError
 from datapro.pages.page import Page
@@ -21,6 +24,7 @@ from datapro.urls.moves import SAMPLED_PAGES, Score, Trial, forwarded, holders, 
 from datapro.urls.options import CrawlOptions
 from datapro.urls.selection import carry_names, is_current, links_like, wanted_links
 from datapro.verification.settings import Settings
+from datapro.verification.wording import counted
 
 _FORMAT = DocumentFormat("source-urls", 1)
 # Lists grow and shrink. When they lose half of their wanted links at once, those may have new addresses.
@@ -42,6 +46,13 @@ class Learned:
     crawl: Crawl
     wanted: Sequence[str]
     notes: Sequence[str]
+
+    @property
+    def summary(self) -> str:
+        classes = len(self.model.prototypes)
+        found = f"{classes:,} {'class' if classes == 1 else 'classes'} among {counted(len(self.crawl.links), 'link')}"
+        wanted = f" {len(self.wanted):,} of them would be fetched by a run." if self.wanted else ""
+        return f"{found} of {counted(len(self.crawl.hubs), 'hub')}.{wanted}"
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,8 @@ def crawl_options(project: Project, name: str) -> CrawlOptions:
     if options := project.source(name).crawl:
         return options
     raise DataProError(
-        f"{name} has no `crawl:` in datapro.yaml. Add one, with start, search, sitemap or saved to say where its hubs are."
+        f"{name} has no `crawl:` in datapro.yaml. Say where its hubs are, there or to `datapro urls learn {name}`, "
+        "with --start, --search, --sitemap or --saved."
     )
 
 
@@ -83,13 +95,35 @@ def crawl_source(project: Project, name: str, fetcher: Fetcher, site: Site | Non
     return crawl
 
 
-def learn_model(project: Project, name: str, *, names: Mapping[str, str] | None = None, apply: bool = False) -> Learned:
-    """Crawl the hubs, and store their classes in place of the earlier ones. With `apply`, follow pages that moved."""
+def gather_hubs(project: Project, name: str, settings: Mapping[str, Any]) -> Crawl:
+    """The source's hubs, with `settings` in place of those under its `crawl:`. Nothing is stored."""
+    project = _with_settings(project, name, settings)
     with open_fetcher(project.source(name)) as fetcher:
-        visit = _Visit(project, name, fetcher, lambda urls: fetch_pages(fetcher, urls), apply=apply)
-        if visit.has_dwindled():
-            visit.look_for_move(visit.load(visit.wanted[:SAMPLED_PAGES]))
-    model = visit.store(relearn=True, names=names or {})
+        return crawl_hubs(crawl_options(project, name), fetcher, folder=project.root)
+
+
+def learn_model(
+    project: Project,
+    name: str,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    names: Mapping[str, str] | None = None,
+    apply: bool = False,
+) -> Learned:
+    """Crawl the hubs, and store their classes in place of the earlier ones. With `apply`, follow pages that moved.
+
+    `settings` are written under the source's `crawl:` once they have worked, and a source that is not there is added.
+    """
+    tried = _with_settings(project, name, settings or {})
+    with open_fetcher(tried.source(name)) as fetcher:
+        visit = _Visit(tried, name, fetcher, lambda urls: fetch_pages(fetcher, urls), apply=apply)
+        with project.lock(name):
+            visit.choose()
+            if visit.has_dwindled():
+                visit.look_for_move(visit.load(visit.wanted[:SAMPLED_PAGES]))
+            model = visit.store(relearn=True, names=names or {})
+            if settings:
+                project.add_source(name, {"crawl": _merged(project, name, settings)})
     wanted = wanted_links(visit.links, visit.examples, today=model)
     return Learned(_named(model, visit.options.names, visit.notes), visit.crawl, wanted, visit.notes)
 
@@ -105,6 +139,7 @@ def crawl_pages(project: Project, name: str, fetcher: Fetcher, load: Load) -> Lo
             loaded.add(_load_within_budget(listed, options, load))
         return loaded
     visit = _Visit(project, name, fetcher, load)
+    visit.choose()
     loaded = _load_within_budget(visit.wanted, options, visit.load)
     if (visit.has_dwindled() or _are_gone(loaded)) and visit.look_for_move(loaded):
         loaded = _load_within_budget(visit.wanted, options, visit.load)
@@ -129,7 +164,10 @@ class _Visit:
         self.links, self.notes = self.crawl.links, self.crawl.notes
         # An example says which class matters, and one list is enough to find its like.
         self._today = self.crawl.learn(fewest_hubs=1 if self.options.like else FEWEST_HUBS)
-        self._stored = _read(project, name)
+
+    def choose(self) -> None:
+        """Pick the wanted links. From here on the store is used, so the caller holds the source's lock."""
+        self._stored = _read(self.project, self.name)
         self._before = self._stored.model if self._stored else None
         self.examples = _examples(self.options, self._stored)
         self.wanted = wanted_links(self.links, self.examples, today=self._today, before=self._before)
@@ -241,6 +279,30 @@ class _Visit:
         return (
             f"{lost} . {said}, such as {' , '.join(map(shown, offered))} . Give one of the wanted pages as crawl.like."
         )
+
+
+def _merged(project: Project, name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    options = project.source_or_new(name).crawl
+    written = options.model_dump(mode="json", exclude_unset=True) if options else {}
+    search = (written.get("search") or {}) | settings.get("search", {})
+    return written | dict(settings) | ({"search": search} if search else {})
+
+
+def _with_settings(project: Project, name: str, settings: Mapping[str, Any]) -> Project:
+    """The project as it would be with these settings under the source's `crawl:`."""
+    if not settings:
+        return project
+    try:
+        options = CrawlOptions.model_validate(_merged(project, name, settings))
+    except ValidationError as invalid:
+        fault = invalid.errors()[0]
+        where = ".".join(["crawl", *(step for step in fault["loc"] if isinstance(step, str))])
+        cause = "give the page that holds the form, with --search" if fault["type"] == "missing" else fault["msg"]
+        raise DataProError(f"{where}: {cause.removeprefix('Value error, ')}.") from None
+    source = project.source_or_new(name).model_copy(update={"crawl": options})
+    changed = copy.copy(project)
+    changed.config = project.config.model_copy(update={"sources": {**project.config.sources, name: source}})
+    return changed
 
 
 def _read(project: Project, name: str) -> _Stored | None:
