@@ -84,7 +84,7 @@ class _Weighing:
 
     def clusters(self, found: Sequence[Found]) -> list[Cluster]:
         clusters = [self._cluster(one) for one in found]
-        _compare_clusters(clusters, [one.place.source for one in found], in_rows=self._view.rows is not None)
+        compare_clusters(clusters)
         return clusters
 
     def _cluster(self, found: Found) -> Cluster:
@@ -228,8 +228,9 @@ class _Weighing:
         }
 
 
-def _compare_clusters(clusters: Sequence[Cluster], sources: Sequence[str], *, in_rows: bool) -> None:
+def compare_clusters(clusters: Sequence[Cluster]) -> None:
     """Add what only shows beside the other clusters: who gives the same values, or a part of them."""
+    sources = [next(s for s in _SOURCES if cluster.features[f"in_{s}"]) for cluster in clusters]
     same: defaultdict[int, list[int]] = defaultdict(list)
     for n, cluster in enumerate(clusters):
         same[cluster.identity].append(n)

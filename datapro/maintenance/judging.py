@@ -14,7 +14,7 @@ from datapro.pages.page import Page
 from datapro.verification.profile import Profile
 from datapro.wrappers.wrapper import Template, describe_rule
 
-SURE = 0.85  # confidence from which a new rule is applied unattended
+SURE = 0.8  # confidence from which a new rule is applied unattended
 SURE_OF_OLD = 0.6  # and from which an old rule that leads again is kept
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
@@ -115,7 +115,7 @@ def _diagnosis(case: Case, fields: dict[str, FieldRepair], missing: list[str], o
     if moved := [name for name, field in fields.items() if field.status != "kept"]:
         if case.old is None:
             return Diagnosis(kinds.LAYOUT_CHANGED, "The pages hold the data, and there are no old rules to compare.")
-        return Diagnosis(kinds.LAYOUT_CHANGED, f"The old rules no longer find {', '.join(moved)}.")
+        return Diagnosis(kinds.LAYOUT_CHANGED, _how_old_rules_fail(moved, old))
     if changed := [name for name in fields if old.changes(name)]:
         reason = f"The old rules still find every field, but the site now writes {', '.join(changed)} differently."
         return Diagnosis(kinds.FORMAT_CHANGED, reason)
@@ -123,3 +123,10 @@ def _diagnosis(case: Case, fields: dict[str, FieldRepair], missing: list[str], o
         return Diagnosis(kinds.UNCHANGED, "The old rules still give good data on these pages.")
     reason = "The data is where it was on the old pages. If the output is bad, the cause is in the scraper."
     return Diagnosis(kinds.SCRAPER_CHANGED, reason)
+
+
+def _how_old_rules_fail(moved: list[str], old: Proof) -> str:
+    wrong = [name for name in moved if old.values(name)]
+    lost = [name for name in moved if name not in wrong]
+    ways = [(lost, "no longer find"), (wrong, "find wrong values for")]
+    return "The old rules " + ", and ".join(f"{how} {', '.join(names)}" for names, how in ways if names) + "."

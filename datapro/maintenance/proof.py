@@ -1,12 +1,15 @@
 """Prove: run rules on all the pages, also those that they were not learned from, and verify what they give."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from datapro.maintenance.features import Cluster
 from datapro.pages.page import Page
 from datapro.pages.text import squash
-from datapro.records import cell_values
+from datapro.records import cell_text, cell_values
+from datapro.verification.column_checks import check_column
 from datapro.verification.profile import Profile
 from datapro.verification.verdicts import Finding
 from datapro.wrappers.examples import agreement
@@ -65,3 +68,10 @@ def prove(template: Template, pages: Sequence[Page], profile: Profile) -> Proof:
             if finding.severity == "critical" and finding.field is not None:
                 findings.setdefault(finding.field, []).append(finding)
     return Proof(records, findings)
+
+
+def passes(profile: Profile, name: str, cluster: Cluster) -> bool:
+    """Whether the profile accepts a cluster's values as a field's."""
+    column = profile.columns[name]
+    cells = Counter(cell_text(list(cell) if column.is_list else cell[0]) for cell in cluster.cells if cell)
+    return not any(finding.severity == "critical" for finding in check_column(column, cells, cells.total()).findings)

@@ -6,7 +6,7 @@ The weights are in `weights.json`, written by `benchmarks/fit_ranker.py`.
 import json
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.maintenance.features import Cluster, Layout
+from datapro.maintenance.features import Cluster, Layout, compare_clusters
 from datapro.pages.text import squash
 from datapro.wrappers.examples import agreement
 from datapro.wrappers.rules import Rule
 
 RUNNERS_UP = 6
 _SAME = 0.9  # clusters that agree on this share of their values are one answer
+_UNRIVALLED = 0.98  # with this share, an answer that passes the profile need not wait for its rivals to fail
 _FLOOR = 1e-4
 
 Matrix = NDArray[np.float32]
@@ -102,10 +103,17 @@ class Ranking:
         return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
 
 
-def rank(layouts: Sequence[Layout], weights: Weights, *, equal_fields: bool = False, keep: Rule | None = None) -> Ranking:
+def rank(
+    layouts: Sequence[Layout],
+    weights: Weights,
+    passes: Callable[[str, Cluster], bool],
+    *,
+    equal_fields: bool = False,
+    keep: Rule | None = None,
+) -> Ranking:
     """The best of the layouts; that with the rows to `keep` if it is nearly as good.
 
-    With `equal_fields`, two fields may have the same values.
+    `passes` says whether the profile accepts a cluster as a field. With `equal_fields`, two fields may have the same values.
     """
     rankings = []
     for layout in layouts:
@@ -113,14 +121,33 @@ def rank(layouts: Sequence[Layout], weights: Weights, *, equal_fields: bool = Fa
         answers = {name: _answers(clusters, scorer) for name, clusters in layout.clusters.items()}
         rankings.append(Ranking(layout, answers))
     best = max(rankings, key=lambda ranking: ranking.strength * (1.3 if keep and ranking.layout.rows == keep else 1))
-    return best if equal_fields else Ranking(best.layout, _assigned(best.answers))
+    scorer = weights.rows if best.layout.rows else weights.pages
+    answers = dict(best.answers)
+    for name, ranked in best.answers.items():
+        if refuted := _refuted(name, ranked, passes):
+            clusters = best.layout.clusters[name]
+            compare_clusters([cluster for cluster in clusters if cluster.identity not in refuted])
+            answers[name] = _answers(clusters, scorer, refuted)
+    return Ranking(best.layout, answers if equal_fields else _assigned(answers))
 
 
-def _answers(clusters: Sequence[Cluster], scorer: Scorer) -> list[Answer]:
+def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
+    """The answers that fail the profile, if one that is about as like the field as the first passes it."""
+    if not ranked or (ranked[0].share > _UNRIVALLED and passes(name, ranked[0].best)):
+        return set()
+    passing = [answer for answer in ranked if passes(name, answer.best)]
+    if not any(answer.best.features["overall"] > ranked[0].best.features["overall"] - 0.1 for answer in passing):
+        return set()
+    return {answer.best.identity for answer in ranked if answer not in passing}
+
+
+def _answers(clusters: Sequence[Cluster], scorer: Scorer, refuted: Container[int] = ()) -> list[Answer]:
     scores = scorer.scores([cluster.features for cluster in clusters])
     groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
     for cluster, score in zip(clusters, scores, strict=True):
-        groups[cluster.identity].append((score + _known_faults(cluster.features), cluster))
+        groups[cluster.identity].append(
+            (min(score, 0) - 5 if cluster.identity in refuted else score + _known_faults(cluster.features), cluster)
+        )
     odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
     total = 1 + sum(odds.values())
     leading = sorted(groups, key=lambda key: -odds[key])[: 2 * RUNNERS_UP]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from datapro.errors import DataProError
@@ -9,6 +10,7 @@ from datapro.maintenance import ranking
 from datapro.maintenance.diagnosis import LAYOUT_CHANGED, Diagnosis, commonest, diagnose_page
 from datapro.maintenance.history import History, read_history
 from datapro.maintenance.judging import Case, judge
+from datapro.maintenance.proof import passes
 from datapro.maintenance.results import SAFE, FieldRepair, RepairResult
 from datapro.maintenance.search import Search
 from datapro.pages.page import Page
@@ -105,7 +107,8 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
 def _repair_once(profile: Profile, pages: Sequence[Page], examples: Examples, history: History) -> RepairResult:
     search = Search.of(profile, examples, history)
     weights = ranking.fitted_weights()
-    ranked = ranking.rank(search.layouts(pages), weights, equal_fields=search.has_equal_fields, keep=history.given_rows)
+    layouts, check = search.layouts(pages), partial(passes, profile)
+    ranked = ranking.rank(layouts, weights, check, equal_fields=search.has_equal_fields, keep=history.given_rows)
     return judge(Case(profile, pages, history.template, history.is_given), ranked, weights)
 
 

@@ -16,6 +16,7 @@ _NO_VALUES = frozenset({"html", "head", "body", "meta", "link", "script", "style
 _MAX_HEADING = 200  # characters
 _LOOKED_AT = 4  # matches on one side of a row, since a cut may reject the nearest
 _MAX_LIST = 400
+_LAGGING = 0.7  # headings that are rows themselves stand before half of the rows at most
 
 
 class Beside:
@@ -72,6 +73,25 @@ class Beside:
                     found.append((group, reading, texts))
         return found
 
+    def _lags(self, above: list[list[int]]) -> bool:
+        """Whether what stands above each row is a part of the row before it, and so no heading."""
+        numbers, elements = self._whole.numbers, self._whole.groups.elements
+        lagging = []
+        for found, (top, start, _) in zip(above, self._spans, strict=True):
+            order = bisect_left(self._starts, start)
+            if found and order and (before := self._starts[order - 1]) >= top:
+                holders = (numbers.get(outer) for outer in elements[found[0]].iterancestors())
+                lagging.append(found[0] == before or before in holders)
+        if sum(lagging) > _LAGGING * len(lagging):
+            return True
+        # So is what changes with every row but the first.
+        firsts = [found[0] for found in above if found]
+        return len(self._rows) == len(above) > 4 and len(set(firsts)) == len(firsts) < len(above)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return sorted(self._whole.numbers[unit.node] for unit in self._rows)
+
     def _read(self, group: int, reading: Reading, *, many: bool) -> Iterator[Place]:
         (members, selectors), readings = self._whole.distinct[group], self._whole.readings
 
@@ -88,9 +108,7 @@ class Beside:
             if 2 * len(firsts) <= len(cells):
                 continue
             if where == "above":
-                # A heading is short, and one that changes with every row but the first is a part of the row before.
-                lags = len(self._rows) == len(cells) > 4 and len(set(firsts)) == len(firsts) < len(cells)
-                if many or lags or len(readings[firsts[0]][reading]) > _MAX_HEADING:
+                if many or len(readings[firsts[0]][reading]) > _MAX_HEADING or self._lags(cells):
                     continue
             addresses = [
                 Address(one.cost + PLAIN - 1, (("where", where), ("css", one.css), *reading), one.name)

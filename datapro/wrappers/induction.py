@@ -14,6 +14,7 @@ from datapro.wrappers.places import Unit
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import is_blank
 from datapro.wrappers.sampling import spread
+from datapro.wrappers.shortening import Shortener
 from datapro.wrappers.views import PageView, RowSet, RowView, View
 from datapro.wrappers.wrapper import Template, Wrapper
 
@@ -46,7 +47,7 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
     unread = [n for n, page in enumerate(known.pages) if not _reads(templates[0], page, known.records[n], known)]
     if 0 < len(unread) < len(known.pages):
         templates = _combined(templates[0], induce_template(known.only(unread)).template)
-    wrapper = Wrapper._of(*templates)
+    wrapper = Wrapper._of(*map(Shortener(known.pages).template, templates))
     if lost := [name for name in known.notations if name not in wrapper.fields]:
         shown = "; ".join(f"{name!r} (such as {known.notations[name].values[0][:60]!r})" for name in lost[:5])
         raise ExamplesUnusable(
