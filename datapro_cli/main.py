@@ -91,8 +91,7 @@ def main(ctx: click.Context) -> None:
     """
     if os.environ.get("NO_COLOR"):
         ctx.color = False
+    # A terminal that lacks a page's letters must not turn a verdict into a crash.
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(
-            stream, "reconfigure"
-        ):  # a terminal that lacks a page's letters must not turn a verdict into a crash
+        if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

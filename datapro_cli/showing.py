@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from datapro.verification.wording import quoted, shortened
-from datapro_cli.output import Styled, badge, say, warn
+from datapro_cli.output import Part, Styled, badge, say, warn
 
 if TYPE_CHECKING:
     from datapro.maintenance.results import RepairResult
@@ -35,7 +35,7 @@ def show_run(run: "StoredRun", verdict: "Verdict | None") -> None:
 
 
 def show_finding(finding: "Finding", *, indent: str = "  ") -> None:
-    about = [Styled(finding.field), ": "] if finding.field is not None else []
+    about: list[Part] = [Styled(finding.field), ": "] if finding.field is not None else []
     say(indent, Styled(f"{finding.severity:8}", finding.severity), "  ", *about, finding.message)
     if finding.examples:
         say(indent, " " * 10, "For example: ", ", ".join(map(quoted, finding.examples)))

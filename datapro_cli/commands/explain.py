@@ -39,13 +39,14 @@ def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
         _show_rows(found)
     if verdict is not None and offenders is None:
         for field in dict.fromkeys(finding.field for finding in verdict.findings):
-            if field in verdict.evidence:
+            if field is not None and field in verdict.evidence:
                 _show_evidence(field, verdict.evidence[field])
     say()
     against = f", against baseline {run.baseline_version}" if run.baseline_version else ""
     say(f"Run {run.id} of {moment(run.at)}{f', from {run.origin}' if run.origin else ''}{against}.")
 
-    document = run_json(run, verdict) | {"evidence": verdict.to_dict()["evidence"] if verdict is not None else {}}
+    document = run_json(run, verdict)
+    document["evidence"] = verdict.to_dict()["evidence"] if verdict is not None else {}
     for finding, found in zip(document["findings"], offenders or (), strict=False):
         finding["offending_rows"] = [asdict(row) for row in found.rows]
     report(document)

@@ -9,6 +9,7 @@ FLEET = "datapro-fleet"
 MAINTAIN = "datapro-maintain"
 APPROVE = "datapro-approve"
 WATCH = "datapro-watch"
+URLS = "datapro-urls"
 
 FAILED = "datapro.verification.failed"
 VERIFICATION_EVENTS = {

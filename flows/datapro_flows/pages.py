@@ -25,4 +25,4 @@ def write_fleet_page(project: Project, warnings: list[str]) -> str | None:
 def _write(project: Project, warnings: list[str], write: Callable[[], Path]) -> str | None:
     with GX_LOCK:
         path = tolerating(warnings, "Updating Data Docs", write)
-    return path and project.docs_link(path)
+    return project.docs_link(path) if path else None

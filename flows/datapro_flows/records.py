@@ -15,7 +15,7 @@ from datapro_flows.verification import announce
 
 def check_records(records: Records, source: str, project: str = ".") -> SourceReport:
     """Check records against a source's baseline, as a task. Bad data fails the task, and raises a DataProError."""
-    return _check(quote(records), source, project)  # type: ignore[call-overload, no-any-return]
+    return _check(quote(records), source, project)
 
 
 # Quoted, because Prefect would otherwise search every cell of the records for futures.

@@ -37,7 +37,7 @@ def verify(source: str, project: str = ".") -> SourceReport:
     return ending(report := replace(report, warnings=tuple(warnings)), [report])
 
 
-@flow(name=names.FLEET, task_runner=ThreadPoolTaskRunner(), persist_result=False)  # type: ignore[arg-type]
+@flow(name=names.FLEET, task_runner=ThreadPoolTaskRunner(), persist_result=False)
 def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceReport]:
     """Verify many sources, each in a task of its own. Without any names, all of them."""
     opened = open_project(project)

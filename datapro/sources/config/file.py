@@ -9,7 +9,8 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML, MappingNode, SequenceNode, YAMLError
+from ruamel.yaml import YAML, MappingNode, SequenceNode
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from datapro.errors import DataProError
@@ -123,9 +124,10 @@ def _locate(node: object, location: Sequence[str | int]) -> tuple[int, list[str]
     for step in location:
         if isinstance(node, MappingNode):
             pairs = [(key, value) for key, value in node.value if key.value == str(step)]
+        elif isinstance(node, SequenceNode) and isinstance(step, int):
+            pairs = [(item, item) for item in node.value[step : step + 1]]
         else:
-            is_item = isinstance(node, SequenceNode) and isinstance(step, int)
-            pairs = [(item, item) for item in getattr(node, "value", [])[step:][:1]] if is_item else []  # type: ignore[misc]
+            pairs = []
         if not pairs:
             break
         key, node = pairs[0]

@@ -38,7 +38,7 @@ class Batch:
 
 def frame(records: Records, columns: Sequence[str] | None = None) -> pd.DataFrame:
     """Rows as a table whose cells are left as they are."""
-    return pd.DataFrame(list(iter_records(records)), columns=columns, dtype=object)
+    return pd.DataFrame(list(iter_records(records)), columns=None if columns is None else list(columns), dtype=object)
 
 
 def page_mark(page: "Page") -> str:

@@ -105,13 +105,13 @@ def run_source(project: Project, name: str, verify: Verify | None = None) -> Out
         with project.store.reading() as db:
             was_in_trouble = incidents.current(db, name) is not None
         run = record_run(project, name, Kind.RUN, batch, verdict, baseline=baseline, wrapper=extractor)
-        if verdict.ok and was_in_trouble and extractor:
+        if verdict.ok and extractor and (was_in_trouble or extractor.on_trial):  # a crash may have cut a repair short
             from datapro.sources.jobs.recovering import recover_with_current_wrapper
 
             recover_with_current_wrapper(project, name)
-        fault = publish_pending(project, name)
+        unpublished = publish_pending(project, name)
         with project.store.reading() as db:
-            return Outcome(runs.get(db, name, run.id) or run, verdict, fault)
+            return Outcome(runs.get(db, name, run.id) or run, verdict, unpublished)
 
 
 def _with_pages_for_repair(
