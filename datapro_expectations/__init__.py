@@ -5,6 +5,7 @@ from datapro_expectations.expectations import (
     ExpectTableRowsPerPageToMatchBaseline,
     ExpectTableToMatchProfile,
 )
+from datapro_expectations.reports.view import OfflineView, offline_site
 from datapro_expectations.results import verdict_of
 from datapro_expectations.suites import build_suite
 
@@ -12,6 +13,8 @@ __all__ = [
     "ExpectColumnValuesToMatchPrototype",
     "ExpectTableRowsPerPageToMatchBaseline",
     "ExpectTableToMatchProfile",
+    "OfflineView",
     "build_suite",
+    "offline_site",
     "verdict_of",
 ]

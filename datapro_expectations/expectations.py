@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any, ClassVar
 
@@ -113,9 +114,8 @@ class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
         if self.column in table.columns:
             findings, evidence = check_column(field, table.columns[self.column], table.rows, settings)
             return _result(Verdict(findings, table.rows, {self.column: evidence}), "as learned")
-        # The finding itself is the table's, which knows what columns have come in this one's place.
-        result = _result(Verdict([], table.rows), "no such column" if table.rows else "no rows")
-        return result | {"success": not _is_missed(field, table, settings)}
+        verdict = Verdict(_if_missed(field, table, settings), table.rows)
+        return _result(verdict, "no such column" if table.rows else "no rows", always=True)
 
     @classmethod
     @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
@@ -198,12 +198,13 @@ def _named(findings: Iterable[Finding]) -> str:
     return ", ".join(dict.fromkeys(f.code.replace("_", " ") for f in findings if f.severity != "info"))
 
 
-def _is_missed(field: FieldProfile, table: Table, settings: Settings) -> bool:
+def _if_missed(field: FieldProfile, table: Table, settings: Settings) -> list[Finding]:
+    """A column that is gone is judged as if it were blank. The table's expectation says the same, with more detail."""
     if not table.rows or field.kind == "empty":
-        return False
+        return []
     blank = check_column(field, Column.from_counts({}, table.rows), table.rows, settings).findings
-    missing = [Finding("missing_field", field.name, f.severity, "") for f in blank if f.code == "blank_values"]
-    return any(finding.severity == "critical" for finding in settings.applied(missing))
+    missed = (replace(f, code="missing_field", message="The field is gone.") for f in blank if f.code == "blank_values")
+    return settings.applied(missed)
 
 
 def _arguments(configuration: ExpectationConfiguration | None, result: Any) -> dict[str, Any]:

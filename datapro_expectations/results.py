@@ -40,14 +40,19 @@ def verdict_of(result: CheckpointResult | ExpectationSuiteValidationResult) -> V
                 f"This checkpoint validated {len(result.run_results)} batches. Give one of its `run_results` at a time."
             )
         (result,) = result.run_results.values()
-    parts = [_part(one) for one in result.results if one.expectation_config and one.expectation_config.type in _TYPES]
-    if not parts:
+    ours = [(config, one) for one in result.results if (config := one.expectation_config) and config.type in _TYPES]
+    if not ours:
         raise ResultUnusable(
             f"The result of {result.suite_name!r} holds none of DataPro's expectations. GX drops them from a stored "
             "suite unless `import datapro_expectations` comes before the suite is loaded."
         )
-    evidence = {field: shown for part in parts for field, shown in part.evidence.items()}
-    return Verdict([finding for part in parts for finding in part.findings], parts[0].rows, evidence)
+    of_table = [_part(one) for config, one in ours if "column" not in config.kwargs]
+    of_columns = [_part(one) for config, one in ours if "column" in config.kwargs]
+    findings = [finding for part in of_table for finding in part.findings]
+    missing = [(f.code, f.field) for f in findings if f.code == "missing_field"]  # both kinds of expectation report it
+    findings += [f for part in of_columns for f in part.findings if (f.code, f.field) not in missing]
+    evidence = {field: shown for part in of_columns for field, shown in part.evidence.items()}
+    return Verdict(findings, (of_table or of_columns)[0].rows, evidence)
 
 
 def _part(result: ExpectationValidationResult) -> Verdict:

@@ -8,6 +8,7 @@ from great_expectations import ExpectationSuite
 
 from datapro.errors import DataProError
 from datapro.verification.profile import Profile
+from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
 from datapro.verification.tables import fold_name
 from datapro_expectations.expectations import (
@@ -16,6 +17,8 @@ from datapro_expectations.expectations import (
     ExpectTableToMatchProfile,
     as_text,
 )
+
+_NOTES = "Made by DataPro. Import datapro_expectations before loading this suite, or GX leaves its expectations out."
 
 
 def build_suite(
@@ -36,6 +39,8 @@ def build_suite(
         raise DataProError(f"build_suite takes a Profile, not a {type(profile).__name__}. Get one from datapro.learn.")
     if not isinstance(name, str) or not name:
         raise DataProError(f"{name!r} cannot name a suite. Use a word, such as 'shop'.")
+    # Refused now, since GX would report a bad one as a failed expectation.
+    Run([], pages=None if isinstance(pages, dict) else pages, at=None if isinstance(at, dict) else at)
     settings = Settings(sensitivity, ignore, fields)
     tuning = settings.to_dict()
     alike: dict[str, list[str]] = {}
@@ -53,4 +58,4 @@ def build_suite(
         if not settings.ignores(field)
     ]
     table = [ExpectTableRowsPerPageToMatchBaseline(**whole), ExpectTableToMatchProfile(**whole)]
-    return ExpectationSuite(name=name, expectations=[*table, *columns])
+    return ExpectationSuite(name=name, expectations=[*table, *columns], notes=_NOTES)

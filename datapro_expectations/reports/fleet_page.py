@@ -8,13 +8,15 @@ from datapro.sources.jobs.status import SourceStatus
 from datapro.sources.project import Project
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.folder import digest
 from datapro_expectations.reports.history import History
 
 
 def fleet_page(project: Project, fleet: Sequence[SourceStatus]) -> Page:
-    """`fleet` is worst first."""
+    """`fleet` is worst first. Each line has a stamp, by which the next writer sees whose pages it can leave alone."""
     states, zone = Counter(status.state for status in fleet), parse_zone(project.config.timezone)
-    block = Block("fleet", fleet=fleet, states=states, now=project.now(), zone=zone)
+    stamps = {status.name: digest(status) for status in fleet}
+    block = Block("fleet", fleet=fleet, stamps=stamps, states=states, now=project.now(), zone=zone)
     return Page(places.FLEET, "Fleet", None, None, lambda: [block])
 
 

@@ -1,35 +1,39 @@
-"""Keeping the folder of pages in step with the store."""
+"""Keeping the pages in step with the store.
 
-import hashlib
+New pages are written before the pages that lead to them, and old ones are deleted only after the index has been
+written. So a process may be killed at any point, and a reader who starts from the index meets no dead link.
+"""
+
 import re
-import shutil
-from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from great_expectations.core import ExpectationSuiteValidationResult
 
 from datapro.errors import DataProError
-from datapro.sources.jobs.status import STATES
+from datapro.patterns.tokens import token_texts
+from datapro.sources.jobs.status import STATES, SourceStatus, fleet_status
 from datapro.sources.project import Project
-from datapro.sources.secrets import resolve
-from datapro.store.documents import DocumentUnreadable
-from datapro.store.files import write_text
+from datapro.sources.secrets import MASK, redact, remember, resolve
 from datapro_expectations.reports import places
 from datapro_expectations.reports.baseline_page import baseline_page
-from datapro_expectations.reports.documents import Block, Page
 from datapro_expectations.reports.fleet_page import fleet_page, source_page
+from datapro_expectations.reports.folder import delete, digest, is_current, within, write_page
 from datapro_expectations.reports.history import History
 from datapro_expectations.reports.repair_page import repair_page
 from datapro_expectations.reports.run_page import run_page
 from datapro_expectations.reports.url_page import url_page
 from datapro_expectations.reports.validations import keep_validation
-from datapro_expectations.reports.view import OfflineView, edition
 
-_STAMP = re.compile(rb'<meta name="datapro-stamp" content="(\w+) (\w+)">')
-_STAMP_WITHIN = 256  # bytes from the start of a page
+_ROW_STAMP = re.compile(r'data-stamp="(\w+)"')
 _VARIABLE = re.compile(r"(?<!\$)\$\{\w+\}")
+_SHORTEST_TELLING_TOKEN = 8  # of a secret; a shorter one may be a word that the data rightly has
+
+
+class _Refreshed(NamedTuple):
+    history: History
+    spent: list[Path]  # files of what the store no longer has
 
 
 def write_run_page(
@@ -41,101 +45,101 @@ def write_run_page(
         if all(run.id != run_id for run in history.runs):
             raise _not_kept(f"run {run_id}", source)
         is_checked = history.checked_run(run_id) is not None
+        _remember_secrets(project, source)
         if validation is not None and is_checked:
             keep_validation(project.docs_folder / places.validation(source, run_id), validation)
-        _refresh(history)
+        _write_stale_pages(history)
     return _linked(project, places.run(source, run_id) if is_checked else places.baseline(source))
 
 
 def write_repair_page(project: Project, source: str, repair_id: int) -> Path:
     """The page of a repair, as it now stands."""
-    if all(repair.id != repair_id for repair in _refresh_source(project, source).repairs):
+    if all(repair.id != repair_id for repair in _refresh_source(project, source).history.repairs):
         raise _not_kept(f"repair {repair_id}", source)
     return _linked(project, places.repair(source, repair_id))
 
 
 def write_url_page(project: Project, source: str) -> Path:
     """The page of a source's URL classes."""
-    if _refresh_source(project, source).url_model is None:
+    if _refresh_source(project, source).history.url_model is None:
         raise DataProError(f"{source} has no URL classes yet. Learn them with `datapro urls learn {source}`.")
     return _linked(project, places.urls(source))
 
 
 def write_fleet_page(project: Project) -> Path:
-    """The index, and any page beneath it that is missing or no longer true. Pages of what was pruned are deleted."""
-    return _refresh_fleet(project, restyle=False)
+    """The index. A source whose line in it changes has its pages brought up to date, and its pruned ones deleted."""
+    return _refresh_fleet(project, thorough=False)
 
 
 def build_reports(project: Project) -> Path:
-    """As `write_fleet_page`, and also the pages that another release of DataPro wrote."""
-    return _refresh_fleet(project, restyle=True)
+    """Every page that is missing, no longer true, or from another release. Those of removed sources are deleted."""
+    index = _refresh_fleet(project, thorough=True)
+    for folder in places.FOLDERS:
+        shown = (path for path in within(project.docs_folder / folder) if not path.name.startswith("."))
+        delete(path for path in shown if path.stem not in project.config.sources)
+    return index
 
 
-def _refresh_fleet(project: Project, *, restyle: bool) -> Path:
+def _refresh_fleet(project: Project, *, thorough: bool) -> Path:
+    index = project.docs_folder / places.FLEET
     with project.store.lock("fleet's report"):
-        fleet = [_refresh_source(project, name, restyle=restyle).status for name in project.config.sources]
-        fleet.sort(key=lambda status: (STATES.index(status.state), status.name))
-        _write(project, fleet_page(project, fleet))
-        for folder in places.FOLDERS:
-            _delete(path for path in _within(project.docs_folder / folder) if _is_of_no_source(project, path))
-    return project.docs_folder / places.FLEET
+        listed = (
+            set() if thorough or not index.exists() else set(_ROW_STAMP.findall(index.read_text("utf-8", "replace")))
+        )
+        fleet, spent = [], []
+        for status in fleet_status(project):
+            if digest(status) not in listed or not (project.docs_folder / places.source(status.name)).exists():
+                refreshed = _refresh_source(project, status.name, restyle=thorough)
+                status, spent = refreshed.history.status, spent + refreshed.spent
+            elif status.last_run or status.incident:  # their summaries are in the index
+                _remember_secrets(project, status.name)
+            fleet.append(status)
+        write_page(project.docs_folder, fleet_page(project, sorted(fleet, key=_worst_first)))
+        delete(spent)
+    return index
 
 
-def _refresh_source(project: Project, source: str, *, restyle: bool = False) -> History:
+def _worst_first(status: SourceStatus) -> tuple[int, str]:
+    return STATES.index(status.state), status.name
+
+
+def _refresh_source(project: Project, source: str, *, restyle: bool = False) -> _Refreshed:
     with _lock(project, source):
-        history = History.read(project, source)
-        _refresh(history, restyle=restyle)
-    return history
+        history, folder = History.read(project, source), project.docs_folder
+        _remember_secrets(project, source)
+        wanted = _write_stale_pages(history, restyle=restyle)
+        wanted |= {folder / places.validation(source, run.id) for run in history.runs}
+        present = [*within(folder / "validations" / source), *within(folder / "repairs" / source)]
+        present += filter(Path.exists, [folder / places.urls(source)])
+        return _Refreshed(history, [path for path in present if path not in wanted])
 
 
-def _refresh(history: History, *, restyle: bool = False) -> None:
-    """Write before deleting, and the page with most links last, so that a reader meets no dead link meanwhile."""
-    project, name, folder = history.project, history.name, history.project.docs_folder
+def _write_stale_pages(history: History, *, restyle: bool = False) -> set[Path]:
+    """Returns the paths of all the source's pages."""
+    folder = history.project.docs_folder
     pages = [
+        source_page(history),
         baseline_page(history),
         *([url_page(history)] if history.url_model else []),
-        *(repair_page(history, repair) for repair in history.repairs),
         *(run_page(history, run) for run in history.checked),
-        source_page(history),
+        *(repair_page(history, repair) for repair in history.repairs),
     ]
-    if stale := [page for page in pages if not _is_current(folder / page.path, page, restyle=restyle)]:
-        _remember_secrets(project, name)
-    for page in stale:
-        _write(project, page)
-    wanted = {folder / page.path for page in pages} | {folder / places.validation(name, run.id) for run in history.runs}
-    present = [*_within(folder / "validations" / name), *_within(folder / "repairs" / name), folder / places.urls(name)]
-    _delete(path for path in present if path not in wanted)
-
-
-def _write(project: Project, page: Page) -> None:
-    try:
-        document = page.document()
-    except DocumentUnreadable as error:  # one damaged record must not cost a fleet its reports
-        notice = Block("unreadable", title=page.title, fault=str(error))
-        page = replace(page, facts="unreadable", blocks=lambda: [notice])
-        document = page.document()
-    root, stamp = "../" * page.path.count("/"), f"{_digest(page)} {edition()}"
-    write_text(project.docs_folder / page.path, OfflineView().render(document, root=root, stamp=stamp))
-
-
-def _is_current(path: Path, page: Page, *, restyle: bool) -> bool:
-    try:
-        with path.open("rb") as file:
-            stamp = _STAMP.search(file.read(_STAMP_WITHIN))
-    except OSError:
-        return False
-    return stamp is not None and stamp[1].decode() == _digest(page) and (not restyle or stamp[2].decode() == edition())
-
-
-def _digest(page: Page) -> str:
-    return hashlib.sha256(ascii(page.facts).encode()).hexdigest()[:16]
+    stale = [page for page in pages if not is_current(folder, page, restyle=restyle)]
+    # New pages first, and the source's own last: no page that a reader can reach then links to one yet to come.
+    for page in sorted(stale, key=lambda page: ((folder / page.path).exists(), page is pages[0])):
+        write_page(folder, page)
+    return {folder / page.path for page in pages}
 
 
 def _remember_secrets(project: Project, source: str) -> None:
-    """A page may echo a key into the data, and this process may never have used that key, as in `datapro docs`."""
+    """A site may echo a key into the data, and this process may never have used that key, as in `datapro docs`."""
     for reference in _VARIABLE.findall(project.source(source).model_dump_json()):
         with suppress(DataProError):
-            resolve(reference)
+            if redact(value := resolve(reference)) == MASK:  # a pattern would spell it token by token
+                tokens = token_texts(value)
+                remember(
+                    " ".join(tokens), *(t for t in tokens if len(t) >= _SHORTEST_TELLING_TOKEN and not t.isalpha())
+                )
 
 
 def _linked(project: Project, path: str) -> Path:
@@ -152,19 +156,3 @@ def _lock(project: Project, source: str) -> AbstractContextManager[None]:
 
 def _not_kept(what: str, source: str) -> DataProError:
     return DataProError(f"The store has no {what} of {source}. It keeps as many as `retention:` in datapro.yaml says.")
-
-
-def _within(folder: Path) -> list[Path]:
-    return list(folder.iterdir()) if folder.is_dir() else []
-
-
-def _is_of_no_source(project: Project, path: Path) -> bool:
-    """A hidden file is a page that another process is writing."""
-    return not path.name.startswith(".") and path.stem not in project.config.sources
-
-
-def _delete(paths: Iterable[Path]) -> None:
-    """What cannot be deleted now, as when Windows has it open, goes next time."""
-    for path in paths:
-        with suppress(OSError):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -1,10 +1,11 @@
 """A Data Docs view that needs no network and no script, and shows all data as text.
 
-GX's own view loads scripts and styles from CDNs and writes table cells, headings and list parameters unescaped. This one
-renders the same content blocks with autoescaping on, so only `Markup` made in this package is ever markup.
+GX's own view loads scripts and styles from CDNs and writes table cells, headings and list parameters unescaped. This
+one renders the same content blocks with autoescaping on, so only `Markup` made in this package is ever markup.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from functools import cache
@@ -47,6 +48,23 @@ class OfflineView(DefaultJinjaPageView):
 
     def _get_template(self, template_str: str) -> Any:
         return self.env.get_template(template_str)
+
+
+def offline_site(folder: str | os.PathLike[str]) -> dict[str, Any]:
+    """The settings of a Data Docs site in `folder` that uses `OfflineView`, for `context.add_data_docs_site`."""
+
+    def viewed(builder: str) -> dict[str, Any]:
+        view = {"module_name": "datapro_expectations", "class_name": OfflineView.__name__}
+        return {"class_name": builder, "view": view}
+
+    return {
+        "class_name": "SiteBuilder",
+        "store_backend": {"class_name": "TupleFilesystemStoreBackend", "base_directory": os.fspath(folder)},
+        "site_index_builder": viewed("DefaultSiteIndexBuilder"),
+        "site_section_builders": {
+            name: viewed("DefaultSiteSectionBuilder") for name in ("expectations", "validations")
+        },
+    }
 
 
 @cache
@@ -119,7 +137,7 @@ def _string_template(content: Mapping[str, Any]) -> Markup:
 
 
 def _element(tag: str | None, styling: Mapping[str, Any], inside: Markup) -> Markup:
-    """Of GX's styling, only the classes that the style sheet knows, a bar's width and a link within the site are kept."""
+    """Of GX's styling, only classes that the style sheet knows, a bar's width and a link within the site stay."""
     tag = tag if tag in _TAGS else "span"
     attributes = ""
     if classes := " ".join(filter(_CLASS.fullmatch, styling.get("classes") or ())):

@@ -21,6 +21,8 @@ _LABELS = {"pass": "Passed", "fail": "Failed", "error": "Not checked", "ok": "OK
 _TOKEN_TYPES = frozenset(kind.name for kind in TokenType)
 _PATTERN = re.compile(r"(?P<lead>(?:starts?|ends?) with |have the shape )<(?P<pattern>.+)>", re.DOTALL)
 _NOTATION = re.compile(r"(?P<lead>written as |URLs like )(?P<notation>.+)", re.DOTALL)
+# Where a long quotation was cut. What is left of the word there may also be half of a secret.
+_CUT_FIRST_WORD, _CUT_LAST_WORD = re.compile(r"^(?=.{40})\S* "), re.compile(r"(?: \S*)$(?<=.{40})")
 # Controls, halves of surrogate pairs, and the marks that reverse the text that follows them.
 _UNSHOWABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -84,7 +86,8 @@ def marked(context: tuple[str, str, str]) -> Markup:
     before, value, after = map(shown, context)
     if before + value + after != (whole := shown("".join(context))):
         return escape(whole)
-    return Markup("{}<mark>{}</mark>{}").format(before and f"…{before}", value, after and f"{after}…")
+    before, after = _CUT_FIRST_WORD.sub("", before), _CUT_LAST_WORD.sub("", after)
+    return Markup("{}<mark>{}</mark>{}").format(before and f"… {before}", value, after and f"{after} …")
 
 
 def argument(text: str) -> str:

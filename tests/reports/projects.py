@@ -1,34 +1,29 @@
 """Projects with a past, made by the jobs that the commands call."""
 
 import json
-from datetime import UTC, datetime, timedelta
 from html import escape
 
 from datapro.pages.page import Page
 from datapro.sources.jobs.batches import Batch, frame
 from datapro.sources.jobs.checking import check_batch, run_source
 from datapro.sources.jobs.learning import learn_source
-from datapro.sources.project import Project
+from datapro.sources.jobs.repairing import repair_source
+from datapro.sources.jobs.urls import learn_model
 from datapro_expectations.checkpoints import run_checkpoint
-from datapro_expectations.reports import write_run_page
+from datapro_expectations.reports import write_fleet_page, write_run_page
 from tests.expectations.shop import FAULTS, products
+from tests.projects import Clock, configure
 
 
-class Clock:
-    def __init__(self):
-        self.time = datetime(2026, 3, 2, 6, tzinfo=UTC)
-
-    def __call__(self):
-        return self.time
-
-    def advance(self, **duration):
-        self.time += timedelta(**duration)
+# Markup, a script, template syntax of Jinja and of GX, a remote image and a reversal of the text's direction.
+HOSTILE = (
+    """</td></code><script>document.title='ran'</script><img src="http://127.0.0.1:9/x">{{ 7*191 }}$column\u202e"""
+)
+HOSTILE_FIELD = "<i id=planted>it's</i>{% x %}"
 
 
-def new_project(folder, config=None):
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "datapro.yaml").write_text(json.dumps(config or {}), encoding="utf-8")
-    return Project(folder, now=Clock())
+def new_project(folder, sources=None, **config):
+    return configure(folder, sources or {}, now=Clock(), **config)
 
 
 def learn(project, name, rows=None, pages=()):
@@ -64,7 +59,9 @@ def listing(rows, *, redesigned=False):
 
     def item(row):
         cells = (
-            f'<{tag} class="{prefix}{escape(name)}">{escape(cell)}</{tag}>' for name, cell in row.items() if name != "link"
+            f'<{tag} class="{prefix}{escape(name)}">{escape(cell)}</{tag}>'
+            for name, cell in row.items()
+            if name != "link"
         )
         return f'<li class="item">{" ".join(cells)} <a href="{escape(row["link"])}">View</a></li>'
 
@@ -89,3 +86,46 @@ def save_hubs(folder, extra_links=()):
         (folder / "hubs" / f"{hub}.html").write_text(f"<html><body>{anchors}</body></html>", encoding="utf-8")
     example = "https://shop.example/p/100001"
     return {"saved": "hubs", "saved_from": "https://shop.example/", "names": {"product": example}}
+
+
+def break_and_repair(project, name, rows=None, later=None):
+    """A redesign, after which the scraper gives no prices. Returns the repair that is proposed."""
+    rows, later = rows or products(30), later or products(15) + products(15, seed=2)
+    learn(project, name, rows, listing(rows))
+    check(project, name, later, fault="blank price", pages=listing(later, redesigned=True))
+    return repair_source(project, name).repair
+
+
+def fleet_with_a_past(folder):
+    """A source in each state, with every kind of page."""
+    sources = {name: {"file": f"{name}.json"} for name in ("books", "down", "shop", "tiny", "unlearned", "waiting")}
+    project = new_project(folder, sources | {"links": {"crawl": save_hubs(folder)}})
+    for name in ("books", "down", "tiny", "waiting"):
+        learn(project, name)
+    for seed, fault in enumerate(["none", "new field", "price is a note", "none"], 1):
+        run(project, "books", FAULTS[fault](products(60 + seed, seed=seed)))
+    run(project, "down")
+    run(project, "tiny", products(3, seed=1))
+    break_and_repair(project, "shop")
+    learn_model(project, "links")
+    write_fleet_page(project)
+    return project
+
+
+def hostile_project(folder):
+    """Text that must stay text, wherever data can reach a page, and words too long for any screen."""
+
+    def spoiled(rows):
+        return [row | {HOSTILE_FIELD: f"{row['sku']} {HOSTILE}", "x" * 150: row["sku"] * 40} for row in rows]
+
+    crawl = save_hubs(folder, [f"/{HOSTILE_FIELD}/{'y' * 200}", "/<script>/a?<b>=1"])
+    project = new_project(folder, {"shop": {"file": "shop.json"}, "links": {"crawl": crawl}, "odd": {"file": HOSTILE}})
+    learn(project, "shop", spoiled(products(30)))
+    run(project, "shop", [row | {"stock": HOSTILE, HOSTILE: "new"} for row in spoiled(products(30, seed=1))])
+    run(project, "shop", [row | {HOSTILE_FIELD: None} for row in spoiled(products(30, seed=1))])
+    break_and_repair(project, "shop", spoiled(products(30)), spoiled(products(15) + products(15, seed=2)))
+    learn(project, "odd")
+    run(project, "odd")
+    learn_model(project, "links")
+    write_fleet_page(project)
+    return project
