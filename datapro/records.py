@@ -36,7 +36,6 @@ _TIMESTAMP = re.compile(
     r"([0-9]{4}-[0-9]{2}-[0-9]{2})[T ]([0-9]{2}:[0-9]{2}:[0-9]{2})(\.[0-9]+)?(Z|[+-][0-9]{2}(?::?[0-9]{2})?)?"
 )
 _BOOLEANS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
-_ENDINGS_TO_CHECK = frozenset({"", " ", "]", "}"})
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _PYTHON_LITERAL = re.compile(r"""[\[{] ?(?:['"\[{]|-?[0-9]|None|True|False)""")
 
@@ -54,29 +53,14 @@ def cell_text(cell: object) -> str:
     return _text(cell, 0)
 
 
-def cell_texts(cells: Iterable[object]) -> list[str]:
-    """`cell_text` of each cell, several times quicker for the many strings that are their own text."""
-    return [
-        cell
-        if type(cell) is str
-        and cell[-1:] not in _ENDINGS_TO_CHECK
-        and cell.isascii()
-        and cell.isprintable()
-        and "  " not in cell
-        and cell[0] != " "
-        and cell[-2:] != ".0"
-        and cell[13:14] != ":"
-        and cell not in _BOOLEANS
-        else _text(cell, 0)
-        for cell in cells
-    ]
-
-
 def cell_values(cell: object, *, as_written: bool = False) -> list[str]:
     """The texts in a cell: none if it is empty, one for a single value, one for each item of a list.
 
     With `as_written`, a string keeps its spelling (`"4.0"`, `"True"`), as is needed to find it on a page.
     """
+    if type(cell) is str and "[" not in cell:
+        text = clean_text(cell) if as_written else _text(cell, 1)
+        return [text] if text else []
     items = cell_items(cell)
     texts = (
         clean_text(item) if as_written and isinstance(item, str) else _text(item, 1)
@@ -183,6 +167,8 @@ def _text(cell: object, depth: int) -> str:
         return _string_text(clean_text(cell), depth)
     if cell is None:
         return ""
+    if type(cell) is int and abs(cell) < _EXACT_FLOATS:
+        return str(cell)
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, Real | Decimal) and type(cell).__name__ != "timedelta64":

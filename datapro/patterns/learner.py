@@ -4,6 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 
 from datapro.patterns.tokens import LINEAGE, symbol_name, token_type
 
@@ -23,8 +25,12 @@ class Pattern:
     count: int
     significant: bool = True
 
-    def __str__(self) -> str:
+    @cached_property
+    def _name(self) -> str:
         return " ".join(map(symbol_name, self.symbols))
+
+    def __str__(self) -> str:
+        return self._name
 
 
 @dataclass
@@ -61,15 +67,14 @@ class PatternLearner:
     ) -> None:
         self._sequences = sequences
         self._alpha = alpha
-        occurrences: Counter[str] = Counter()
-        examples_with: Counter[str] = Counter()
+        occurrences = Counter(chain.from_iterable(sequences))
+        examples_with = Counter(chain.from_iterable(map(set, sequences)))
         for tokens, weight in sequences.items():
-            if weight == 1:
-                occurrences.update(tokens)
-                examples_with.update(set(tokens))
-            else:
-                occurrences.update({token: times * weight for token, times in Counter(tokens).items()})
-                examples_with.update(dict.fromkeys(tokens, weight))
+            if weight > 1:
+                for token in tokens:
+                    occurrences[token] += weight - 1
+                for token in set(tokens):
+                    examples_with[token] += weight - 1
         self._types: dict[str, tuple[str, ...]] = {}
         totals: Counter[str] = Counter()
         for token, times in occurrences.items():

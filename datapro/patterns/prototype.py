@@ -40,10 +40,17 @@ class _Trie:
         nodes = [self]
         for token in tokens:
             symbols = (token, *LINEAGE[token_type(token)])
-            nodes = [node.branches[symbol] for node in nodes for symbol in symbols if symbol in node.branches]
+            parents, nodes, ended = nodes, [], 0
+            for parent in parents:
+                for symbol in symbols:
+                    if node := parent.branches.get(symbol):
+                        if node.pattern:
+                            found.insert(ended, node.pattern)
+                            ended += 1
+                        if node.branches:
+                            nodes.append(node)
             if not nodes:
                 break
-            found[:0] = [node.pattern for node in nodes if node.pattern]
         return found
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from datapro.verification.columns import Keys
+from datapro.verification.keys import Keys
 
 _ANCHOR_RUNS = 5  # the first runs fix the size that later runs may not creep far below
 _RECENT_RUNS = 60

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import median
 from typing import NamedTuple
 
 from datapro.verification.aspects import ASPECTS, UNSEEN
-from datapro.verification.columns import Column, ValueCounts
+from datapro.verification.columns import Column
 from datapro.verification.dates import is_calendar_word
 from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import Observation, Reading, day_of
@@ -35,11 +35,11 @@ class ColumnResult(NamedTuple):
 
 
 def check_column(
-    field: FieldProfile, value_counts: "ValueCounts | Column", rows: int, settings: Settings | None = None
+    field: FieldProfile, values: Column | Mapping[str, int], rows: int, settings: Settings | None = None
 ) -> ColumnResult:
-    """Check one column against its field's profile. Rows that the counts leave out are blank."""
+    """Check a column, or its texts with their counts. Rows that the counts leave out are blank."""
     settings = settings or Settings()
-    column = value_counts if isinstance(value_counts, Column) else Column.from_counts(value_counts, rows)
+    column = values if isinstance(values, Column) else Column.from_counts(values, rows)
     reading = Reading(column, field.format)
     strictness = settings.strictness(field.name).shared(field.budget)
     findings = {f.code: f for f in _compare(field, field.history, reading, strictness, anchor=False)}

@@ -1,6 +1,6 @@
 """One column as its distinct texts and their counts, in an order that depends on the texts alone."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -9,17 +9,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from datapro.records import cell_text, cell_texts
+from datapro.records import cell_text
 from datapro.sources.secrets import redact
+from datapro.verification.keys import Keys, arrow_strings, cell_keys, cells_at, positions_of, text_keys
 
-Keys: TypeAlias = NDArray[np.uint64]
 Counts: TypeAlias = NDArray[np.int64]
-ValueCounts: TypeAlias = "pd.Series[int] | Mapping[Any, int] | Iterable[tuple[Any, int]]"
 
-SAMPLE_ROWS = 1000
-"""Formats are judged on this many rows. The smallest fault that is reported, 3% of rows, puts about 30 in the sample."""
+SAMPLE_ROWS = 600
+"""Formats are judged on this many rows. The smallest fault that is reported, 3% of rows, puts about 18 in the sample."""
 
-_CHUNK = 50_000  # texts made at a time, so that a large column is never held twice
+_PROBED_CELLS = 2000  # if these all differ, so do most, and looking for equal cells costs more than it saves
 
 # "NA" is absent on purpose: it is Namibia, and North America.
 _MISSING_WORDS = ("n/a", "n.a.", "#n/a", "null", "none", "nan", "nil", "undefined", "-", "--", "---", "–", "—")
@@ -27,20 +26,8 @@ BLANK_TEXTS = frozenset(
     {"", "NaN", "NaT", "<NA>", "\\N", "\u200b", "\ufeff"}
     | {spell(word) for word in _MISSING_WORDS for spell in (str.lower, str.upper, str.capitalize)}
 )
-
-
-def text_keys(texts: Sequence[str]) -> Keys:
-    """A 64-bit hash of each text, the same in every process."""
-    return pd.util.hash_array(np.array(texts, dtype=object), categorize=False)
-
-
-_BLANK_KEYS = text_keys(sorted(BLANK_TEXTS))
+_BLANK_KEYS = np.sort(text_keys(list(BLANK_TEXTS)))
 EMPTY_KEY = text_keys([""])[0]
-
-
-def is_blank(keys: Keys) -> NDArray[np.bool_]:
-    """Which of these keys stand for a missing value."""
-    return np.isin(keys, _BLANK_KEYS)
 
 
 def systematic_sample(counts: Counts, size: int) -> tuple[NDArray[np.intp], Counts]:
@@ -54,68 +41,61 @@ def systematic_sample(counts: Counts, size: int) -> tuple[NDArray[np.intp], Coun
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The filled values of a column, sorted by their keys. `cells[origins[i]]` is a cell whose text has `keys[i]`."""
+    """The distinct filled values of a column, sorted by their keys. `cells` are as given, and `cell_keys` theirs."""
 
     rows: int
     keys: Keys
     counts: Counts
     cells: Any
-    origins: NDArray[np.intp]
+    cell_keys: Keys
 
     @classmethod
-    def from_counts(cls, value_counts: ValueCounts, rows: int) -> "Column":
-        """From each cell's count. Rows that the counts leave out are blank."""
-        cells: Any
-        if isinstance(value_counts, pd.Series):
-            cells, counts = value_counts.index, value_counts.to_numpy(dtype=np.int64)
-        else:
-            pairs = list(value_counts.items() if isinstance(value_counts, Mapping) else value_counts)
-            cells, counts = [cell for cell, _ in pairs], np.array([count for _, count in pairs], dtype=np.int64)
-        return cls._merged(cells, _cell_keys(cells), counts, max(rows, int(counts.sum())))
+    def from_counts(cls, value_counts: Mapping[str, int], rows: int) -> "Column":
+        """From each text's count. Rows that the counts leave out are blank."""
+        cells, counts = list(value_counts), np.array(list(value_counts.values()), dtype=np.int64)
+        return cls._merged(cells, cell_keys(cells), counts, max(rows, int(counts.sum())))
 
     @classmethod
     def from_cells(cls, cells: "Sequence[Any] | pd.Series[Any]") -> tuple["Column", Keys]:
         """The column, and the key of each row's cell. Every blank cell has `EMPTY_KEY`."""
+        if _hardly_repeats(cells):
+            keys = cell_keys(cells)
+            distinct_keys, counts = np.unique(keys, return_counts=True)
+            blanks = _blank_positions(distinct_keys)
+            if len(blanks):
+                keys[np.isin(keys, distinct_keys[blanks])] = EMPTY_KEY
+                distinct_keys, counts = np.delete(distinct_keys, blanks), np.delete(counts, blanks)
+            return cls(len(keys), distinct_keys, counts, cells, keys), keys
         codes, distinct = _factorize(cells)
-        keys = _cell_keys(distinct)
+        keys = cell_keys(distinct)
         counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
-        row_keys = np.append(np.where(is_blank(keys), EMPTY_KEY, keys), EMPTY_KEY)[codes]
+        row_keys = np.append(np.where(np.isin(keys, _BLANK_KEYS), EMPTY_KEY, keys), EMPTY_KEY)[codes]
         return cls._merged(distinct, keys, counts, len(codes)), row_keys
 
     @classmethod
     def _merged(cls, cells: Any, keys: Keys, counts: Counts, rows: int) -> "Column":
-        order = np.flatnonzero(~is_blank(keys) & (counts > 0))
-        order = order[np.argsort(keys[order])]
-        keys = keys[order]
-        firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
-        merged = np.add.reduceat(counts[order], firsts) if len(firsts) else counts[:0]
-        return cls(rows, keys[firsts], merged, cells, order[firsts])
+        distinct, inverse = np.unique(keys, return_inverse=True)
+        merged = np.bincount(inverse, counts, len(distinct)).astype(np.int64)
+        merged[_blank_positions(distinct)] = 0
+        return cls(rows, distinct[merged > 0], merged[merged > 0], cells, keys)
 
     @cached_property
     def filled(self) -> int:
         return int(self.counts.sum())
 
-    def texts(self, positions: Iterable[int]) -> list[str]:
-        """The texts at these positions among the distinct values, without any secret that a URL holds."""
-        origins = self.origins[np.fromiter(positions, dtype=np.intp)]
-        if isinstance(self.cells, list):
-            cells = [self.cells[origin] for origin in origins]
-        else:
-            cells = _as_list(self.cells.take(origins))
-        return [redact(text) if "=" in text or "@" in text else text for text in cell_texts(cells)]
-
     def texts_of(self, keys: Keys) -> list[str]:
-        """The texts that have these keys; empty for a blank."""
+        """The texts that have these keys, without any secret that a URL holds; empty for a blank."""
         filled = keys != EMPTY_KEY
-        texts = iter(self.texts(np.searchsorted(self.keys, keys[filled])))
-        return [next(texts) if has_text else "" for has_text in filled]
+        texts = map(cell_text, cells_at(self.cells, positions_of(keys[filled], self.cell_keys)))
+        safe = (redact(text) if "=" in text or "@" in text else text for text in texts)
+        return [next(safe) if has_text else "" for has_text in filled.tolist()]
 
     @cached_property
     def sample(self) -> dict[str, int]:
         """Up to `SAMPLE_ROWS` filled values with their counts. A hash chooses them, so row order cannot."""
         positions, counts = systematic_sample(self.counts, SAMPLE_ROWS)
         sample: dict[str, int] = {}
-        for text, count in zip(self.texts(positions), counts.tolist(), strict=True):
+        for text, count in zip(self.texts_of(self.keys[positions]), counts.tolist(), strict=True):
             sample[text] = sample.get(text, 0) + count
         return sample
 
@@ -125,7 +105,7 @@ class Column:
         if not self.filled:
             return "", 0
         position = int(self.counts.argmax())
-        return self.texts([position])[0], int(self.counts[position])
+        return self.texts_of(self.keys[[position]])[0], int(self.counts[position])
 
 
 def _factorize(cells: "Sequence[Any] | pd.Series[Any]") -> tuple[NDArray[np.intp], Any]:
@@ -146,14 +126,15 @@ def _is_typed(dtype: Any) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "biufMmU"
 
 
-def _cell_keys(cells: Any) -> Keys:
-    chunks = [text_keys(cell_texts(_as_list(cells[at : at + _CHUNK]))) for at in range(0, len(cells), _CHUNK)]
-    return np.concatenate(chunks) if chunks else np.empty(0, dtype=np.uint64)
+def _hardly_repeats(cells: "Sequence[Any] | pd.Series[Any]") -> bool:
+    if len(cells) < 10 * _PROBED_CELLS or arrow_strings(cells) is None:
+        return False
+    probe = cells_at(cells, np.arange(_PROBED_CELLS) * (len(cells) // _PROBED_CELLS))
+    filled = [cell for cell in probe if isinstance(cell, str)]
+    return len(set(filled)) >= 0.99 * len(filled)
 
 
-def _as_list(cells: Any) -> list[Any]:
-    if isinstance(cells, list):
-        return cells
-    if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:  # widened to a Python float, 1.1 would gain digits
-        return list(cells.to_numpy(dtype=f"f{cells.dtype.itemsize}", na_value=np.nan))
-    return cells.to_numpy(dtype=object).tolist()  # type: ignore[no-any-return]
+def _blank_positions(sorted_keys: Keys) -> NDArray[np.intp]:
+    positions = np.searchsorted(sorted_keys, _BLANK_KEYS)
+    positions, wanted = positions[positions < len(sorted_keys)], _BLANK_KEYS[positions < len(sorted_keys)]
+    return positions[sorted_keys[positions] == wanted]

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from datapro.verification.aspects import ASPECTS
-from datapro.verification.columns import SAMPLE_ROWS, Column, systematic_sample, text_keys
+from datapro.verification.columns import SAMPLE_ROWS, Column, systematic_sample
 from datapro.verification.dates import read_date
+from datapro.verification.keys import text_keys
 from datapro.verification.quantities import Quantity, read_quantity
 from datapro.verification.statistics import Fraction
 from datapro.verification.traits import NUMBER_KINDS, Format, Traits, single_values
@@ -120,9 +121,10 @@ class Reading:
     @cached_property
     def tallies(self) -> dict[str, Tally]:
         # Most values agree in most aspects, so they are counted by their options first.
-        alike: Counter[tuple[tuple[str, tuple[str, ...]], int]] = Counter()
+        by_count: defaultdict[int, list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
         for _, count, traits in self.traits:
-            alike.update([(trait, count) for trait in traits.items()])
+            by_count[count] += traits.items()
+        alike = {(trait, count): n for count, traits in by_count.items() for trait, n in Counter(traits).items()}
         sums: defaultdict[str, defaultdict[str | None, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0] * 3))
         for ((aspect, options), count), distinct in alike.items():
             evidence = count ** ASPECTS[aspect].firmness.damping * distinct

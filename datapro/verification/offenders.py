@@ -32,7 +32,7 @@ def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: 
     elif "equals" in rule:
         at_fault = (keys == table.cell_keys.get(rule["equals"], EMPTY_KEY)) & (keys != EMPTY_KEY)
     elif name in fields and rule:
-        texts = column.texts(range(len(column.keys)))
+        texts = column.texts_of(column.keys)
         if "like" in rule:
             chosen = looks_like([fields[name], fields.get(rule["like"], fields[name])], texts)
         else:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datapro.patterns import token_texts
-from datapro.verification.columns import EMPTY_KEY, systematic_sample
+from datapro.verification.columns import EMPTY_KEY
 from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import resampled
 from datapro.verification.quantities import read_quantity
@@ -36,9 +36,8 @@ def equal_cells(table: Table, names: Sequence[str]) -> dict[tuple[str, str], Fra
     names = [name for name in sorted(names) if name in table.columns][:MOST_COMPARED]
     if len(names) < 2 or not table.rows:
         return {}
-    _, firsts, counts = np.unique(table.row_keys(names), return_index=True, return_counts=True)
-    picks, _ = systematic_sample(np.ones_like(counts), _COMPARED_ROWS)
-    cells = np.stack([table.cell_keys[name][firsts[picks]] for name in names])
+    positions = table.sample_positions(names, _COMPARED_ROWS)
+    cells = np.stack([table.cell_keys[name][positions] for name in names])
     filled = cells != EMPTY_KEY
     pairs = {}
     for at, name in enumerate(names):

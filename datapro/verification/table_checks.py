@@ -10,7 +10,8 @@ import numpy as np
 from datapro.records import Records
 from datapro.verification.cadence import Cadence, Repeats, RunSummary
 from datapro.verification.column_checks import check_column
-from datapro.verification.columns import Column, Keys
+from datapro.verification.columns import Column
+from datapro.verification.keys import Keys
 from datapro.verification.runs import Run, as_run, pages_of, table_of
 from datapro.verification.settings import Settings, Strictness
 from datapro.verification.shifts import commonest_texts, sentence

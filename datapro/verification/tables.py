@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,10 +19,11 @@ from datapro.records import (
     iter_mappings,
     parse_nested,
 )
-from datapro.verification.columns import EMPTY_KEY, Column, Keys, systematic_sample, text_keys
+from datapro.verification.columns import EMPTY_KEY, Column
+from datapro.verification.keys import Keys, mixed, positions_of, text_keys
 
 MAX_FIELDS = 5000  # a wider table has data in its field names, such as an object keyed by id
-_MIX = np.uint64(0x9E3779B97F4A7C15)  # odd, so that multiplying by it loses nothing
+_ROWS_AT_A_TIME = 1 << 15  # their keys stay in the processor's cache
 _SEPARATORS = re.compile(r"[\s_\-\ufeff]+")
 
 
@@ -34,10 +35,13 @@ class Table:
     columns: Mapping[str, Column]
     cell_keys: Mapping[str, Keys]
     pages: int | None = None
+    _row_keys: dict[frozenset[str], Keys] = field(default_factory=dict, init=False, repr=False)
 
     def renamed(self, fields: Sequence[str]) -> "Table":
         """The table with each header that matches one of `fields` spelled like it."""
         names = {header: name for name, header in match_headers(fields, self.columns).items()}
+        if all(header == name for header, name in names.items()):
+            return self
         return Table(
             self.rows,
             {names.get(header, header): column for header, column in self.columns.items()},
@@ -47,15 +51,16 @@ class Table:
 
     def row_keys(self, fields: Iterable[str]) -> Keys:
         """A hash of each row's cells in these fields. Neither their order nor an empty column changes it."""
-        total = np.zeros(self.rows, dtype=np.uint64)
-        for name in fields:
-            if name in self.cell_keys:
-                keys = self.cell_keys[name]
-                mixed = (keys ^ text_keys([name])[0]) * _MIX
-                mixed ^= mixed >> np.uint64(32)
-                mixed[keys == EMPTY_KEY] = 0
-                total += mixed
-        return total
+        names = frozenset(fields).intersection(self.cell_keys)
+        if names not in self._row_keys:
+            total = np.zeros(self.rows, dtype=np.uint64)
+            for name, salt in zip(names, text_keys(list(names)), strict=True):
+                blank = mixed(np.array([EMPTY_KEY ^ salt]))
+                for at in range(0, self.rows, _ROWS_AT_A_TIME):
+                    some = slice(at, at + _ROWS_AT_A_TIME)
+                    total[some] += mixed(self.cell_keys[name][some] ^ salt) - blank
+            self._row_keys[names] = total
+        return self._row_keys[names]
 
     def records(self, positions: Any, fields: Iterable[str]) -> list[dict[str, str]]:
         """The rows at these positions, as cell texts."""
@@ -63,11 +68,18 @@ class Table:
         texts = [self.columns[name].texts_of(self.cell_keys[name][positions]) for name in names]
         return [dict(zip(names, row, strict=True)) for row in zip(*texts, strict=True)]
 
+    def sample_positions(self, fields: Sequence[str], size: int) -> Any:
+        """The positions of up to `size` distinct rows, chosen by their hash."""
+        keys = self.row_keys(fields)
+        # The lowest hashes are as good a sample as any, and spare sorting the rest.
+        low = keys[keys < np.uint64(2**64 // max(2, self.rows // (4 * size)))] if self.rows > 8 * size else keys
+        if len(distinct := pd.unique(low)) < size:
+            distinct = pd.unique(keys)
+        return positions_of(np.sort(distinct)[:size], keys)
+
     def sample_rows(self, fields: Sequence[str], size: int) -> list[dict[str, str]]:
         """Up to `size` distinct rows, chosen by their hash."""
-        _, firsts = np.unique(self.row_keys(fields), return_index=True)
-        picks, _ = systematic_sample(np.ones(len(firsts), dtype=np.int64), size)
-        return self.records(firsts[picks], fields)
+        return self.records(self.sample_positions(fields, size), fields)
 
 
 def read_table(records: Records) -> Table:

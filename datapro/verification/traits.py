@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, Literal, TypeAlias
 
 from datapro.patterns import Prototype, TokenType, learn_prototype, token_texts, token_type
@@ -32,6 +33,8 @@ _LENGTH_STEPS = (2, 4, 8, 16, 32, 64, 128, 256, 1000, 4000)
 _ITEM_STEPS = (2, 3, 5, 8, 14, 25, 50, 100)
 _LONGEST_DIGIT_CODE = 24
 _BOOLEAN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f", "ja", "nein", "oui", "non", "si", "sí"}
+_LETTER = re.compile(r"[^\W\d_]")
+_THREE_LETTERS = re.compile(r"(?:[\W\d_]*+[^\W\d_]){3}")
 _DIGITS = re.compile(r"\d+")
 _JOINED_WORDS = re.compile(r"[a-z]{2}[A-Z][a-z]|[a-z]{3}\d")
 _FALSE_DAYS = ((1970, 1), (1969, 12), (1900, 1), (1899, 12))  # what zero becomes in Unix and in spreadsheets
@@ -45,6 +48,7 @@ _TYPE_WORDING: dict[str, str] = {
     TokenType.ALPHA: "a lower-case word",
     TokenType.UNCASED: "a capitalised word",
 }
+_SHAPE_NAMES = {TokenType.PUNCT: "", TokenType.NUMBER: "NUMBER", TokenType.ALPHANUM: "ALPHANUM"}
 _SCRIPT_NAMES = {"CJK": "CJK", "HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
 
@@ -155,29 +159,34 @@ def _kind(values: Mapping[str, int]) -> Kind:
     if not total:
         return "empty"
 
-    def mostly(texts: Any) -> bool:
-        return sum(values[text] for text in texts) >= _MAJORITY * total
+    def mostly(test: Callable[[str], object]) -> bool:
+        failed = accumulate(count for text, count in values.items() if not test(text))
+        return all(count <= (1 - _MAJORITY) * total for count in failed)
 
     if all(text.lower() in _BOOLEAN_WORDS for text in values):
         return "boolean"
-    if mostly(filter(looks_like_url, values)):
+    if mostly(looks_like_url):
         return "url"
-    if mostly(filter(read_date, values)):
+    if mostly(read_date):
         return "date"
-    quantities = {text: quantity for text in values if (quantity := read_quantity(text))}
-    if mostly(text for text, quantity in quantities.items() if quantity.is_money):
+    if mostly(read_quantity):
+        quantities = {text: quantity for text in values if (quantity := read_quantity(text))}
         notations = Counter(quantity.notation for quantity in quantities.values())
-        if len(notations) <= 3 + len(quantities) // 4:
+        notation, distinct = min(notations.items(), key=lambda pair: (-pair[1], pair[0]))
+        if len(notations) <= 3 + len(quantities) // 4 and mostly(lambda t: t in quantities and quantities[t].is_money):
             return "money"
-    if mostly(text for text, quantity in quantities.items() if quantity.notation == "N"):
-        return "identifier" if _are_digit_codes(list(quantities)) else "number"
-    for notation, distinct in Counter(quantity.notation for quantity in quantities.values()).most_common(1):
-        if distinct >= 3 and _has_unit(notation) and mostly(t for t, q in quantities.items() if q.notation == notation):
+        if mostly(lambda text: text in quantities and quantities[text].notation == "N"):
+            return "identifier" if _are_digit_codes(list(quantities)) else "number"
+        if (
+            distinct >= 3
+            and _has_unit(notation)
+            and mostly(lambda t: t in quantities and quantities[t].notation == notation)
+        ):
             return "number"
     once = sum(count == 1 for count in values.values())
     if len(values) <= _MOST_CATEGORIES and once <= total / 20 and len(values) <= total / 4:
         return "category"
-    return "identifier" if mostly(text for text in values if _is_code(text)) else "text"
+    return "identifier" if mostly(_is_code) else "text"
 
 
 def _are_digit_codes(texts: list[str]) -> bool:
@@ -239,12 +248,11 @@ def _boolean_notation(text: str) -> str:
 
 
 def _letter_traits(text: str) -> Traits:
-    letters = [c for c in text if c.isalpha()]
-    if len(letters) < 3:
+    if not _THREE_LETTERS.match(text):
         return {}
     script = "Latin"
     if not text.isascii():
-        names = Counter(unicodedata.name(c, "other").partition(" ")[0] for c in letters[:24])
+        names = Counter(unicodedata.name(c, "other").partition(" ")[0] for c in _LETTER.findall(text)[:24])
         script = _SCRIPT_NAMES.get(name := names.most_common(1)[0][0], name.capitalize())
     if script == "CJK" or text.upper() == text.lower():
         return {"script": (script,)}
@@ -254,11 +262,11 @@ def _letter_traits(text: str) -> Traits:
 
 def _shape(tokens: list[str], symbols: list[TokenType]) -> str:
     """The punctuation of a value, with its numbers and its runs of words by type."""
-    names = (
-        token if symbol is TokenType.PUNCT else symbol.name if symbol in (TokenType.NUMBER, TokenType.ALPHANUM) else ""
-        for token, symbol in zip(tokens, symbols, strict=True)
-    )
-    shape = [part for name, run in groupby(names) for part in (run if name else ["WORDS"])]
+    shape: list[str] = []
+    for token, symbol in zip(tokens, symbols, strict=True):
+        name = _SHAPE_NAMES.get(symbol, "WORDS") or token
+        if name != "WORDS" or not shape or shape[-1] != name:
+            shape.append(name)
     return " ".join(shape) if len(shape) <= _LONGEST_SHAPE else "…"
 
 
@@ -275,5 +283,6 @@ def _masked(text: str) -> str:
     return shortened(_DIGITS.sub("N", text[:200]), 40)
 
 
+@lru_cache(maxsize=1 << 12)
 def _steps(size: int, steps: tuple[int, ...]) -> tuple[str, ...]:
     return tuple(str(step) for step in steps if size >= step)

@@ -1,0 +1,133 @@
+"""The CPU time and memory of learning and checking, as ratios to pandas and to stock GX in the same run.
+
+python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn,command]
+"""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import datapro
+from datapro.verification.dates import read_date
+from datapro.verification.quantities import read_quantity
+
+REPEATS = 3
+
+
+def real_rows(corpus, rows, seed):
+    """Rows drawn from the first site with five fields, whose most varied field is then made all distinct."""
+    sites = json.loads(gzip.decompress((corpus / "columns/swde.json.gz").read_bytes()))
+    site = pd.DataFrame(next(columns for columns in sites.values() if len(columns) == 5))
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({name: random.choice(site[name].to_numpy(dtype=object), rows) for name in site})
+    varied = max(site, key=lambda name: site[name].nunique() * site[name].str.len().mean())
+    frame[varied] = frame[varied].fillna("") + " " + pd.Series(random.permutation(rows) + 10**7).astype(str)
+    return frame
+
+
+def cpu_seconds(work):
+    """The least of a few tries, each with nothing remembered from the one before."""
+    times = []
+    for _ in range(REPEATS):
+        read_date.cache_clear()
+        read_quantity.cache_clear()
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def process_cost(command, folder):
+    """The CPU seconds and peak megabytes of a command. A small parent starts it, since a child inherits the peak."""
+    parent = (
+        "import os, resource, sys\n"
+        "status = os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:])\n"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN)\n"
+        "print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"
+    )
+    costs = []
+    for _ in range(REPEATS):
+        done = subprocess.run([sys.executable, "-c", parent, *command], cwd=folder, capture_output=True, text=True)
+        status, *cost = done.stdout.splitlines()[-1].split()
+        if status != "0":
+            raise SystemExit(f"{command} failed: {done.stdout}{done.stderr}")
+        costs.append(tuple(map(float, cost)))
+    return tuple(map(min, zip(*costs, strict=True)))
+
+
+def stock_suite(frame):
+    """A function that runs a null, a length and a regex check on each column."""
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations as gx
+    from great_expectations import expectations
+
+    context = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = {"globally": False}
+    asset = context.data_sources.add_pandas("frames").add_dataframe_asset("rows")
+    batch = asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
+    suite = gx.ExpectationSuite("stock")
+    for name in frame:
+        suite.add_expectation(expectations.ExpectColumnValuesToNotBeNull(column=name, mostly=0.5))
+        suite.add_expectation(expectations.ExpectColumnValueLengthsToBeBetween(column=name, max_value=1000))
+        suite.add_expectation(expectations.ExpectColumnValuesToMatchRegex(column=name, regex=r"^\S"))
+
+    def validate():
+        if not batch.validate(suite).success:
+            raise SystemExit("The stock suite did not pass.")
+
+    return validate
+
+
+def report(what, ours, theirs, most, unit="s"):
+    print(f"{what:58} {ours:7.2f} {unit} / {theirs:7.2f} {unit} = {ours / theirs:5.2f}  (at most {most})", flush=True)
+
+
+def measure(corpus, folder, parts):
+    files = {}
+    for name, rows, seed in (("small", 100, 0), ("reference", 10_000, 1), ("tenth", 100_000, 2), ("all", 1_000_000, 3)):
+        files[name] = folder / f"{name}.csv"
+        real_rows(corpus, rows, seed).to_csv(files[name], index=False)
+    tenth, whole = pd.read_csv(files["tenth"]), pd.read_csv(files["all"])
+    profile = datapro.learn(pd.read_csv(files["reference"]))
+    print(profile.verify(whole))
+    verifying = cpu_seconds(lambda: profile.verify(whole))
+    if "verify" in parts:
+        report("verify 1,000,000 rows / read_csv", verifying, cpu_seconds(lambda: pd.read_csv(files["all"])), 3)
+        report("verify 1,000,000 rows / 100,000 rows", verifying, cpu_seconds(lambda: profile.verify(tenth)), 12)
+    if "gx" in parts:
+        report("verify 1,000,000 rows / stock GX suite", verifying, cpu_seconds(stock_suite(whole)), 1)
+    if "learn" in parts:
+        learning = cpu_seconds(lambda: datapro.learn(tenth))
+        report("learn 100,000 rows / read_csv", learning, cpu_seconds(lambda: pd.read_csv(files["tenth"])), 10)
+        report("learn 1,000,000 rows / 100,000 rows", cpu_seconds(lambda: datapro.learn(whole)), learning, 12)
+    if "command" in parts:
+        command = [sys.executable, "-m", "datapro_cli"]
+        subprocess.run([*command, "learn", "shop", files["reference"]], cwd=folder, check=True, capture_output=True)
+        small, _ = process_cost([*command, "check", "shop", "small.csv"], folder)
+        importing, _ = process_cost([sys.executable, "-c", "import pandas"], folder)
+        report("datapro check, 100 rows / import pandas", small, importing, 3)
+        _, peak = process_cost([*command, "check", "shop", "all.csv"], folder)
+        _, reading = process_cost([sys.executable, "-c", "import pandas; pandas.read_csv('all.csv')"], folder)
+        report("datapro check, 1,000,000 rows / read_csv, peak memory", peak, reading, 2, "MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--only", default="verify,gx,learn,command")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        measure(args.corpus, Path(folder), args.only.split(","))
+
+
+if __name__ == "__main__":
+    main()
