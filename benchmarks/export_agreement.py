@@ -22,7 +22,7 @@ from datapro.pages.text import Element
 from datapro.wrappers.export import export_wrapper
 from datapro.wrappers.export.selectors import places
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.running import collect, find_rows, read_column, refine
+from datapro.wrappers.running import collect, find_rows, is_blank, read_column, refine
 
 CODE_STYLES = ("parsel", "soup")
 
@@ -103,7 +103,7 @@ def compare_code(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> 
 
 
 def compare_selectors(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> None:
-    """The selectors that stand for `column`, `label` and `ld`, in the rows where the rule gives a value."""
+    """The selectors that stand for `column`, `label` and `ld`, apart for the rows with a value and those without."""
     for template in wrapper._templates:
         for rule in template.rules.values():
             key = next((key for key in ("ld", "label", "column") if getattr(rule, key)), None)
@@ -112,10 +112,15 @@ def compare_selectors(problem: Problem, wrapper: datapro.Wrapper, scores: Scores
             for sample in problem.before + problem.after:
                 page = sample.page()
                 rows = [row for row in find_rows(template.rows, page) if isinstance(row, Element)]
-                cells = read_column(rule.but(fallback=None), rows, page)
-                if filled := {row: cell for row, cell in zip(rows, cells, strict=True) if cell}:
-                    found = [_pasted(rule, Selector(root=row, type="html"), page._base) for row in filled]
-                    scores.add(f"selectors: fields by {key}", problem, _unspaced(filled.values()), _unspaced(found))
+                parts: dict[str, dict[Element, Any]] = defaultdict(dict)
+                for row, cell in zip(rows, read_column(rule.but(fallback=None), rows, page), strict=True):
+                    if not is_blank(cell):
+                        parts["values"][row] = cell
+                    elif key != "column":  # most such rows are headers, which the note says to skip
+                        parts["gaps"][row] = cell
+                for part, cells in parts.items():
+                    found = [_pasted(rule, Selector(root=row, type="html"), page._base) for row in cells]
+                    scores.add(f"selectors: {key}, {part}", problem, _unspaced(cells.values()), _unspaced(found))
 
 
 def _pasted(rule: Rule, row: Selector, base: str) -> Any:

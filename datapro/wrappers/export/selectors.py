@@ -13,6 +13,7 @@ from datapro.wrappers.wrapper import Template, Wrapper
 _Entry = tuple[str, str]  # a kind of selector or step, and its text
 _PREFACE = """Run each selector of a field on the matches of the one before it.
 Unless a note says otherwise, take the text of the first match that has any, with white space collapsed."""
+_HEADER_ROWS = 3  # each row looks for the header anew, so a search of the whole table takes minutes on a long one
 _CONVERSIONS = {
     "url": "make it an absolute URL",
     "number": "read the first number in it",
@@ -64,12 +65,14 @@ def _block(title: str, entries: list[_Entry]) -> str:
 def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
     """The selectors that lead to the value, each to be run on what the one before gave."""
     if rule.ld:
+        reference = ("note", "where an object holds only an @id, look for the object with that @id")
+        is_own_value = bool(rule.json and rule.json.isidentifier())  # so no reference is followed on the way
         return [
             *([("note", "start from the whole page")] if in_row else []),
             ("css", 'script[type*="ld+json"]'),
             ("jmespath", _type_jmespath(rule.ld)),
             *([("jmespath", rule.json)] if rule.json else []),
-            ("note", "where an object holds only an @id, look for the object with that @id"),
+            *([] if is_own_value else [reference]),
         ]
     entries: list[_Entry] = []
     inner = bool(rule.css or rule.xpath or rule.attr)
@@ -77,6 +80,8 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
         entries.append(("xpath", _column_xpath(rule.column)))
         named = f"under {literal(rule.column)}" if isinstance(rule.column, str) else f"in column {rule.column}"
         entries.append(("note", f"the cell {named}, if no cell spans rows or columns; skip the rows of headers"))
+        if isinstance(rule.column, str):
+            entries.append(("note", f"the header must be in the first {_HEADER_ROWS} rows of the table"))
     if rule.label:
         entries.append(("xpath", _label_xpath(rule.label, element=inner)))
         entries.append(
@@ -152,8 +157,10 @@ def _type_jmespath(name: str) -> str:
 def _column_xpath(column: str | int) -> str:
     if isinstance(column, int):
         return f"./*[{column}]"
-    header = f"(ancestor::table[1]//tr/*[{_is_label('.', column)}])[1]"
-    return f"./*[count({header} | {header}/preceding-sibling::*)]"
+    # lxml stops early at `tr[2]`, but not at `tr[position() < 3]`.
+    top = " | ".join(f"ancestor::table[1]/descendant::tr[{n + 1}]" for n in range(_HEADER_ROWS))
+    header = f"({top})/*[{_is_label('.', column)}]"
+    return f"./*[count(({header})[1] | ({header})[1]/preceding-sibling::*)]"
 
 
 def _label_xpath(label: str, *, element: bool) -> str:

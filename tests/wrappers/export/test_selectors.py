@@ -37,8 +37,13 @@ def test_the_listing():
         '  css       script[type*="ld+json"]',
         """  jmespath  [@, "@graph", mainEntity][] | [?contains(to_array("@type"), 'Offer')]""",
         "  jmespath  p",
-        "  note      where an object holds only an @id, look for the object with that @id",
     ]
+
+
+@pytest.mark.parametrize(("path", "noted"), [("name", False), ("author.name", True), ("image[0].url", True)])
+def test_references_are_mentioned_where_a_path_can_cross_one(path, noted):
+    listing = export_wrapper(Wrapper({"fields": {"x": {"ld": "Recipe", "json": path}}}), "selectors")
+    assert ("holds only an @id" in listing) == noted
 
 
 @pytest.mark.parametrize(
@@ -52,6 +57,10 @@ def test_the_listing():
         (None, {"ld": "Offer", "json": "p"}, LINKED, ["a", "b", "c"]),
         ("tr + tr", {"column": "Beds"}, TABLE, ["4"]),
         ("tr + tr", {"column": "Free beds"}, TABLE.replace(" BEDS", "Free<br>beds"), ["4"]),
+        ("tr:last-child", {"column": "Beds"}, TABLE.replace("<table>", "<table>" + "<tr><td>Title" * 2), ["4"]),
+        # The search for a header ends there, or each row would read the whole table.
+        ("tr:last-child", {"column": "Beds"}, TABLE.replace("<table>", "<table>" + "<tr><td>Title" * 3), []),
+        ("tbody tr", {"column": "Beds"}, "<table><thead><tr><th>Town<th>Beds<tbody><tr><td>Ayr<td>4</table>", ["4"]),
         ("tr + tr", {"column": 1}, TABLE, ["Ayr"]),
         ("tr + tr", {"column": "Beds", "css": "a", "attr": "href"}, TABLE, ["/a"]),
         ("tr + tr", {"column": "Staff"}, TABLE, []),
