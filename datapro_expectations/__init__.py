@@ -1,5 +1,8 @@
 """DataPro's checks as Great Expectations. Importing this package registers them with GX."""
 
+# GX's own store. A context whose settings take it from here imports this package before it loads any suite.
+from great_expectations.data_context.store import ExpectationsStore
+
 from datapro_expectations.expectations import (
     ExpectColumnValuesToMatchPrototype,
     ExpectTableRowsPerPageToMatchBaseline,
@@ -13,6 +16,7 @@ __all__ = [
     "ExpectColumnValuesToMatchPrototype",
     "ExpectTableRowsPerPageToMatchBaseline",
     "ExpectTableToMatchProfile",
+    "ExpectationsStore",
     "OfflineView",
     "build_suite",
     "offline_site",

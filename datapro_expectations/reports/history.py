@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from datapro.sources.config.times import parse_zone
-from datapro.sources.jobs.status import SourceStatus, fleet_status
+from datapro.sources.jobs.status import SourceStatus
+from datapro.sources.jobs.status import _status as source_status
 from datapro.sources.project import Project
 from datapro.store import incidents, repairs, runs, sources
 from datapro.store.incidents import Incident
@@ -27,8 +28,8 @@ class History:
 
     @classmethod
     def read(cls, project: Project, name: str) -> "History":
-        (status,) = fleet_status(project, [name])
         with project.store.reading() as db:
+            status = source_status(project, db, name)
             past = runs.recent(db, name), repairs.recent(db, name), incidents.recent(db, name, INCIDENTS_SHOWN)
             return cls(project, status, *past, sources.state(db, name).url_model)
 

@@ -1,9 +1,11 @@
 """The page of one repair: what was found, why, and how to accept it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from datapro.store import repairs
-from datapro.store.repairs import StoredRepair
+from datapro.store.documents import DocumentUnreadable
+from datapro.store.repairs import State, StoredRepair
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, Page
 from datapro_expectations.reports.history import History
@@ -23,5 +25,13 @@ def repair_page(history: History, repair: StoredRepair) -> Page:
         state = {"is_external": is_external, "is_in_use": is_in_use}
         yield Block("repair", repair=repair, result=result, fields=fields, run=run, zone=history.zone, **state)
 
-    facts = repair, run and run.id, is_external, is_in_use, history.zone
+    facts = repair, _picks(history, repair), run and run.id, is_external, is_in_use, history.zone
     return Page(places.repair(name, repair.id), f"Repair {repair.id}", name, facts, blocks)
+
+
+def _picks(history: History, repair: StoredRepair) -> list[int | None]:
+    """Picking another candidate changes a proposal, and maybe not its summary."""
+    if repair.state == State.PROPOSED:
+        with suppress(DocumentUnreadable), history.project.store.reading() as db:
+            return [field.rank for field in repairs.result(db, repair.id).fields.values()]
+    return []

@@ -22,7 +22,9 @@ def url_page(history: History) -> Page:
             classes, statistics = tables.prototype_table(model), tables.statistics_table(model)
             yield Block(
                 "urls",
-                classes=classes.rows,
+                classes=[
+                    (*named, _count(links), _count(hubs), example) for *named, links, hubs, example in classes.rows
+                ],
                 wanted={prototype: model.regex(prototype) for prototype in wanted_prototypes(project, name)},
                 statistics=dict(zip(statistics.header, statistics.rows[0], strict=True)),
                 tree=Markup(redact(pictures.tree_svg(model))),
@@ -30,3 +32,7 @@ def url_page(history: History) -> Page:
             )
 
     return Page(places.urls(name), "URL classes", name, (history.url_model, project.source(name).crawl), blocks)
+
+
+def _count(cell: str) -> int:
+    return int(cell.replace(",", ""))

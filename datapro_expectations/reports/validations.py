@@ -54,6 +54,6 @@ def validation_sections(path: Path) -> list[RenderedSectionContent]:
     """GX's page of a saved result. There is none for a run that was checked without GX."""
     try:
         validation = expectationSuiteValidationResultSchema.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError, ValidationError):
+    except (OSError, TypeError, ValueError, ValidationError):
         return []
     return list(_ResultRenderer().render(validation).sections)

@@ -1,6 +1,8 @@
 """The plugin in a GX project that is not DataPro's."""
 
 import json
+import subprocess
+import sys
 from datetime import UTC, datetime
 
 import great_expectations as gx
@@ -34,6 +36,15 @@ def test_a_stored_checkpoint_judges_as_before(profile, tmp_path):
         assert verdict_of(result) == profile.verify(datapro.Run(rows, pages=6), **tuning)
     stored = reopened.validation_results_store
     assert sorted(verdict_of(stored.get(key)).status for key in stored.list_keys()) == ["fail", "pass"]
+
+
+def test_a_context_can_import_the_plugin_itself(profile, tmp_path):
+    suite = gx.get_context(project_root_dir=tmp_path, mode="file").suites.add(build_suite(profile, "shop"))
+    settings, line = tmp_path / "gx/great_expectations.yml", "    class_name: ExpectationsStore\n"
+    settings.write_text(settings.read_text().replace(line, f"{line}    module_name: datapro_expectations\n"))
+    script = "import great_expectations as gx; print(len(gx.get_context(mode='file').suites.get('shop').expectations))"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.stdout == f"{len(suite.expectations)}\n", done.stderr
 
 
 def test_a_suite_written_as_json_loads(profile):

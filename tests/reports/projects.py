@@ -10,7 +10,7 @@ from datapro.sources.jobs.learning import learn_source
 from datapro.sources.jobs.repairing import repair_source
 from datapro.sources.jobs.urls import learn_model
 from datapro_expectations.checkpoints import run_checkpoint
-from datapro_expectations.reports import write_fleet_page, write_run_page
+from datapro_expectations.reports import write_fleet_page, write_run_page, write_url_page
 from tests.expectations.shop import FAULTS, products
 from tests.projects import Clock, configure
 
@@ -108,6 +108,7 @@ def fleet_with_a_past(folder):
     run(project, "tiny", products(3, seed=1))
     break_and_repair(project, "shop")
     learn_model(project, "links")
+    write_url_page(project, "links")
     write_fleet_page(project)
     return project
 
@@ -127,5 +128,6 @@ def hostile_project(folder):
     learn(project, "odd")
     run(project, "odd")
     learn_model(project, "links")
+    write_url_page(project, "links")
     write_fleet_page(project)
     return project
