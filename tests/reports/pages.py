@@ -18,7 +18,7 @@ def text(path):
 
 
 def reachable(index):
-    """Every page that links lead to from the index. Fails on a link that is dead or leaves the folder, or half a page."""
+    """The pages that the index leads to. Fails on half a page, and on a link that is dead or leaves the folder."""
     seen, waiting = {index}, [index]
     while waiting:
         page = waiting.pop()

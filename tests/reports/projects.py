@@ -14,7 +14,6 @@ from datapro_expectations.reports import write_fleet_page, write_run_page, write
 from tests.expectations.shop import FAULTS, products
 from tests.projects import Clock, configure
 
-
 # Markup, a script, template syntax of Jinja and of GX, a remote image and a reversal of the text's direction.
 HOSTILE = (
     """</td></code><script>document.title='ran'</script><img src="http://127.0.0.1:9/x">{{ 7*191 }}$column\u202e"""
