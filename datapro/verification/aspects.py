@@ -1,13 +1,15 @@
 """The aspects in which values are compared, how steady each is, and how a change in it is worded.
 
-A value has *options* in an aspect: `$9.50` has `$N` for "notation" and `point` for "decimal mark". An aspect that a value
-cannot show, as `05/06/2024` cannot show the order of day and month, leaves that value out.
+A value has *options* in an aspect: `$9.50` has `$N` for "notation" and `point` for "decimal mark". An aspect that a
+value cannot show, as `05/06/2024` cannot show the order of day and month, leaves that value out.
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from datapro.verification.statistics import Firmness
+
+_Watch: TypeAlias = Literal["both", "rise", "fall", "neither"]
 
 # Debris is a fault at any share that is not a stray row.
 DEBRIS = Firmness(drift=1 / 400, mixing=0.1, prior=0.02, effect=0.03, damping=0.75)
@@ -24,22 +26,28 @@ class Aspect:
     """`wording` completes "values ..." for an option, and `unseen` for options that were never seen.
 
     `watch` says which moves of an option's share are tested. Where `unseen` is given, all unseen options are also
-    tested together.
+    tested together. An aspect that `follows_content` moves in free text whenever other things are listed.
     """
 
     code: str
     firmness: Firmness
     wording: str
     unseen: str = ""
-    watch: Literal["both", "rise", "fall", "neither"] = "both"
+    watch: _Watch = "both"
+    follows_content: bool = False
 
     def phrase(self, option: str) -> str:
         return self.wording.format(option)
 
 
+def _of_text(wording: str, unseen: str = "", watch: _Watch = "both") -> Aspect:
+    return Aspect("format_changed", SHAPE, wording, unseen, watch, follows_content=True)
+
+
 ASPECTS = {
     "debris": Aspect("garbled_text", DEBRIS, "hold {}", watch="rise"),
     "stand-in": Aspect("placeholder", DEBRIS, "are {}", watch="rise"),
+    "cut": Aspect("text_truncated", NOTATION, "end in {}", watch="rise"),
     "container": Aspect("list_changed", NOTATION, "are {}", watch="rise"),
     "items": Aspect("list_changed", SHAPE, "have at least {} items"),
     "joins": Aspect("list_changed", SHAPE, "have {}", watch="rise"),
@@ -48,6 +56,8 @@ ASPECTS = {
     "padding": Aspect("notation_changed", NOTATION, "that show it are written {}", watch="rise"),
     "month": Aspect("notation_changed", NOTATION, "that show it have the month {}", watch="rise"),
     "language": Aspect("notation_changed", NOTATION, "that show it name the month in {}", watch="rise"),
+    "lettering": Aspect("notation_changed", SHAPE, "are written in {}", watch="rise"),
+    "trailer": Aspect("notation_changed", NOTATION, "have {}", watch="rise"),
     "era": Aspect("notation_changed", NOTATION, "are {}", watch="rise"),
     "decimal mark": Aspect("notation_changed", NOTATION, "that have a fraction mark it with a {}", watch="rise"),
     "grouping": Aspect("notation_changed", NOTATION, "that are large group their digits with {}", watch="rise"),
@@ -55,17 +65,18 @@ ASPECTS = {
     "sign": Aspect("notation_changed", CONTENT, "are {}", watch="rise"),
     "link": Aspect("notation_changed", NOTATION, "are URLs like {}", "fit none of the learned URL shapes", "neither"),
     "digits": Aspect("format_changed", SHAPE, "have at least {} digits", watch="fall"),
-    "start": Aspect("format_changed", SHAPE, "start with <{}>", "fit none of the learned start patterns", "neither"),
-    "end": Aspect("format_changed", SHAPE, "end with <{}>", "fit none of the learned end patterns", "neither"),
+    "nature": Aspect("format_changed", SHAPE, "are {}", watch="rise"),
+    "start": _of_text("start with <{}>", "fit none of the learned start patterns", "neither"),
+    "end": _of_text("end with <{}>", "fit none of the learned end patterns", "neither"),
     "case": Aspect("format_changed", SHAPE, "are in {}"),
     "script": Aspect("format_changed", SHAPE, "are in {} letters"),
-    "opening": Aspect("format_changed", SHAPE, "start with {}", "start in a new way"),
-    "closing": Aspect("format_changed", SHAPE, "end with {}", "end in a new way"),
-    "shape": Aspect("format_changed", SHAPE, "have the shape <{}>", "have a new shape"),
-    "holds": Aspect("format_changed", CONTENT, "hold {}"),
-    "words": Aspect("format_changed", SHAPE, "have at least {} words"),
-    "length": Aspect("format_changed", CONTENT, "have at least {} characters"),
-    "value": Aspect("new_values", SHAPE, "are {}", "are none of the known ones", "neither"),
+    "opening": _of_text("start with {}", "start in a new way"),
+    "closing": _of_text("end with {}", "end in a new way"),
+    "shape": _of_text("have the shape <{}>", "have a new shape"),
+    "holds": Aspect("format_changed", CONTENT, "hold {}", follows_content=True),
+    "words": _of_text("have at least {} words"),
+    "length": Aspect("format_changed", CONTENT, "have at least {} characters", follows_content=True),
+    "value": Aspect("new_values", SHAPE, "are {}", "are none of the known ones", "neither", follows_content=True),
 }
 """In the order in which they are reported: of several changes with one code, the first is the most telling."""
 

@@ -1,10 +1,8 @@
 """The check of one column, from its value counts alone."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import median
 from typing import NamedTuple
 
 from datapro.verification.aspects import ASPECTS, UNSEEN
@@ -12,19 +10,21 @@ from datapro.verification.columns import Column
 from datapro.verification.dates import is_calendar_word
 from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import Observation, Reading, day_of
+from datapro.verification.quantities import read_quantity
+from datapro.verification.scales import scale_findings
 from datapro.verification.settings import Settings, Strictness
-from datapro.verification.shifts import commonest_texts, find_shifts, of_values, ranked_options, sentence
+from datapro.verification.shifts import find_shifts, ranked_options
 from datapro.verification.statistics import Firmness, Fraction, has_risen, pooled
-from datapro.verification.traits import TEXT_KINDS
-from datapro.verification.verdicts import FieldEvidence, Finding, Share
-from datapro.verification.wording import counted, number, percent, quoted, shortened
+from datapro.verification.traits import NUMBER_KINDS, TEXT_KINDS
+from datapro.verification.verdicts import FieldEvidence, Finding, Share, contrast
+from datapro.verification.wording import commonest_texts, counted, percent, quoted
 
 _BLANKS = Firmness(drift=1 / 60, mixing=0.15, prior=0.05, effect=0.12, damping=1.0)
 _REPEATS = Firmness(drift=1 / 20, mixing=0.1, prior=0.2, effect=0.35, damping=1.0)
-_OUTLIERS = Firmness(drift=1 / 40, mixing=0.25, prior=0.05, effect=0.15, damping=0.5)
-_SIDE_TESTS = 1 / 5  # of a field's error budget, for each test in this file
-_SCALE_STEP = math.log10(7)  # the nearest change of scale is tenfold, and prices move a little besides
-_UNIT_STEP = math.log10(1.5)  # miles to kilometres is the nearest change of unit
+_ODD_REPEATS = replace(_REPEATS, drift=1 / 40, effect=0.2)  # a price of zero, or a repeat where there was never one
+_SIDE_TESTS = 1 / 5  # of a field's error budget, for each test but those of the aspects
+_NEARLY_ALWAYS_FILLED = 0.1
+_CLUMPED = 0.2  # of rows with one value
 _FEWEST_DISTINCT = 8  # fewer values share a word or a length by chance
 _SHARES_SHOWN = 5
 
@@ -42,9 +42,9 @@ def check_column(
     column = values if isinstance(values, Column) else Column.from_counts(values, rows)
     reading = Reading(column, field.format)
     strictness = settings.strictness(field.name).shared(field.budget)
-    findings = {f.code: f for f in _compare(field, field.history, reading, strictness, anchor=False)}
+    findings = {f.code: f for f in _compare(field, reading, strictness, anchor=False)}
     if field.recent:
-        for finding in _compare(field, field.accepted, reading, strictness, anchor=True):
+        for finding in _compare(field, reading, strictness, anchor=True):
             message = finding.message.replace("; in the baseline,", "; it crept in, for in the accepted baseline,")
             if finding.severity == "critical":
                 findings.setdefault(finding.code, replace(finding, message=message))
@@ -53,44 +53,35 @@ def check_column(
     return ColumnResult(_without_echoes(settings.applied(findings.values()), findings), _evidence(field, reading))
 
 
-def _compare(
-    field: FieldProfile, past: Sequence[Observation], reading: Reading, strictness: Strictness, *, anchor: bool
-) -> Iterator[Finding]:
+def _compare(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
+    """Against all past runs, or against the `anchor` of accepted runs alone."""
+    past = field.accepted if anchor else field.history
     if reading.observation in past:  # a run that was accepted is good by definition
         return
     side = strictness.shared(_SIDE_TESTS)
-    yield from blank_findings(field.name, past, reading.column, side)
+    # Over months, an optional field comes and goes, and one label may come to fill a field that has few.
+    if not anchor or pooled([run.blank for run in past]).share <= _NEARLY_ALWAYS_FILLED:
+        yield from _blanks(field.name, past, reading.column, side)
     if reading.column.filled:
-        yield from _stuck(field, past, reading, side)
-        yield from _rescaled(field, past, reading, side)
-        yield from find_shifts(field.name, past, reading, strictness, settled_only=anchor)
+        if not anchor or field.kind not in ("category", "boolean"):
+            yield from _stuck(field, past, reading, side)
+        yield from scale_findings(field, reading, side, anchor=anchor)
+        yield from find_shifts(field, reading, strictness, anchor=anchor)
 
 
-def blank_findings(name: str, past: Sequence[Observation], column: Column, strictness: Strictness) -> Iterator[Finding]:
+def _blanks(name: str, past: Sequence[Observation], column: Column, strictness: Strictness) -> Iterator[Finding]:
     before, now = [run.blank for run in past], Fraction(column.rows - column.filled, column.rows)
     usual = pooled(before).share
     # A field that was often blank can still be lost: what counts then is how many values should have come.
     is_lost = not column.filled and all(run.filled for run in past) and _should_have_come(before, column.rows)
     if is_lost or has_risen(before, now, _BLANKS, strictness):
         found = f"{column.rows - column.filled:,} of {counted(column.rows, 'row')} are blank"
-        expected = f"{percent(usual) if usual else 'none'} were"
-        rule = {"blank": True}
-        yield Finding(
-            "blank_values",
-            name,
-            "critical",
-            sentence(found, expected),
-            f"{expected} blank",
-            found,
-            (),
-            int(now.part),
-            rule,
-        )
+        expected = f"{percent(usual) if usual else 'none'} were blank"
+        yield contrast("blank_values", name, found, expected, rows=int(now.part), rule={"blank": True})
     elif usual == 1 and column.filled:
         found = f"{column.filled:,} of {counted(column.rows, 'row')} have a value"
-        examples = commonest_texts(list(column.sample.items()))
-        message = sentence(found, "the field was always blank")
-        yield Finding("new_field", name, "info", message, "always blank", found, examples, column.filled)
+        examples, expected = column.sample.items(), "the field was always blank"
+        yield contrast("new_field", name, found, expected, severity="info", examples=examples, rows=column.filled)
 
 
 def _should_have_come(blanks: list[Fraction], rows: int) -> bool:
@@ -105,100 +96,24 @@ def _stuck(
     column = reading.column
     value, count = column.commonest
     before = [Fraction(run.commonest - 1, run.filled - 1) for run in past if run.filled > 1]
-    now = Fraction(count - 1, column.filled - 1)
-    if not has_risen(before, now, _REPEATS, strictness):
+    now, usual = Fraction(count - 1, column.filled - 1), pooled(before).share
+    quantity = read_quantity(value) if field.kind in NUMBER_KINDS else None
+    is_odd = (quantity.size == 0 and field.kind == "money") if quantity else usual == 0
+    if not has_risen(before, now, _ODD_REPEATS if is_odd else _REPEATS, strictness):
         return
-    usual = pooled(before).share
     if field.kind == "date":
         day, latest = day_of(value), max((run.latest or "" for run in past), default="")
-        if day is None or day >= latest or now.share < 1:  # a day's new rows rightly share their date
+        # A day's new rows rightly share their date, and so does a page of a list in which dates came in clumps.
+        if day is None or day > latest or now.share < 1 or usual >= _CLUMPED:
             return
     # Short of filling the field, a repeated value is a fault only where values hardly ever repeated.
-    if now.share < 0.95 and (usual > 0.05 or field.kind == "category"):
-        return
-    found = f"{count:,} of {column.filled:,} values are {quoted(value)}"
-    expected = f"the commonest value filled {percent(pooled([Fraction(r.commonest, r.filled) for r in past]).share)}"
-    rule = {"text": value}
-    yield Finding(
-        "stuck_value",
-        field.name,
-        "critical",
-        sentence(found, expected),
-        expected,
-        found,
-        (shortened(value, 200),),
-        count,
-        rule,
-    )
-
-
-def _rescaled(
-    field: FieldProfile, past: Sequence[Observation], reading: Reading, strictness: Strictness
-) -> Iterator[Finding]:
-    before, now = [run.sizes for run in past if run.sizes], reading.observation.sizes
-    if not before or not now:
-        return
-    usual = median(sizes.median for sizes in before)
-    low, high = min(sizes.low for sizes in before), max(sizes.high for sizes in before)
-    step, moved = _SCALE_STEP * math.sqrt(strictness.effect), now.median - usual
-    is_counter = _is_counter(field)
-    if is_row_number(field):
-        return
-    logs = [(text, count, math.log10(quantity.size)) for text, count, quantity in reading.quantities]
-    whole = sum(math.sqrt(count) for _, count, _ in logs)
-    seen = sum(min(run.distinct, run.filled) for run in past if run.sizes)
-
-    def outside(least: float, most: float, share_before: float) -> list[tuple[str, int]]:
-        most = math.inf if is_counter else most
-        out = [(text, count) for text, count, size in logs if not least <= size <= most]
-        part = Fraction(sum(math.sqrt(count) for _, count in out), whole)
-        return out if has_risen([Fraction(share_before * seen, seen)], part, _OUTLIERS, strictness) else []
-
-    least, most = min(sizes.least for sizes in before), max(sizes.most for sizes in before)
-    bounds, severity = (min(least, low - step), max(most, high + step)), "critical"
-    offenders = outside(*bounds, 0)
-    if not offenders and abs(moved) >= step:
-        quartiles = min(s.lower_quartile for s in before), max(s.upper_quartile for s in before)
-        bounds = (-math.inf, high) if moved > 0 else (low, math.inf)
-        if abs(moved) >= 1.5 * (quartiles[1] - quartiles[0]):
-            offenders = outside(*bounds, 0.05)
-    if not offenders and abs(moved) >= _UNIT_STEP and (now.low > most or now.high < least):
-        # So far from a narrow range is a new unit, or else the next part of a list sorted by this field.
-        bounds, severity = (least, most), "critical" if len(before) >= 3 and abs(moved) > most - least else "warning"
-        offenders = outside(*bounds, 1 / (seen + 1))
-    if offenders:
-        hits, total = sum(count for _, count in offenders), sum(count for _, count, _ in logs)
-        scale = reading.column.filled / sum(reading.column.sample.values())
-        found = f"{of_values(hits, total, scale)} are out of scale, with a median of {number(10**now.median)}"
-        expected = f"most were between {number(10**low)} and {number(10**high)}, around {number(10**usual)}"
-        rule = {"outside": [bound if math.isfinite(bound) else None for bound in bounds]}
-        yield Finding(
-            "scale_changed",
-            field.name,
-            severity,  # type: ignore[arg-type]
-            sentence(found, expected),
-            expected,
-            found,
-            commonest_texts(offenders),
-            min(reading.column.filled, round(hits * scale)),
-            rule,
-        )
-
-
-def _is_counter(field: FieldProfile) -> bool:
-    """Ids and running totals: whole, all different, and not round as prices are. They may grow without limit."""
-    texts = list(field.sample)
-    distinct = all(run.distinct >= 0.98 * run.filled for run in field.history)
-    round_share = sum(text[-1] in "059" for text in texts) / max(1, len(texts))
-    return field.kind == "number" and distinct and round_share <= 0.6 and all(map(str.isdecimal, texts))
-
-
-def is_row_number(field: FieldProfile) -> bool:
-    """Row numbers and ranks, which fill their range and may start anywhere."""
-    runs = [run for run in field.history if run.sizes]
-    return _is_counter(field) and all(
-        10**run.sizes.most - 10**run.sizes.least <= 2 * run.distinct for run in runs if run.sizes
-    )
+    least = 0.0 if usual <= 0.05 and field.kind != "category" else 0.95 if usual < _CLUMPED else 1.0
+    if now.share >= least:
+        found = f"{count:,} of {column.filled:,} values are {quoted(value)}"
+        filled = pooled([Fraction(run.commonest, run.filled) for run in past]).share
+        expected = f"the commonest value filled {percent(filled)}"
+        rule = {"text": value}
+        yield contrast("stuck_value", field.name, found, expected, examples=[(value, count)], rows=count, rule=rule)
 
 
 def _against_sample(field: FieldProfile, reading: Reading, strictness: Strictness) -> Iterator[Finding]:
@@ -210,50 +125,36 @@ def _against_sample(field: FieldProfile, reading: Reading, strictness: Strictnes
 
 
 def _truncated(name: str, known: list[str], reading: Reading) -> Iterator[Finding]:
-    """Values pile up at a greatest length that many used to exceed."""
+    """Values pile up at a greatest length that many used to exceed. A counter that starts again loses only a digit."""
     limit = max(map(len, reading.values))
     cut = [(text, count) for text, count in reading.values.items() if len(text) >= limit - 1]
-    longer = sum(len(text) > limit for text in known) / len(known)
+    longer = sum(len(text) > limit + 2 for text in known) / len(known)
     as_long = sum(limit - 1 <= len(text) <= limit for text in known) / len(known)
-    share = len(cut) / len(reading.values)
-    if limit >= 10 and len(cut) >= _FEWEST_DISTINCT and longer >= 0.15 and share >= as_long + max(0.15, longer / 2):
-        hits = sum(count for _, count in cut)
-        scale = reading.column.filled / sum(reading.column.sample.values())
-        found = f"{of_values(hits, sum(reading.values.values()), scale)} stop at {limit} characters"
-        expected = f"{percent(longer)} were longer"
-        rows, rule = min(reading.column.filled, round(hits * scale)), {"length": limit - 1}
-        yield Finding(
-            "text_truncated",
-            name,
-            "critical",
-            sentence(found, expected),
-            expected,
-            found,
-            commonest_texts(cut),
-            rows,
-            rule,
-        )
+    is_pile = as_long < 0.4 and len(cut) / len(reading.values) >= as_long + max(0.15, longer / 2)
+    if limit >= 10 and len(cut) >= _FEWEST_DISTINCT and longer >= 0.15 and is_pile:
+        values, rows = reading.extent(cut)
+        found, expected = f"{values} stop at {limit} characters", f"{percent(longer)} were longer"
+        yield contrast("text_truncated", name, found, expected, examples=cut, rows=rows, rule={"length": limit - 1})
 
 
 def _glued(name: str, known: list[str], reading: Reading) -> Iterator[Finding]:
-    """Nearly every value has gained the same word at one end, and is longer by it."""
+    """Nearly every value has gained the same word at one end, and is longer by it or has the old end just inside."""
     for side, verb in ((0, "start"), (-1, "end")):
         words = Counter(text.split(" ")[side] for text in reading.values)
         word, count = words.most_common(1)[0]
-        if count < 0.9 * len(reading.values) or not word.isalpha() or is_calendar_word(word):
+        bare = word.strip("!:()[]")
+        if count < 0.9 * len(reading.values) or not bare.isalpha() or is_calendar_word(bare):
             continue
         before = Counter(text.split(" ")[side] for text in known)
-        gained = _mean_words(list(reading.values)) - _mean_words(known)
-        if not before[word] and before.most_common(1)[0][1] < len(known) / 2 and gained >= 0.7:
-            glued = [(text, n) for text, n in reading.values.items() if text.split(" ")[side] == word]
-            hits = sum(n for _, n in glued)
-            scale = reading.column.filled / sum(reading.column.sample.values())
-            found = f"{of_values(hits, sum(reading.values.values()), scale)} {verb} with {quoted(word)}"
-            rows, rule = min(reading.column.filled, round(hits * scale)), {"word": word, "side": side}
-            message = sentence(found, "none did")
-            yield Finding(
-                "format_changed", name, "critical", message, "no common word", found, commonest_texts(glued), rows, rule
-            )
+        if before[word] or before.most_common(1)[0][1] >= len(known) / 2:
+            continue
+        glued = [(text, n) for text, n in reading.values.items() if text.split(" ")[side] == word]
+        inner = [text.split(" ")[:: 1 + 2 * side][1:3] for text, _ in glued]
+        shifted = sum(any(map(before.__contains__, near)) for near in inner) >= 0.7 * len(glued)
+        if shifted or _mean_words(list(reading.values)) - _mean_words(known) >= 0.7:
+            values, rows = reading.extent(glued)
+            found, rule = f"{values} {verb} with {quoted(word)}", {"word": word, "side": side}
+            yield contrast("format_changed", name, found, "none did", examples=glued, rows=rows, rule=rule)
 
 
 def _mean_words(texts: list[str]) -> float:

@@ -16,7 +16,7 @@ from datapro.verification.keys import Keys, arrow_strings, cell_keys, cells_at, 
 Counts: TypeAlias = NDArray[np.int64]
 
 SAMPLE_ROWS = 600
-"""Formats are judged on this many rows. The smallest fault that is reported, 3% of rows, puts about 18 in the sample."""
+"""Formats are judged on this many rows. The smallest reported fault, 3% of rows, puts about 18 in the sample."""
 
 _PROBED_CELLS = 2000  # if these all differ, so do most, and looking for equal cells costs more than it saves
 
@@ -137,4 +137,4 @@ def _hardly_repeats(cells: "Sequence[Any] | pd.Series[Any]") -> bool:
 def _blank_positions(sorted_keys: Keys) -> NDArray[np.intp]:
     positions = np.searchsorted(sorted_keys, _BLANK_KEYS)
     positions, wanted = positions[positions < len(sorted_keys)], _BLANK_KEYS[positions < len(sorted_keys)]
-    return positions[sorted_keys[positions] == wanted]
+    return positions.compress(sorted_keys[positions] == wanted)

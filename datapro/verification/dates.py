@@ -31,12 +31,14 @@ _MONTH_NAMES = {
     "νοεμβριου δεκεμβριου",
 }
 _WEEKDAY_NAMES = (
-    "monday tuesday wednesday thursday thurs friday saturday sunday montag dienstag mittwoch donnerstag freitag samstag "
-    "sonnabend sonntag lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miercoles jueves viernes "
-    "sabado domingo lunedi martedi mercoledi giovedi venerdi sabato domenica segunda terca quarta quinta sexta "
-    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag mandag tisdag tirsdag onsdag torsdag fredag lordag "
-    "sondag søndag lørdag poniedziałek wtorek sroda czwartek piatek sobota niedziela понедельник вторник среда четверг "
-    "пятница суббота воскресенье"
+    "monday tuesday wednesday thursday thurs friday saturday sunday "
+    "montag dienstag mittwoch donnerstag freitag samstag sonnabend sonntag "
+    "lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miercoles jueves viernes sabado domingo "
+    "lunedi martedi mercoledi giovedi venerdi sabato domenica segunda terca quarta quinta sexta "
+    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag "
+    "mandag tisdag tirsdag onsdag torsdag fredag lordag sondag søndag lørdag "
+    "poniedziałek wtorek sroda czwartek piatek sobota niedziela "
+    "понедельник вторник среда четверг пятница суббота воскресенье"
 )
 _SHORT_WEEKDAYS = "mo di mi do fr sa so пн вт ср чт пт сб вс"
 
@@ -104,7 +106,7 @@ class DateReading:
     padding: str | None = None
     month_spelling: str | None = None
     language: str | None = None
-    has_time: bool = False
+    has_month_name: bool = False
     day: tuple[int, int, int] | None = None  # year, month, day; where the order is open, the later reading
 
 
@@ -143,10 +145,10 @@ def read_date(text: str) -> DateReading | None:
         return None
     notation = "".join(space + shown for space, (_, shown) in zip(spaces, parts, strict=True)).replace(" ,", ",")
     if not is_date:
-        return DateReading(notation, has_time=True)
+        return DateReading(notation)
     if numeric:
-        return _numeric_date(notation, numbers[:3], has_time)
-    return _named_date(notation, numbers, _MONTHS[_plain(pieces[months[0]]["word"])], has_time)
+        return _numeric_date(notation, numbers[:3])
+    return _named_date(notation, numbers, _MONTHS[_plain(pieces[months[0]]["word"])])
 
 
 def _part(piece: re.Match[str], *, is_month: bool) -> tuple[str, str]:
@@ -167,7 +169,7 @@ def _part(piece: re.Match[str], *, is_month: bool) -> tuple[str, str]:
     return ("" if piece[0] == "#" else piece[0]), piece[0]
 
 
-def _numeric_date(notation: str, numbers: list[str], has_time: bool) -> DateReading | None:
+def _numeric_date(notation: str, numbers: list[str]) -> DateReading | None:
     values = [int(number) for number in numbers] + [1]
     order = None
     if len(numbers[0]) == 4:
@@ -183,10 +185,10 @@ def _numeric_date(notation: str, numbers: list[str], has_time: bool) -> DateRead
     month, day = (second, first) if first > 12 or (second <= 12 and second > first) else (first, second)
     if len(numbers[0]) == 4 and first <= 12:
         month, day = first, second
-    return DateReading(notation, order, _padding(short), has_time=has_time, day=(_full_year(year), month, day))
+    return DateReading(notation, order, _padding(short), day=(_full_year(year), month, day))
 
 
-def _named_date(notation: str, numbers: list[str], month: _Month, has_time: bool) -> DateReading | None:
+def _named_date(notation: str, numbers: list[str], month: _Month) -> DateReading | None:
     short = [number for number in numbers if len(number) <= 2]
     years = [int(number) for number in numbers if len(number) == 4] or [int(number) for number in short[1:]]
     day = int(short[0]) if short else 1
@@ -197,7 +199,7 @@ def _named_date(notation: str, numbers: list[str], month: _Month, has_time: bool
         padding=_padding(short[:1]),
         month_spelling=month.spelling if month.number in _ALWAYS_SHORTENED else None,
         language=next(iter(month.languages)) if len(month.languages) == 1 else None,
-        has_time=has_time,
+        has_month_name=True,
         day=(_full_year(years[-1]), month.number, day) if years else None,
     )
 

@@ -8,7 +8,8 @@ _SEARCHED = 4000  # characters at each end of a long text
 _TRAIL = "[\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ]"
 _DEBRIS = {
     "wrongly decoded characters": re.compile(
-        f"[ÂÃ]{_TRAIL}|[ÄÅ][\x80-\xbf‚„…†‡™›Ÿ]|[â-é]{_TRAIL}{{2}}|(?:[Î-ÑØÙ×]{_TRAIL}){{2}}|ðŸ|ï»¿|\ufffd|[\\w.,:]Â(?: |$)"
+        f"[ÂÃ]{_TRAIL}|[ÄÅ][\x80-\xbf‚„…†‡™›Ÿ]|[â-é]{_TRAIL}{{2}}"
+        f"|(?:[Î-ÑØÙ×]{_TRAIL}){{2}}|ðŸ|ï»¿|\ufffd|[\\w.,:]Â(?: |$)"
     ),
     "HTML tags": re.compile(r"</[a-zA-Z][\w:-]*>|<[a-zA-Z][\w:-]*(?: ?/?>| [\w:-]+=)|<!--|<!\[CDATA\["),
     "HTML entities": re.compile(r"&(?:[a-zA-Z]{2,8}\d{0,2}|#\d{2,7}|#[xX][0-9a-fA-F]{2,6});"),
@@ -22,10 +23,10 @@ _DEBRIS = {
 _SUSPECT = re.compile(r"[^ -%'-;=-Z^-z]|b['\"]|=")  # every kind of debris holds one of these
 
 _STAND_IN = re.compile(
-    r"(?i)\{\{.{0,60}\}\}|\$\{.{1,60}\}|<%.{1,60}%>|^%\(?\w*\)?[sd]$|^\{\w*\}$|\bundefined\b|(?-i:\bNaN\b)|^invalid date$"
+    r"(?i)\{\{.{0,60}\}\}|\$\{.{1,60}\}|<%.{1,60}%>|^%\(?\w*\)?[sd]$|^\{\w*\}$|\bundefined\b|(?-i:\bNaN\b)"
     r"|^(?:loading|please wait|wird geladen|chargement|cargando|caricamento)(?: \w+)? ?(?:\.{2,}|…)?$|^lorem ipsum"
     r"|^data:image/|^(?:sign|log) ?in to |^(?:access denied|just a moment\.*|(?:404 |page )+not found)$"
-    r"|^#(?:ref!|value!|name\?|div/0!)$|^javascript:|^about:blank$"
+    r"|^#(?:ref!|value!|name\?|div/0!)$|^javascript:|^about:blank$|^invalid date$"
 )
 _LONGEST_STAND_IN = 400
 

@@ -25,6 +25,8 @@ _KEPT_VALUES = 400
 _KEPT_CHARACTERS = 60_000  # for one field, so that a field of articles does not fill the disk
 _FEWEST_KEPT = 8
 _LONGEST_KEPT = 12_000
+_ONE_SHAPE = 0.9
+_TEMPLATED_TOKEN_VARIANCE = 0.5  # about one token more or less in every other value
 _RENEWED = 0.25  # the share of the kept sample that a passed run replaces
 
 
@@ -58,6 +60,15 @@ class FieldProfile:
     @property
     def blank_share(self) -> float:
         return pooled([run.blank for run in self.history]).share
+
+    @property
+    def is_templated(self) -> bool:
+        """Whether a template gives the values their shape, as for telephone numbers, and not their content."""
+        shapes = [run.tallies["shape"] for run in self.accepted if "shape" in run.tallies]
+        options = {option for tally in shapes for option in tally.options}
+        commonest = max((pooled([tally.fraction(option) for tally in shapes]).share for option in options), default=0)
+        is_even = commonest >= _ONE_SHAPE and self.prototype.token_variance <= _TEMPLATED_TOKEN_VARIANCE
+        return self.kind == "identifier" or (self.kind == "text" and is_even)
 
     @cached_property
     def values(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from datapro.verification.keys import text_keys
 from datapro.verification.quantities import Quantity, read_quantity
 from datapro.verification.statistics import Fraction
 from datapro.verification.traits import NUMBER_KINDS, Format, Traits, single_values
+from datapro.verification.wording import percent
 
 _MOST_OPTIONS = 48  # kept for each aspect; rarer ones are only counted together
 _QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
@@ -160,6 +161,15 @@ class Reading:
     def having(self, aspect: str) -> Iterator[tuple[str, int, tuple[str, ...]]]:
         """The sampled values that show an aspect, with their counts and options."""
         return ((text, count, traits[aspect]) for text, count, traits in self.traits if aspect in traits)
+
+    def extent(self, offenders: Iterable[tuple[str, int]], among: int | None = None) -> tuple[str, int]:
+        """How many values these sampled ones stand for, in words such as `3 of 50 values`, and how many rows."""
+        count, whole = sum(count for _, count in offenders), among or sum(self.values.values())
+        scale = self.column.filled / sum(self.column.sample.values())
+        rows = min(self.column.filled, round(count * scale))
+        if scale == 1:
+            return f"{count:,} of {whole:,} values", rows
+        return f"{percent(count / whole)} of about {round(whole * scale):,} values", rows
 
     def _sizes(self) -> Sizes | None:
         if not self.quantities:

@@ -22,7 +22,7 @@ def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: 
     rule, name = finding._rule, finding.field
     if "repeats" in rule:
         return repeating_rows(table, rule["repeats"])
-    if name not in table.columns:
+    if name is None or name not in table.columns:
         return list(range(table.rows)) if "blank" in rule else []
     keys, column = table.cell_keys[name], table.columns[name]
     if "blank" in rule:
@@ -36,7 +36,7 @@ def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: 
         if "like" in rule:
             chosen = looks_like([fields[name], fields.get(rule["like"], fields[name])], texts)
         else:
-            chosen = np.fromiter(map(_cell_test(fields[name], rule), texts), dtype=bool, count=len(texts))
+            chosen = np.fromiter(map(_cell_test(fields[name], rule), texts), dtype=np.bool_, count=len(texts))
         at_fault = np.isin(keys, column.keys[chosen])
     else:
         return []

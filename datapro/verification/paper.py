@@ -6,10 +6,9 @@ from datapro.patterns import Pattern, Prototype, token_texts
 from datapro.verification.columns import Column
 from datapro.verification.fields import FieldProfile
 from datapro.verification.settings import SENSITIVITIES, Strictness
-from datapro.verification.shifts import commonest_texts
 from datapro.verification.traits import single_values
 from datapro.verification.verdicts import FieldEvidence, Finding, Share
-from datapro.verification.wording import number
+from datapro.verification.wording import commonest_texts, number
 
 _ALPHA = 0.001  # the paper's, for each field
 _SHARES_SHOWN = 10

@@ -13,12 +13,13 @@ from datapro.records import Records, is_frame
 from datapro.store.documents import DocumentFormat, read_document, write_document
 from datapro.verification import paper
 from datapro.verification.cadence import Cadence
-from datapro.verification.column_checks import check_column, is_row_number
+from datapro.verification.column_checks import check_column
 from datapro.verification.columns import Column
 from datapro.verification.describing import describe_field
 from datapro.verification.fields import ACCEPTED_RUNS, FieldProfile, learn_field
 from datapro.verification.offenders import offending_rows
 from datapro.verification.runs import Run, as_run, pages_of, table_of
+from datapro.verification.scales import is_row_number
 from datapro.verification.settings import Settings, SettingsInvalid
 from datapro.verification.siblings import equal_cells
 from datapro.verification.table_checks import TABLE_BUDGET, check_table, summarise

@@ -15,6 +15,9 @@ _CURRENCY_WORD = re.compile(
     r"\b(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|INR|BRL|MXN|ZAR|KRW|SGD|HKD"
     r"|AED|TL|Rs|Rp|RM|kr|zł|Kč|Ft|lei|руб|грн|[Ee]uros?|[Dd]ollars?)\b|[円元원]"
 )
+_UNITS = frozenset(
+    {"kg", "lb", "lbs", "oz", "km", "mi", "cm", "mm", "ft", "ml", "gal", "m²", "sqm", "sqft", "°C", "°F"}
+)
 _MULTIPLIER = re.compile(r"(?:([kKM]|B|bn)\b| (thousand|million|billion|Mio|Mrd)\b\.?|([万萬亿億]))")
 _MULTIPLES = {"k": 1e3, "K": 1e3, "thousand": 1e3, "万": 1e4, "萬": 1e4, "M": 1e6, "million": 1e6, "Mio": 1e6}
 _MULTIPLES |= {"亿": 1e8, "億": 1e8, "B": 1e9, "bn": 1e9, "billion": 1e9, "Mrd": 1e9}
@@ -64,6 +67,12 @@ def read_quantity(text: str) -> Quantity | None:
         grouping=grouping,
         digits=whole,
     )
+
+
+def is_unit(text: str) -> bool:
+    """Whether a text is a currency or a unit of measure and nothing else, as in a column beside the amounts."""
+    is_symbol = len(text) <= 3 and unicodedata.category(text[-1]) == "Sc"
+    return is_symbol or text in _UNITS or _CURRENCY_WORD.fullmatch(text) is not None
 
 
 def _has_currency(text: str) -> bool:

@@ -4,14 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from datapro.verification.aspects import ASPECTS, UNSEEN, Aspect
-from datapro.verification.observations import Observation, Reading, Support, Tally
+from datapro.verification.fields import FieldProfile
+from datapro.verification.observations import Reading, Support, Tally
 from datapro.verification.settings import Strictness
 from datapro.verification.statistics import Fraction, has_risen, pooled
-from datapro.verification.verdicts import Finding, Severity
-from datapro.verification.wording import EXAMPLES, listed, percent, shortened
+from datapro.verification.traits import WORD_STEPS
+from datapro.verification.verdicts import Finding, Severity, contrast
+from datapro.verification.wording import listed, percent
 
 _TESTS_PER_FIELD = 10  # the aspects overlap so much that they count as about this many independent tests
 _RUNS_TO_CLOSE_A_SET = 3  # in one run, a small set of values may only be the part of a sorted list that was fetched
+_SWEEPING = 0.8  # of values: content moved free text by less than this on real sites, and a wrong element by more
+_FAR_STEPS = 2  # a factor of about three in words
+_STRAY = 0.02
 _SETTLED = 0.1  # a share this near to none or to all is format, not a mix
 
 
@@ -26,27 +31,54 @@ class _Shift:
     unseen: bool = False
 
 
-def find_shifts(
-    name: str, past: Sequence[Observation], reading: Reading, strictness: Strictness, *, settled_only: bool
-) -> Iterator[Finding]:
-    """One finding for each code whose aspects have shifted. `settled_only` lets a mix of forms move freely."""
+def find_shifts(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
+    """One finding for each code whose aspects have shifted. Against the `anchor`, a mix of forms may move freely."""
+    past = field.accepted if anchor else field.history
     strictness = strictness.shared(1 / _TESTS_PER_FIELD)
-    reported = set()
+    found: dict[str, Finding] = {}
     for aspect, now in reading.tallies.items():
-        tallies = [run.tallies[aspect] for run in past if aspect in run.tallies]
-        if not tallies or ASPECTS[aspect].code in reported:
+        code, tallies = ASPECTS[aspect].code, [run.tallies[aspect] for run in past if aspect in run.tallies]
+        if not tallies or (code in found and found[code].severity == "critical") or (anchor and code == "new_values"):
             continue
-        shifts = list(_shifts(aspect, tallies, now, strictness, settled_only))
-        if shifts:
-            reported.add(ASPECTS[aspect].code)
+        if aspect == "notation" and _is_midnight([now, *tallies]):
+            continue
+        shifts = list(_shifts(aspect, tallies, now, strictness, settled_only=anchor))
+        faults = [shift for shift in shifts if _is_fault(shift, field, tallies, strictness)]
+        if faults or (shifts and code not in found):
             # Shifts of about one size are one change seen from two sides, and what came says more than what went.
             shift = max(
-                shifts, key=lambda s: (round(s.size, 1), not s.lacking, not s.unseen, s.size, sorted(s.options))
+                faults or shifts,
+                key=lambda s: (round(s.size, 1), not s.lacking, not s.unseen, s.size, sorted(s.options)),
             )
-            yield _finding(name, shift, tallies, reading)
+            found[code] = _finding(field.name, shift, "critical" if faults else "warning", tallies, reading)
+    yield from found.values()
 
 
-def _shifts(name: str, past: list[Tally], now: Tally, strictness: Strictness, settled_only: bool) -> Iterator[_Shift]:
+def _is_fault(shift: _Shift, field: FieldProfile, past: list[Tally], strictness: Strictness) -> bool:
+    """Whether other content could not have caused the shift. A list sorted by maker changes shape page by page."""
+    aspect = ASPECTS[shift.aspect]
+    if aspect.code == "new_values" and len(past) < _RUNS_TO_CLOSE_A_SET:
+        return False
+    if not aspect.follows_content or shift.size >= 1 - (1 - _SWEEPING) / strictness.effect**2:
+        return True
+    if shift.aspect == "words":
+        # Values far longer than any before, or far shorter, are from another element.
+        (option,) = shift.options
+        at = WORD_STEPS.index(int(option)) + (_FAR_STEPS if shift.lacking else -_FAR_STEPS)
+        if 0 <= at < len(WORD_STEPS) and abs(row_share(past, str(WORD_STEPS[at])) - shift.lacking) <= _STRAY:
+            return True
+    return field.is_templated
+
+
+def _is_midnight(notations: list[Tally]) -> bool:
+    """A run's one time stamp reads as a plain date when the run starts on the stroke of midnight."""
+    stamps = {"YYYY-N-N", "YYYY-N-NThh:mm"}
+    return all(tally.whole.distinct == 1 and stamps.issuperset(tally.options) for tally in notations)
+
+
+def _shifts(
+    name: str, past: list[Tally], now: Tally, strictness: Strictness, *, settled_only: bool
+) -> Iterator[_Shift]:
     aspect = ASPECTS[name]
 
     def rise(before: list[Fraction], after: Fraction) -> float:
@@ -89,37 +121,25 @@ def _unseen_shares(past: list[Tally]) -> list[Fraction]:
     return shares
 
 
-def _finding(name: str, shift: _Shift, past: list[Tally], reading: Reading) -> Finding:
-    aspect, now = ASPECTS[shift.aspect], reading.tallies[shift.aspect]
+def _finding(name: str, shift: _Shift, severity: Severity, past: list[Tally], reading: Reading) -> Finding:
+    aspect, whole = ASPECTS[shift.aspect], reading.tallies[shift.aspect].whole.rows
     offends = offence(shift.options, lacking=shift.lacking)
     offenders = [(text, count) for text, count, options in reading.having(shift.aspect) if offends(options)]
-    hits, whole = sum(count for _, count in offenders), now.whole.rows
-    column = reading.column
-    scale = column.filled / sum(column.sample.values())
+    values, rows = reading.extent(offenders, whole)
     if shift.unseen:
-        found = f"{of_values(hits, whole, scale)} {aspect.unseen}"
-        expected = _usual(aspect, past)
+        found, expected = f"{values} {aspect.unseen}", _usual(aspect, past)
     else:
         (option,) = shift.options
-        found = f"{of_values(whole - hits if shift.lacking else hits, whole, scale)} {aspect.phrase(option)}"
+        if shift.lacking:
+            kept = [(text, count) for text, count, options in reading.having(shift.aspect) if option in options]
+            values, _ = reading.extent(kept, whole)
         share = row_share(past, option)
-        expected = f"{percent(share) if share else 'none'} did"
+        found = f"{values} {aspect.phrase(option)}"
+        expected = f"{percent(share) if share else 'none'} {'were' if aspect.wording.startswith('are') else 'did'}"
         if not shift.lacking and aspect.unseen and share < _SETTLED:
             expected = _usual(aspect, past)
-    severity: Severity = "critical"
-    if aspect.code == "new_values" and len(past) < _RUNS_TO_CLOSE_A_SET:
-        severity = "warning"
-    return Finding(
-        aspect.code,
-        name,
-        severity,
-        sentence(found, expected),
-        expected=expected if expected[-4:] != " did" else f"{expected[:-4]} {aspect.phrase(min(shift.options))}",
-        found=found,
-        examples=commonest_texts(offenders),
-        rows=min(column.filled, round(hits * scale)),
-        _rule={"aspect": shift.aspect, "options": sorted(shift.options), "lacking": shift.lacking},
-    )
+    rule = {"aspect": shift.aspect, "options": sorted(shift.options), "lacking": shift.lacking}
+    return contrast(aspect.code, name, found, expected, severity=severity, examples=offenders, rows=rows, rule=rule)
 
 
 def offence(options: frozenset[str], *, lacking: bool) -> Callable[[tuple[str, ...]], bool]:
@@ -140,23 +160,9 @@ def ranked_options(past: Sequence[Tally]) -> list[tuple[str, float]]:
 
 def _usual(aspect: Aspect, past: list[Tally]) -> str:
     usual = [(option, share) for option, share in ranked_options(past) if option != UNSEEN][:3]
+    if not usual:
+        return "none did"
     before, _, after = aspect.wording.partition("{}")
     opening = before[len(before.rstrip("<")) :]
     options = listed(f"{opening}{option}{after} ({percent(share)})" for option, share in usual)
-    return f"they {before.removesuffix(opening)}{options}"
-
-
-def of_values(count: int, whole: int, scale: float = 1.0) -> str:
-    """`3 of 50 values`, or an estimate where a sample stands for `scale` times as many."""
-    if scale == 1:
-        return f"{count:,} of {whole:,} values"
-    return f"{percent(count / whole)} of about {round(whole * scale):,} values"
-
-
-def sentence(found: str, expected: str) -> str:
-    return f"{found[0].upper()}{found[1:]}; in the baseline, {expected}."
-
-
-def commonest_texts(counted: Sequence[tuple[str, int]]) -> tuple[str, ...]:
-    ranked = sorted(counted, key=lambda pair: -pair[1])
-    return tuple(dict.fromkeys(shortened(text, 200) for text, _ in ranked[:EXAMPLES]))
+    return f"they {before.removesuffix(opening).replace('are ', 'were ')}{options}"

@@ -14,11 +14,10 @@ from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import resampled
 from datapro.verification.quantities import read_quantity
 from datapro.verification.settings import Settings
-from datapro.verification.shifts import commonest_texts, sentence
 from datapro.verification.statistics import Firmness, Fraction, has_risen
 from datapro.verification.tables import Table
 from datapro.verification.traits import NUMBER_KINDS, TEXT_KINDS, single_values
-from datapro.verification.verdicts import Finding
+from datapro.verification.verdicts import Finding, contrast
 from datapro.verification.wording import percent
 
 MOST_COMPARED = 200  # fields; every pair is compared, so the work grows with the square
@@ -149,9 +148,8 @@ def _copies(
                 rows = int(equal.sum())
                 found = f"{rows:,} of {table.columns[name].filled:,} values are the same as {source} in their row"
                 expected = f"{percent(share) if share else 'none'} were"
-                examples = commonest_texts([(text, 1) for text in texts])
-                message, rule = sentence(found, expected), {"equals": source}
-                yield Finding("field_copied", name, "critical", message, expected, found, examples, rows, rule)
+                examples, rule = [(text, 1) for text in texts], {"equals": source}
+                yield contrast("field_copied", name, found, expected, examples=examples, rows=rows, rule=rule)
 
 
 def _swaps(
@@ -182,9 +180,8 @@ def _swaps(
             found = f"{percent(now.share)} of its distinct values look like those of {source.name}"
             expected = f"they were unlike {source.name}"
             rows = round(now.share * table.columns[field.name].filled)
-            examples = commonest_texts([(text, 1) for text in texts])
-            message, rule = sentence(found, expected), {"like": source.name}
-            yield Finding("field_swapped", field.name, "critical", message, expected, found, examples, rows, rule)
+            examples, rule = [(text, 1) for text in texts], {"like": source.name}
+            yield contrast("field_swapped", field.name, found, expected, examples=examples, rows=rows, rule=rule)
 
 
 def looks_like(fields: Sequence[FieldProfile], texts: Sequence[str]) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -14,18 +15,23 @@ from datapro.verification.columns import Column
 from datapro.verification.keys import Keys
 from datapro.verification.runs import Run, as_run, pages_of, table_of
 from datapro.verification.settings import Settings, Strictness
-from datapro.verification.shifts import commonest_texts, sentence
 from datapro.verification.siblings import sibling_findings
 from datapro.verification.statistics import surprise
 from datapro.verification.tables import Table
-from datapro.verification.verdicts import Finding, Severity
-from datapro.verification.wording import EXAMPLES, counted, listed, number, percent, shortened
+from datapro.verification.verdicts import Finding, Severity, contrast
+from datapro.verification.wording import EXAMPLES, commonest_texts, counted, listed, number, percent
 
 if TYPE_CHECKING:
     from datapro.verification.profile import Profile
 
 TABLE_BUDGET = 0.2  # of a run's chance of a false alarm; the fields share the rest
 FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
+_FEW_ROWS = 10  # with fewer, a fault in part of the rows does not show
+_LATEST_RUNS = 20
+_CREEPING_RUNS = 40  # a slower loss cannot be told from a change of season, and is only a warning
+_CREPT = 0.5
+_FEWEST_FALLS = 6
+_UNSEEN_SPREAD = 6
 _RUNS_TO_KNOW_SIZE = 3  # one or two exports do not say how large a run should be
 _USUAL_SIZE_DEVIATION = 0.08  # of the logarithm of a row count, until runs tell better
 _LEAST_SHRINKAGE = 0.25
@@ -47,7 +53,7 @@ def check_table(profile: "Profile", records: "Records | Run", settings: Settings
             findings += missing if findings[0].severity == "critical" else []
         graded = settings.applied(findings)
         return graded if graded and graded[0].severity == "critical" else graded[:1]
-    findings = [*_fields(profile, table, settings), *_too_few(cadence, now), *_stale(cadence, now)]
+    findings = [*_fields(profile, table, settings), *_too_few(cadence, now, incremental), *_stale(cadence, now)]
     if not any(
         (run.fingerprint, run.rows, run.pages) == (now.fingerprint, now.rows, now.pages) for run in cadence.anchor
     ):
@@ -79,7 +85,7 @@ def repeating_rows(table: Table, fields: Sequence[str]) -> list[int]:
 
 
 def _filled(row_keys: Keys) -> Keys:
-    return row_keys[row_keys != 0]
+    return row_keys.compress(row_keys != 0)
 
 
 def _required(profile: "Profile", settings: Settings) -> list[str]:
@@ -94,14 +100,13 @@ def _no_rows(cadence: Cadence, incremental: bool) -> Iterator[Finding]:
     expected = _usual_rows(earlier)
     if not quiet_share and len(earlier) >= _RUNS_TO_KNOW_SIZE and median(earlier) <= 4:
         quiet_share = 0.2  # where a few rows are usual, none will come some day
-    if not quiet_share and incremental:
-        if len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < 10:
-            quiet_share = 0.3
+    if not quiet_share and incremental and (len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < _FEW_ROWS):
+        quiet_share = 0.3
     if not quiet_share:
-        yield Finding("no_rows", None, "critical", sentence("the run has no rows", expected), expected, "no rows")
+        yield contrast("no_rows", None, "the run has no rows", expected)
     elif silent >= 2 * (cadence.longest_still + 1) and max(quiet_share, 0.5) ** (silent + 1) < 0.001:
         found = f"{silent + 1} runs in a row have had no rows"
-        yield Finding("no_rows", None, "critical", sentence(found, expected), expected, found)
+        yield contrast("no_rows", None, found, expected)
 
 
 def _usual_rows(counts: Sequence[int]) -> str:
@@ -110,18 +115,17 @@ def _usual_rows(counts: Sequence[int]) -> str:
     return f"runs had {min(counts):,} to {max(counts):,} rows"
 
 
-def _too_few(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
-    if now.rows < FEWEST_ROWS:
+def _too_few(cadence: Cadence, now: RunSummary, incremental: bool) -> Iterator[Finding]:
+    if now.rows < _FEW_ROWS:
         # Where such runs are the norm they must be able to pass, or the source could never be called healthy.
-        is_usual = any(run.rows < FEWEST_ROWS for run in cadence.history)
+        can_pass = now.rows >= FEWEST_ROWS or incremental or any(run.rows < _FEW_ROWS for run in cadence.history)
         found = counted(now.rows, "row")
         message = f"With {found}, only a plain fault would show."
-        yield Finding("too_few_rows", None, "info" if is_usual else "warning", message, f"{FEWEST_ROWS} rows", found)
+        yield Finding("too_few_rows", None, "info" if can_pass else "warning", message, f"{_FEW_ROWS} rows", found)
 
 
 def _missing(name: str, found: str, rows: int, severity: Severity = "critical") -> Finding:
-    message = sentence(found, "this field had values")
-    return Finding("missing_field", name, severity, message, "a column", "no column", rows=rows, _rule={"blank": True})
+    return contrast("missing_field", name, found, "it had values", severity=severity, rows=rows, rule={"blank": True})
 
 
 def _fields(profile: "Profile", table: Table, settings: Settings) -> Iterator[Finding]:
@@ -146,45 +150,64 @@ def _is_far(past: Sequence[float], now: float, strictness: Strictness, noise: fl
     """Whether a size is beyond every past one, by enough to matter and by more than they vary."""
     if min(past) <= now <= max(past):
         return False
-    if min(now / median(past), median(past) / now) > (1 - _LEAST_SHRINKAGE) ** strictness.effect:
+    nearest = min(median(past), *past[-3:]) if now < min(past) else max(median(past), *past[-3:])
+    if min(now / nearest, nearest / now) > (1 - _LEAST_SHRINKAGE) ** strictness.effect:
         return False
-    deviation = math.hypot(_USUAL_SIZE_DEVIATION, noise)
-    return surprise([math.log(size) for size in past], math.log(now), usual_deviation=deviation) < strictness.alpha * 10
+    logs = [math.log(size) for size in past]
+    # A few runs that differ at all may be the narrow part of a wide range.
+    doubt = _UNSEEN_SPREAD * (max(logs) - min(logs)) / len(logs)
+    deviation = math.hypot(_USUAL_SIZE_DEVIATION, noise, doubt)
+    return surprise(logs, math.log(now), usual_deviation=deviation) < strictness.alpha * 10
 
 
 def _row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
-    if any(run.rows == 0 for run in cadence.history):
+    counts = [run.rows for run in cadence.history]
+    if 0 in counts:
         return
-    # The latest runs first, since they vary least. Then the first runs, for a loss that crept in.
-    for runs, leeway in ((cadence.history[-20:], 1.0), (cadence.anchor, 0.6)):
-        counts = [run.rows for run in runs]
-        shrank = now.rows < median(counts)
-        if leeway < 1 and not (cadence.recent and now.rows < leeway * min(counts)):
-            continue
-        if _is_far(counts, now.rows, strictness, 1 / math.sqrt(median(counts))):
-            is_known = len(counts) >= _RUNS_TO_KNOW_SIZE
-            severity: Severity = "info" if not is_known else "critical" if shrank and not incremental else "warning"
-            found, expected = f"the run has {counted(now.rows, 'row')}", _usual_rows(counts)
-            yield Finding("row_count", None, severity, sentence(found, expected), expected, found)
-            return
+    found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
+    if _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
+        expected = _usual_rows(counts[-_LATEST_RUNS:])
+        # What the source has done before is no sign of breakage.
+        is_lost = now.rows < (1 - _LEAST_SHRINKAGE) * min(counts)
+        severity = "info" if len(counts) < _RUNS_TO_KNOW_SIZE else severity if is_lost else "warning"
+    elif start := _steady_loss([*counts[-_CREEPING_RUNS:], now.rows]):
+        expected = f"a run had {start:,}, and nearly every run since has had fewer than the one before"
+    elif cadence.recent and now.rows < _CREPT * min(run.rows for run in cadence.anchor):
+        expected, severity = _usual_rows([run.rows for run in cadence.anchor]) + " when it was learned", "warning"
+    else:
+        return
+    yield contrast("row_count", None, found, expected, severity=severity)
+
+
+def _loss_severity(incremental: bool) -> Severity:
+    return "warning" if incremental else "critical"
+
+
+def _steady_loss(counts: Sequence[int]) -> int | None:
+    """The size from which runs have shrunk step by step to half. A catalogue that thins out also gains now and then."""
+    start = max(range(len(counts)), key=lambda at: (counts[at], at))
+    steps = [after - before for before, after in pairwise(counts[start:])]
+    falls = sum(step < 0 for step in steps)
+    is_steady = falls >= _FEWEST_FALLS and falls >= 0.9 * len(steps)
+    return counts[start] if is_steady and counts[-1] < _CREPT * counts[start] else None
 
 
 def _rows_per_page(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
-    if not now.pages or any(run.rows == 0 for run in cadence.history):
+    runs = [(run.rows, run.pages) for run in cadence.history[-_LATEST_RUNS:] if run.pages]
+    if not now.pages or not runs or any(run.rows == 0 for run in cadence.history):
         return
-    for runs in (cadence.history[-20:], cadence.anchor):
-        rates = [run.rows / run.pages for run in runs if run.pages]
-        # The last page of a list is rightly short, so the test allows for one page more or less.
-        fullest = now.rows / max(1, now.pages - 1)
-        if not rates or (now.pages == 1 and len(rates) < _RUNS_TO_KNOW_SIZE):
-            continue
-        shrank = fullest < median(rates)
-        if _is_far(rates, fullest if shrank else now.rows / now.pages, strictness, 0.0):
-            severity: Severity = "critical" if shrank and not incremental else "warning"
-            found = f"{counted(now.pages, 'page')} gave {number(now.rows / now.pages)} rows each"
-            expected = f"a page gave about {number(median(rates))}"
-            yield Finding("rows_per_page", None, severity, sentence(found, expected), expected, found)
-            return
+    if now.pages == 1 and (len(runs) < _RUNS_TO_KNOW_SIZE or all(pages == 1 for _, pages in runs)):
+        return  # one page's rows are the row count
+    # The last page of a list is rightly short, so each side is given the benefit of one page less.
+    rates, fullest_rates = ([rows / max(1, pages - short) for rows, pages in runs] for short in (0, 1))
+    fullest = now.rows / max(1, now.pages - 1)
+    shrank = fullest < min(rates) and _is_far(rates, fullest, strictness, 0.0)
+    rate = now.rows / now.pages
+    if shrank or (rate > max(fullest_rates) and _is_far(fullest_rates, rate, strictness, 0.0)):
+        severity = _loss_severity(incremental) if shrank else "warning"
+        found = f"{counted(now.pages, 'page')} gave {number(rate)} rows each"
+        expected = f"a page gave about {number(median(rates))}"
+        yield contrast("rows_per_page", None, found, expected, severity=severity)
 
 
 def _repeated_rows(profile: "Profile", table: Table, now: RunSummary, strictness: Strictness) -> Iterator[Finding]:
@@ -205,9 +228,9 @@ def _repeated_rows(profile: "Profile", table: Table, now: RunSummary, strictness
         found = f"{repeats.extra:,} of {counted(table.rows, 'row')} repeat an earlier row"
         expected = f"at most {percent(usual)} did" if usual else "none did"
         worst = table.records(firsts[np.argsort(-counts, kind="stable")[:EXAMPLES]], profile._content_fields)
-        examples = tuple(shortened(" | ".join(filter(None, row.values())), 200) for row in worst)
-        message, rule = sentence(found, expected), {"repeats": list(profile._content_fields)}
-        yield Finding("repeated_rows", None, "critical", message, expected, found, examples, repeats.extra, rule)
+        examples = [(" | ".join(filter(None, row.values())), 1) for row in worst]
+        rule = {"repeats": list(profile._content_fields)}
+        yield contrast("repeated_rows", None, found, expected, examples=examples, rows=repeats.extra, rule=rule)
 
 
 def _repeated_keys(profile: "Profile", table: Table, now: RunSummary, strictness: Strictness) -> Iterator[Finding]:
@@ -221,12 +244,12 @@ def _repeated_keys(profile: "Profile", table: Table, now: RunSummary, strictness
     keys, firsts, counts = np.unique(table.row_keys(profile.key), return_index=True, return_counts=True)
     counts[keys == 0] = 0
     worst = [at for at in np.argsort(-counts, kind="stable")[:EXAMPLES] if counts[at] > 1]
-    examples = tuple(shortened(" | ".join(row.values()), 200) for row in table.records(firsts[worst], profile.key))
+    examples = [(" | ".join(row.values()), 1) for row in table.records(firsts[worst], profile.key)]
     found = f"{now.repeated_keys:,} of {counted(now.rows, 'row')} repeat an earlier row's {listed(profile.key)}"
     expected = f"at most {percent(usual)} did" if usual else "none did"
     field = profile.key[0] if len(profile.key) == 1 else None
-    message, rule = sentence(found, expected), {"repeats": list(profile.key)}
-    yield Finding("repeated_keys", field, severity, message, expected, found, examples, now.repeated_keys, rule)
+    rows, rule = now.repeated_keys, {"repeats": list(profile.key)}
+    yield contrast("repeated_keys", field, found, expected, severity=severity, examples=examples, rows=rows, rule=rule)
 
 
 def _stale(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
@@ -237,4 +260,4 @@ def _stale(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
     if still >= max(2, cadence.longest_still + 1) and unchanged**still < 0.07:
         found = f"the last {still + 1} runs have had the same rows"
         expected = f"the rows changed in {cadence.changes} of {counted(chances, 'run')}"
-        yield Finding("stale", None, "warning", sentence(found, expected), expected, found, rows=now.rows)
+        yield contrast("stale", None, found, expected, severity="warning", rows=now.rows)

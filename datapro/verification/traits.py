@@ -13,9 +13,9 @@ from datapro.patterns import Prototype, TokenType, learn_prototype, token_texts,
 from datapro.records import cell_items, cell_values
 from datapro.urls.shapes import UrlShapes, learn_shapes, looks_like_url
 from datapro.verification.aspects import UNSEEN
-from datapro.verification.dates import read_date
+from datapro.verification.dates import is_calendar_word, read_date
 from datapro.verification.debris import debris_in, is_stand_in
-from datapro.verification.quantities import read_quantity
+from datapro.verification.quantities import is_unit, read_quantity
 from datapro.verification.wording import shortened
 
 Kind: TypeAlias = Literal["text", "category", "identifier", "number", "money", "date", "url", "boolean", "empty"]
@@ -28,13 +28,17 @@ _MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" o
 _MOST_CATEGORIES = 40
 _EDGE = 120  # characters at each end of a long text that decide its shape
 _LONGEST_SHAPE = 12
-_WORD_STEPS = (2, 3, 4, 6, 9, 14, 24, 48, 100, 250, 1000)
+WORD_STEPS = (2, 3, 4, 6, 9, 14, 24, 48, 100, 250, 1000)
 _LENGTH_STEPS = (2, 4, 8, 16, 32, 64, 128, 256, 1000, 4000)
 _ITEM_STEPS = (2, 3, 5, 8, 14, 25, 50, 100)
 _LONGEST_DIGIT_CODE = 24
 _BOOLEAN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f", "ja", "nein", "oui", "non", "si", "sí"}
 _LETTER = re.compile(r"[^\W\d_]")
 _THREE_LETTERS = re.compile(r"(?:[\W\d_]*+[^\W\d_]){3}")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_LONGEST_LINK = 2000
+# A file's name may hold spaces, but none follows a host or the file's ending, and an address has one scheme.
+_TRAILER = re.compile(r"^(?:https?://)?[^/ ]+/? |\.[a-zA-Z]{3,4} (?!.*\.\w{3,4}$)|[\w/] https?://| \d+[wx](?:,|$)")
 _DIGITS = re.compile(r"\d+")
 _JOINED_WORDS = re.compile(r"[a-z]{2}[A-Z][a-z]|[a-z]{3}\d")
 _FALSE_DAYS = ((1970, 1), (1969, 12), (1900, 1), (1899, 12))  # what zero becomes in Unix and in spreadsheets
@@ -85,7 +89,7 @@ class Format:
         elif self.kind == "boolean":
             traits["notation"] = (_boolean_notation(text),)
         elif self.links:
-            traits["link"] = (self.links.match(text) or UNSEEN,)
+            traits |= _link_traits(text, self.links)
         else:
             traits |= self._text_traits(text)
         return traits
@@ -112,13 +116,16 @@ class Format:
             "opening": (_token_wording(tokens[0]),),
             "closing": (_token_wording(tokens[-1]),),
             "shape": (_shape(tokens, symbols),),
-            "words": _steps(text.count(" ") + 1, _WORD_STEPS),
+            "words": _steps(text.count(" ") + 1, WORD_STEPS),
             "length": _steps(len(text), _LENGTH_STEPS),
         }
         marks = {f'"{token}"' for token, symbol in zip(tokens, symbols, strict=True) if symbol is TokenType.PUNCT}
         has_digits = TokenType.NUMBER in symbols or TokenType.ALPHANUM in symbols
         traits["holds"] = (*sorted(marks), *["digits"] * has_digits)
         traits |= _letter_traits(edges)
+        traits["cut"] = ("an ellipsis",) if text.endswith(("...", "…")) else ()
+        if self.kind != "identifier":
+            traits["nature"] = _nature(text) if has_digits or "/" in tokens or "." in tokens else ()
         if self.patterns:
             starts, ends = self.patterns.starts(tokens), self.patterns.ends(tokens)
             traits["start"] = (str(starts[0]) if starts else UNSEEN,)
@@ -126,7 +133,8 @@ class Format:
         if self.is_list:
             traits["joins"] = ("words run together",) if _JOINED_WORDS.search(edges) else ()
         if self.kind == "category":
-            traits["value"] = (f'"{shortened(text)}"',)
+            traits["value"] = (f'"{shortened(_timeless(text[:_EDGE]))}"',)
+            traits["notation"] = (text,) if is_unit(text) else ()
         elif self.kind == "identifier" and text.isdecimal():
             traits["digits"] = tuple(map(str, range(2, min(len(text), _LONGEST_DIGIT_CODE) + 1)))
         return traits
@@ -215,7 +223,37 @@ def _date_traits(text: str) -> Traits:
     shown = {"order": date.order, "padding": date.padding, "month": date.month_spelling, "language": date.language}
     traits: Traits = {aspect: (option,) for aspect, option in shown.items() if option}
     traits["era"] = ("the date that zero stands for",) if date.day and date.day[:2] in _FALSE_DAYS else ()
+    if date.has_month_name:
+        traits["lettering"] = ("capitals",) if text.isupper() else ()
     return traits | {"notation": (date.notation,)}
+
+
+def _link_traits(text: str, links: UrlShapes) -> Traits:
+    return {
+        "link": (links.match(text) or UNSEEN,),
+        "lettering": ("capitals",) if text.isupper() else (),
+        "trailer": ("other text after the address",) if _TRAILER.search(text[:_LONGEST_LINK]) else (),
+    }
+
+
+def _nature(text: str) -> tuple[str, ...]:
+    """What a value in a field of text is, where it is plainly something else."""
+    if len(text) <= _LONGEST_LINK and looks_like_url(text):
+        return ("URLs",)
+    if text.count(" ") > 3 or not _DIGITS.search(text):
+        return ()
+    if read_date(text):
+        return ("dates",)
+    quantity = read_quantity(text)
+    if quantity and quantity.is_money:
+        return ("amounts of money",)
+    return () if _LETTER.search(text) else ("numbers",)
+
+
+def _timeless(text: str) -> str:
+    """A label without its years and months: `Ships in May` is not a new kind of value in June."""
+    text = _WORD.sub(lambda word: "Month" if is_calendar_word(word[0]) else word[0], text)
+    return _DIGITS.sub("N", text)
 
 
 def _number_traits(text: str) -> Traits:

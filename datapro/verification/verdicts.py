@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, Literal, TypeAlias
 
 from datapro.store.documents import DocumentFormat
-from datapro.verification.wording import counted, listed, printable, quoted
+from datapro.verification.wording import commonest_texts, counted, listed, printable, quoted
 
 Severity: TypeAlias = Literal["critical", "warning", "info"]
 Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
@@ -80,6 +80,22 @@ class Finding:
     def __str__(self) -> str:
         examples = f" For example: {', '.join(map(quoted, self.examples))}" if self.examples else ""
         return printable(f"{self.field}: {self.message}" if self.field is not None else self.message) + examples
+
+
+def contrast(
+    code: str,
+    field: str | None,
+    found: str,
+    expected: str,
+    *,
+    severity: Severity = "critical",
+    examples: Iterable[tuple[str, int]] = (),
+    rows: int = 0,
+    rule: Mapping[str, Any] | None = None,
+) -> Finding:
+    """A finding that sets what came beside the baseline. `rule` tells `offending_rows` which rows it is about."""
+    message = f"{found[0].upper()}{found[1:]}; in the baseline, {expected}."
+    return Finding(code, field, severity, message, expected, found, commonest_texts(examples), rows, rule or {})
 
 
 @dataclass(frozen=True)

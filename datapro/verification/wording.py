@@ -42,3 +42,9 @@ def listed(names: Iterable[str], limit: int = 4) -> str:
     if len(names) > limit:
         names = [*names[: limit - 1], f"{len(names) - limit + 1} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def commonest_texts(counted_texts: Iterable[tuple[str, int]]) -> tuple[str, ...]:
+    """A few examples, the most frequent first."""
+    ranked = sorted(counted_texts, key=lambda pair: -pair[1])
+    return tuple(dict.fromkeys(shortened(text, 200) for text, _ in ranked[:EXAMPLES]))
