@@ -129,7 +129,7 @@ def _pasted(rule: Rule, row: Selector, base: str) -> Any:
     for kind, selector in places(rule, in_row=True):
         if kind in ("css", "xpath", "jmespath"):
             nodes = getattr(nodes, kind)(selector)
-    texts = [" ".join(node.root.itertext()) if isinstance(node.root, Element) else str(node.get()) for node in nodes]
+    texts = ["".join(node.root.itertext()) if isinstance(node.root, Element) else str(node.get()) for node in nodes]
     if rule.label:
         texts = [
             text.partition(":")[2] if text.strip().lower().startswith(rule.label.lower()) else text for text in texts

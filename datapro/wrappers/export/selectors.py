@@ -71,7 +71,7 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
             *([("note", "start from the whole page")] if in_row else []),
             ("css", 'script[type*="ld+json"]'),
             ("jmespath", _type_jmespath(rule.ld)),
-            *([("jmespath", rule.json)] if rule.json else []),
+            *([("jmespath", _flat(rule.json))] if rule.json else []),
             *([] if is_own_value else [reference]),
         ]
     entries: list[_Entry] = []
@@ -95,7 +95,7 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
     elif rule.json and entries:
         entries.append(("note", "read it as JSON"))
     if rule.json:
-        entries.append(("jmespath", rule.json))
+        entries.append(("jmespath", _flat(rule.json)))
     return entries or [("note", "the row itself" if in_row else "the whole page")]
 
 
@@ -149,6 +149,11 @@ def _one_line(selector: str) -> str:
     return re.sub(r"""("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|\s*[\n\r\t]\s*""", lambda m: m[1] or " ", selector).strip()
 
 
+def _flat(path: str) -> str:
+    """A path that gives one list, where it would give a list for each item of an earlier list."""
+    return f"to_array({path})[]" if re.search(r"\[\*?\].*\[\*\]", path) else path
+
+
 def _type_jmespath(name: str) -> str:
     quoted = f"'{name}'" if name.isalnum() else "`" + json.dumps(name).replace("`", "\\u0060") + "`"
     return f'[@, "@graph", mainEntity][] | [?contains(to_array("@type"), {quoted})]'
@@ -178,4 +183,5 @@ def _is_label(text: str, label: str) -> str:
     wanted = re.sub("[ :]", "", label_key(label))
     letters = "".join(dict.fromkeys(c for c in wanted if c.upper() != c and len(c.upper()) == 1))
     quote = HTMLTranslator.xpath_literal
-    return f"translate(normalize-space({text}), {quote(letters.upper() + ' :')}, {quote(letters)}) = {quote(wanted)}"
+    changed = letters.upper() + " :\xa0"  # `normalize-space` leaves a no-break space
+    return f"translate(normalize-space({text}), {quote(changed)}, {quote(letters)}) = {quote(wanted)}"

@@ -54,6 +54,8 @@ def test_references_are_mentioned_where_a_path_can_cross_one(path, noted):
         (None, "p[title='a\xa0b']", "<p title='a b'>x<p title='a&nbsp;b'>y", ["y"]),
         ("a", {"attr": "href"}, "<a href=x><b href=y></b></a>", ["x"]),
         (None, {"css": "script", "json": "a[0]"}, '<script>{"a": ["x"]}</script>', ["x"]),
+        (None, {"css": "script", "json": "a[].b[*]"}, '<script>{"a": [{"b": ["x"]}, {"b": ["y"]}]}', ["x", "y"]),
+        (None, {"label": "Made by"}, "<dl><dt>Made&nbsp;by&nbsp;:<dd>Acme</dl>", ["Acme"]),
         (None, {"ld": "Offer", "json": "p"}, LINKED, ["a", "b", "c"]),
         ("tr + tr", {"column": "Beds"}, TABLE, ["4"]),
         ("tr + tr", {"column": "Free beds"}, TABLE.replace(" BEDS", "Free<br>beds"), ["4"]),
@@ -61,6 +63,7 @@ def test_references_are_mentioned_where_a_path_can_cross_one(path, noted):
         # The search for a header ends there, or each row would read the whole table.
         ("tr:last-child", {"column": "Beds"}, TABLE.replace("<table>", "<table>" + "<tr><td>Title" * 3), []),
         ("tbody tr", {"column": "Beds"}, "<table><thead><tr><th>Town<th>Beds<tbody><tr><td>Ayr<td>4</table>", ["4"]),
+        ("tr + tr", {"column": "Free beds"}, TABLE.replace(" BEDS", "&nbsp;Free&nbsp;beds"), ["4"]),
         ("tr + tr", {"column": 1}, TABLE, ["Ayr"]),
         ("tr + tr", {"column": "Beds", "css": "a", "attr": "href"}, TABLE, ["/a"]),
         ("tr + tr", {"column": "Staff"}, TABLE, []),
