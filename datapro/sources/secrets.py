@@ -27,6 +27,10 @@ _SECRET_PARAMETER = re.compile(
     r"|(?:api|access|auth|app|client|private|secret|session|subscription|license|consumer)key(?:id)?)$"
     r"|^(?:pwd|pass|pw|auth|sig|bearer|otp|csrf|xsrf)$"
 )
+# How a scraper's traceback or a database driver quotes a login.
+_QUOTED_LOGIN = re.compile(
+    r"""(?i)(authorization["']?: b?["']?(?:bearer|basic|token) |(?<=\s)password=)[^\s"',;]{4,}"""
+)
 # These name a sort order or an article as often as a credential. A short word or number is taken for the former.
 _DOUBTFUL_PARAMETERS = frozenset({"key", "sid", "session", "ticket", "appid"})
 _WORD_OR_NUMBER = re.compile(r"[a-z_]{1,12}|[\d-]{1,10}")
@@ -106,11 +110,13 @@ def hide_known(content: AnyStr, also: Iterable[str] = ()) -> AnyStr:
 
 
 def redact(text: str) -> str:
-    """Mask remembered values, the user and password of any URL, and query parameters named like a credential."""
+    """Mask remembered values, a URL's user and password, a quoted login, and parameters named like a credential."""
     if _remembered:
         text = hide_known(text)
     if "@" in text:
         text = _USERINFO.sub(f"{MASK}@", text)
+    if "password=" in text or "uthorization" in text:
+        text = _QUOTED_LOGIN.sub(rf"\1{MASK}", text)
     if "=" in text:
         text = _PARAMETER.sub(lambda found: found["lead"] + MASK if _is_secret(found) else found[0], text)
     return text

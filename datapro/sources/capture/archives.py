@@ -5,8 +5,9 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
@@ -50,6 +51,26 @@ def _har_body(saved: Mapping[str, Any], folder: Path) -> str | bytes | None:
 
 
 def read_warc(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
+    # A request holds the credentials that its page may repeat. Some tools write it before the page, and some after.
+    for before, record, after in _with_neighbours(_warc_records(path)):
+        if record.entry and record.body:
+            yield hide_known(record.body, before.secrets | record.secrets | after.secrets), record.entry
+
+
+class _Record(NamedTuple):
+    entry: Entry | None = None
+    body: bytes = b""
+    secrets: frozenset[str] = frozenset()
+
+
+def _with_neighbours(records: Iterator[_Record]) -> Iterator[tuple[_Record, _Record, _Record]]:
+    before = current = _Record()
+    for after in chain(records, [_Record()]):
+        yield before, current, after
+        before, current = current, after
+
+
+def _warc_records(path: Path) -> Iterator[_Record]:
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
     from warcio.statusandheaders import StatusAndHeadersParserException
@@ -63,9 +84,10 @@ def read_warc(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
                     pass
                 if getattr(record.raw_stream, "limit", 0):
                     raise EOFError("a record is shorter than it says")
-                if entry and body and not record.rec_headers.get_header("WARC-Truncated"):
-                    received = record.http_headers.headers if record.http_headers else ()
-                    yield hide_known(body, secrets_in(entry.url or "", received)), entry
+                if not record.rec_headers.get_header("WARC-Truncated"):
+                    url = record.rec_headers.get_header("WARC-Target-URI") or ""
+                    headers = record.http_headers.headers if record.http_headers else ()
+                    yield _Record(entry, body, frozenset(secrets_in(url, headers)))
     except (
         ArchiveLoadFailed,
         StatusAndHeadersParserException,

@@ -14,7 +14,7 @@ from datapro.errors import DataProError
 from datapro.sources.capture.crawls import ITEMS_FILE, PAGES_FOLDER
 from datapro.sources.capture.folder import read_entries
 from datapro.sources.jobs.alerts import send_alerts
-from datapro.sources.jobs.batches import Batch, frame
+from datapro.sources.jobs.batches import Batch
 from datapro.sources.jobs.checking import NotLearned, check_batch
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
@@ -50,7 +50,7 @@ def _read_batch(folder: Path, troubles: Sequence[str]) -> Batch:
     with items.open("rb") as spool, masked.open("wb") as copy:
         while lines := spool.readlines(1 << 20):
             copy.write(hide_known(b"".join(lines)))
-    records = read_table(masked) if masked.stat().st_size else frame([])
+    records = read_table(masked)
     pages = read_pages(folder / PAGES_FOLDER) if read_entries(folder / PAGES_FOLDER) else []
     return Batch(records, pages, origin="a Scrapy crawl", notes=troubles)
 

@@ -59,13 +59,14 @@ class Capture:
 
         def on_response(response: Any, **sending: Any) -> None:
             if not sending.get("stream") and _from_response(response).entry.is_page:
+                _ = response.content  # a reply that breaks off is the scraper's error, which `add` would swallow
                 self.add(response)
 
         hooks.setdefault("response", []).append(on_response)
         return session
 
     def add(self, page: Any, records: Any = None, *, url: str | None = None) -> None:
-        """Offer a page: a response of requests or httpx, a Playwright page, or text or bytes with its `url`.
+        """Offer a page: a response of requests, httpx or Playwright, a Playwright page, or text or bytes with its `url`.
 
         `records` are the record or records that the scraper took from it. `datapro induce` can learn from them.
         """
@@ -108,12 +109,16 @@ def _recognise(page: Any) -> _Seen:
         return _Seen(Entry(), lambda: page)
     if hasattr(page, "status_code"):
         return _from_response(page)
-    content = getattr(page, "content", None)
-    if inspect.iscoroutinefunction(content):
+    read = getattr(page, "content", None) or getattr(page, "body", None)
+    if inspect.iscoroutinefunction(read):
         raise DataProError("With Playwright's async API, write capture.add(await page.content(), url=page.url).")
-    if callable(content):
-        return _Seen(Entry(page.url), content)
-    raise DataProError(f"A {type(page).__name__} is not a page. Give its text, with url=.")
+    if not callable(read):
+        raise DataProError(f"A {type(page).__name__} is not a page. Give its text, with url=.")
+    if hasattr(page, "context"):
+        cookies = page.context.cookies([page.url]) if page.url.startswith("http") else []
+        return _Seen(Entry(page.url), read, [("cookie", f"{cookie['name']}={cookie['value']}") for cookie in cookies])
+    sent = page.request.all_headers().items() if hasattr(page, "request") else ()
+    return _Seen(Entry(page.url, page.status, page.headers), read, sent)
 
 
 def _from_response(response: Any) -> _Seen:

@@ -7,10 +7,18 @@ from typing import Any
 import pandas as pd
 
 from datapro.records import flatten
-from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, cell_too_long, check_width
+from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
+from datapro.verification.tables import MAX_FIELDS
 
 # Rows are held as Python objects only until this many cells are in hand.
 BATCH_CELLS = 100_000
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_FIELDS:
+        raise TableUnreadable(
+            f"it has more than {MAX_FIELDS:,} columns. Give each record a row, with the same fields in each."
+        )
 
 
 def column_of(cells: Sequence[Any], kinds: set[type]) -> "pd.Series[Any]":
@@ -57,7 +65,8 @@ class RecordFrame:
         return None
 
     def finish(self) -> pd.DataFrame:
-        columns = {name: joined(self._parts.pop(name)) for name in list(self._parts)}
+        # JSON can spell half of a surrogate pair, which pandas refuses in a name.
+        columns = {name.encode(errors="replace").decode(): joined(self._parts.pop(name)) for name in list(self._parts)}
         return pd.DataFrame(columns, index=pd.RangeIndex(self._rows), copy=False)
 
 

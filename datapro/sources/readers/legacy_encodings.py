@@ -11,23 +11,39 @@ _WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][@-~\x80-\xff]{0,200}")
 
 # The letters beyond ASCII of the languages that each encoding serves, the most usual encoding first.
 _LATIN = {
-    "cp1252": ("àâæçéèêëîïôœùûüÿ", "äöüßé", "áéíóúñü", "áâãàçéêíóôõú", "àèéìíòóù", "àçèéíïòóúü", "åäöæøé", "áéíóúýþðæö"),
+    "cp1252": (
+        "àâæçéèêëîïôœùûüÿ",
+        "äöüßé",
+        "áéíóúñü",
+        "áâãàçéêíóôõú",
+        "àèéìíòóù",
+        "àçèéíïòóúü",
+        "åäöæøé",
+        "áéíóúýþðæö",
+    ),
     "cp1250": ("ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áäčďéíĺľňóôŕšťúýž", "áéíóöőúüű", "čćđšž", "ăâîşţ"),
     "cp1254": ("çğıİöşüâî",),
     "cp1257": ("ąčęėįšųūž", "āčēģīķļņšūž"),
 }
-_LATIN |= {"mac_roman": _LATIN["cp1252"], "cp850": _LATIN["cp1252"]}
-_OTHER_SCRIPTS = ["cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"]
-_OTHER_SCRIPTS += ["cp932", "euc_jp", "gb18030", "cp950", "cp949"]
+_LATIN |= {"iso8859_2": _LATIN["cp1250"], "mac_roman": _LATIN["cp1252"], "cp850": _LATIN["cp1252"]}
+_ALPHABETIC = ["cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"]
+# Each with the older standard that it extends. Nearly any bytes fit the extension, but real text keeps to the standard.
+_EAST_ASIAN = {"cp932": "shift_jis", "euc_jp": "euc_jp", "gb18030": "gb2312", "cp950": "big5", "cp949": "euc_kr"}
 
 # Signs that stand beside a word or a number, and those that may also stand inside a word.
 _BESIDE = "€£¥¢°±×÷§©®™«»„“”‘‚¡¿•¼½¾²³µºª"
 _INSIDE = "’´–—…·\xa0\xad"
 # Loan words and names keep any text from being all of one language.
 _LEAST_FIT = 0.8
-# charset-normalizer's share of letters that have their usual rank in some language, and its lead over the next.
-_LEAST_COHERENCE = 0.3
-_LEAST_LEAD = 0.15
+# A word or two fit some rare encoding by chance, so with fewer only the most usual one is taken.
+_LEAST_WORDS = 3
+# As above, in bytes beyond ASCII, for scripts that need not put spaces between words.
+_LEAST_BYTES = 24
+# charset-normalizer scores a reading by its letters that have their usual rank in some language (coherence), less its
+# odd sequences (chaos). East Asian scripts have too many letters to rank, but few other bytes decode as one.
+_LEAST_COHERENCE = 0.2
+_MOST_CHAOS = 0.12
+_LEAST_LEAD = 0.1
 
 
 def guess_encoding(stream: IO[bytes]) -> str | None:
@@ -61,7 +77,7 @@ def _best_latin(words: list[bytes]) -> str | None:
         by_language = [[accented <= set(alphabet) for accented in letters] for alphabet in alphabets]
         fits[encoding] = (sum(map(any, zip(*by_language, strict=True))) + max(map(sum, by_language))) / len(words) / 2
     best = max(fits, key=fits.__getitem__)
-    return best if fits[best] >= _LEAST_FIT else None
+    return best if fits[best] >= _LEAST_FIT and (best == "cp1252" or len(words) >= _LEAST_WORDS) else None
 
 
 def _accented(word: str | None) -> set[str] | None:
@@ -73,7 +89,7 @@ def _accented(word: str | None) -> set[str] | None:
         piece = piece.strip(_BESIDE)
         if piece.isascii():
             continue
-        mostly_accents = len(piece) > 2 and sum(map(str.isascii, piece)) * 3 < len(piece)
+        mostly_accents = len(piece) > 1 and sum(map(str.isascii, piece)) * 3 < len(piece)
         if mostly_accents or not (piece[1:] == piece[1:].lower() or piece.replace("ß", "").isupper()):
             return None
         accented.update(char if char == "İ" else char.lower() for char in piece if not char.isascii())
@@ -84,7 +100,17 @@ def _best_other_script(words: list[bytes]) -> str | None:
     import charset_normalizer
 
     text = b" ".join(words)
-    matches = charset_normalizer.from_bytes(text, steps=1, chunk_size=len(text), cp_isolation=_OTHER_SCRIPTS)
-    ranked = sorted(matches, key=lambda match: match.coherence - match.chaos, reverse=True)
-    scores = [match.coherence - match.chaos for match in ranked] + [0, 0]
-    return ranked[0].encoding if scores[0] >= _LEAST_COHERENCE and scores[0] - scores[1] >= _LEAST_LEAD else None
+    if sum(byte > 127 for byte in text) < max(_LEAST_BYTES, len(text) / 3):  # or it is Latin text with accents
+        return None
+    candidates = _ALPHABETIC + [
+        encoding
+        for encoding, standard in _EAST_ASIAN.items()
+        if sum(_decoded(word, standard) is not None for word in words) >= _LEAST_FIT * len(words)
+    ]
+    matches = charset_normalizer.from_bytes(text, steps=1, chunk_size=len(text), cp_isolation=candidates)
+    ranked = sorted(((match.coherence - match.chaos, match.chaos, match.encoding) for match in matches), reverse=True)
+    if not ranked:
+        return None
+    (score, chaos, encoding), *others = ranked
+    plausible = chaos <= _MOST_CHAOS if encoding in _EAST_ASIAN else score >= _LEAST_COHERENCE
+    return encoding if plausible and all(score - other[0] >= _LEAST_LEAD for other in others) else None

@@ -4,21 +4,12 @@ from datapro.errors import DataProError
 
 # A whole article or a base64 picture fits in a cell. A quote that is never closed soon does not.
 MAX_CELL_CHARACTERS = 10_000_000
-# A spreadsheet's limit. More columns mean that values were used as keys.
-MAX_COLUMNS = 16_384
 # What a compressed file may unpack to, so that a small file cannot fill the disk.
 MAX_BYTES = 2_000_000_000
 
 
 class TableUnreadable(DataProError):
     """A table is missing, cut off, ambiguous or past a limit."""
-
-
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise TableUnreadable(
-            f"it has more than {MAX_COLUMNS:,} columns. Give each record a row, with the same fields in each."
-        )
 
 
 def cell_too_long(where: str) -> TableUnreadable:

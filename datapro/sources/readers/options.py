@@ -29,6 +29,9 @@ class ReadOptions(BaseModel):
     json_key: str | None = Field(
         default=None, description="Where the records are in JSON: a key, or a JMESPath such as data.items."
     )
+    allow_empty: bool = Field(
+        default=False, description="Take an empty file for a run with no rows, as empty JSON Lines always are."
+    )
     max_bytes: int = Field(default=MAX_BYTES, gt=0, description="Most bytes that a compressed file may unpack to.")
 
     @field_validator("encoding")

@@ -9,7 +9,7 @@ from datapro.sources.readers.tidying import check_distinct
 
 
 def read_query(url: str, query: str) -> pd.DataFrame:
-    """The rows of a query, which cannot change the database. `url` is SQLAlchemy's, and may hold `${NAME}`."""
+    """The rows of a query, run in a read-only transaction. `url` is SQLAlchemy's, and may hold `${NAME}`."""
     with transaction(url, read_only=True) as connection:
         # With no parameters, a colon or a percent sign in the query is only text.
         result = connection.exec_driver_sql(query, execution_options={"no_parameters": True})

@@ -97,6 +97,13 @@ def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack
     text = io.TextIOWrapper(stream, encoding=find_encoding(stream, options.encoding), newline="")  # type: ignore[type-var]
     named = options.format or _FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower(), "csv")
     start = _start_of(text, sniff=options.format is None)
+    if start.rstrip() in ("", '""'):  # the latter is how pandas writes a DataFrame with nothing in it
+        if named == "jsonl" or options.allow_empty:
+            return pd.DataFrame()
+        raise TableUnreadable(
+            "it is empty. Check that the scraper ran to its end; if this is how it says that it found nothing, "
+            "set read.allow_empty."
+        )
     if named in ("json", "jsonl") or (options.format is None and _JSON_START.match(start)):
         return read_json(text, json_key=options.json_key, one_per_line=named == "jsonl")
     return read_delimited(text, options, usual_delimiter="\t" if named == "tsv" else ",")
@@ -106,8 +113,6 @@ def _start_of(text: TextIO, *, sniff: bool) -> str:
     """The first characters after any white space, refusing text that is no table."""
     start = next(filter(None, map(str.lstrip, iter(lambda: text.read(4096), ""))), "")
     text.seek(0)
-    if not start:
-        raise TableUnreadable("it is empty. Check that the scraper ran, and finished writing.")
     for pattern, cause in _OTHER_TEXTS.items() if sniff else ():
         if re.match(pattern, start):
             raise TableUnreadable(cause)

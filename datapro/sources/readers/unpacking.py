@@ -22,7 +22,7 @@ _OPENERS: dict[bytes, Any] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 ZIP_MAGIC = b"PK\x03\x04"
-DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
+_DAMAGE = (EOFError, OSError, ValueError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def scratch_file(cleanup: ExitStack) -> IO[bytes]:
@@ -47,7 +47,7 @@ def unpack(stream: IO[bytes], name: str, cleanup: ExitStack, *, max_bytes: int) 
             return _copied(cleanup.enter_context(opener(stream)), cleanup, max_bytes), inner_name
         if head.startswith(ZIP_MAGIC):
             return _unzip(stream, name, cleanup, max_bytes)
-    except (*DAMAGE, OSError) as error:
+    except _DAMAGE as error:
         if getattr(error, "errno", None):  # the disk's trouble, not the file's
             raise
         raise TableUnreadable(f"it is cut off or damaged ({error}). Export or copy it again.") from None

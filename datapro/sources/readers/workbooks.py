@@ -9,7 +9,7 @@ from typing import IO, Any
 import pandas as pd
 
 from datapro.errors import DataProError, import_extra
-from datapro.sources.readers.frames import column_of
+from datapro.sources.readers.frames import check_width, column_of
 from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, require_names
 from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
@@ -88,5 +88,6 @@ def _read_sheet(sheet: Any, options: ReadOptions) -> pd.DataFrame:
     rows = [cells for number, cells in _rows(sheet) if number > after_row]
     names = list(options.columns or header.cells)
     names += [""] * (max(map(len, rows), default=0) - len(names))
+    check_width(len(names))
     columns = [[cells[place] if place < len(cells) else None for cells in rows] for place in range(len(names))]
     return tidy_table(names, [column_of(cells, set(map(type, cells))) for cells in columns])

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from datapro.records import Record, Records, cell_items, cell_text, is_frame, iter_records
+from datapro.errors import DataProError
+from datapro.records import MAX_NESTING, Record, Records, cell_items, cell_text, is_frame, iter_records
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -49,15 +50,17 @@ def shared_type(cells: list[Any]) -> type:
     return kinds.pop() if len(kinds) == 1 else str
 
 
-def _plain(cell: Any) -> Any:
+def _plain(cell: Any, depth: int = 0) -> Any:
     if isinstance(cell, str):
         return str(cell) if cell.isascii() else _SURROGATE.sub("\ufffd", cell)
     if cell is None or type(cell) in (int, bool, dt.date, dt.datetime, dt.time):
         return cell
+    if depth > MAX_NESTING:
+        raise DataProError(f"A value is nested more than {MAX_NESTING} levels deep. Flatten it.")
     if isinstance(cell, Mapping):
-        return {_plain(str(name)): _plain(inner) for name, inner in cell.items()}
+        return {_plain(str(name)): _plain(inner, depth + 1) for name, inner in cell.items()}
     if (items := cell_items(cell)) is not None:
-        return [_plain(item) for item in items]
+        return [_plain(item, depth + 1) for item in items]
     if not (text := cell_text(cell)):
         return None
     if isinstance(cell, float | Decimal):

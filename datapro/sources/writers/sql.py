@@ -78,6 +78,11 @@ class _Target:
             cells = samples.get(name, fields[name])
             if column not in present:
                 added.append(f"{self._quote(column)} {self._spell(_sql_type(cells))}")
+            elif isinstance(present[column], sa.Integer | sa.Numeric | sa.Float) and (code := _padded_code(cells)):
+                raise DataProError(
+                    f"The column {column!r} of {self._name} holds numbers, so {code!r} would lose its leading zeros. "
+                    "Nothing was changed. Change the column's type to text."
+                )
             elif not self._sqlite and isinstance(present[column], sa.Integer) and _has_fractions(cells):
                 # PostgreSQL would round them in silence.
                 self._run(f"ALTER TABLE {self._quoted} ALTER {self._quote(column)} TYPE NUMERIC")
@@ -137,6 +142,12 @@ def _bind_text(cell: Any) -> str | None:
 
 def _is_whole_float(cell: Any) -> bool:
     return type(cell) is float and cell.is_integer()
+
+
+def _padded_code(cells: list[Any]) -> str | None:
+    return next(
+        (cell for cell in cells if type(cell) is str and len(cell) > 1 and cell[0] == "0" and cell.isdigit()), None
+    )
 
 
 def _has_fractions(cells: list[Any]) -> bool:

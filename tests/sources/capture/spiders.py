@@ -14,6 +14,8 @@ import scrapy
 from scrapy.crawler import CrawlerRunner
 from scrapy.utils.reactor import install_reactor
 
+from tests.sources.capture.tea_shop import SELECTORS
+
 SETTINGS = {
     "EXTENSIONS": {"datapro.ScrapyExtension": 500},
     "TELNETCONSOLE_ENABLED": False,
@@ -30,7 +32,7 @@ class Teas(scrapy.Spider):
     """One callback for listings and items, as in many real spiders."""
 
     name = "Tea Shop"
-    selectors = (("name", "h1.name"), ("price", ".price"), ("sku", ".sku"))
+    selectors = SELECTORS
 
     def parse(self, response):
         if "/tea/" in response.url:
@@ -66,7 +68,9 @@ class Typed(Teas):
 
     def items(self, response):
         price = Decimal(response.css(".price::text").get()[1:])
-        self.item.update(name=response.css("h1::text").get(), offer=Offer(price), seen=dt.date(2024, 3, 5), tags={"tea"})
+        self.item.update(
+            name=response.css("h1::text").get(), offer=Offer(price), seen=dt.date(2024, 3, 5), tags={"tea"}
+        )
         yield self.item
         yield Offer(price)
 

@@ -5,6 +5,8 @@ import random
 _KINDS = ["Green", "Black", "White", "Smoked", "Roasted", "Spring", "Autumn", "Golden"]
 _TEAS = ["Sencha", "Assam", "Oolong", "Darjeeling", "Keemun", "Yunnan", "Hojicha", "Ceylon"]
 PER_LISTING = 15
+# Those of the old design.
+SELECTORS = (("name", "h1.name"), ("price", ".price"), ("sku", ".sku"))
 
 _DESIGNS = {
     "old": '<h1 class="name">{name}</h1><span class="price">{price}</span><p>Ref: <i class="sku">{sku}</i></p>',
@@ -17,14 +19,20 @@ def teas(count=60):
     draw = random.Random(1)
     names = [f"{kind} {tea}" for kind in _KINDS for tea in _TEAS]
     return [
-        {"name": name, "price": f"${draw.randint(3, 40)}.{draw.randint(10, 99)}", "sku": f"TX-{draw.randint(1000, 9999)}"}
+        {
+            "name": name,
+            "price": f"${draw.randint(3, 40)}.{draw.randint(10, 99)}",
+            "sku": f"TX-{draw.randint(1000, 9999)}",
+        }
         for name in draw.sample(names, count)
     ]
 
 
 def item_page(tea, design="old"):
     body = _DESIGNS[design].format(**tea)
-    return f"<html><body><nav><a href='/'>Tea shop</a></nav><main>{body}</main><p>Free post above $60.00</p></body></html>"
+    return (
+        f"<html><body><nav><a href='/'>Tea shop</a></nav><main>{body}</main><p>Free post above $60.00</p></body></html>"
+    )
 
 
 def shop_pages(design="old", count=60):

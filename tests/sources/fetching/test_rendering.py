@@ -1,4 +1,4 @@
-"""Rendering in a real Chromium. Every host here is a server of the test's own, on loopback."""
+"""Rendering in a real Chromium. Every host here is a mock, or a server of the test's own on loopback."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +9,9 @@ from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import AddressRefused, FetchFailed
 from tests.loopback import serve_site
+from tests.sources.fetching.mock_web import MockWeb, redirect
 
+SHOP = "http://shop.test/"
 JSON = {"Content-Type": "application/json"}
 SCRIPT = {"Content-Type": "text/javascript"}
 APP = '<div id="app"></div><img src="/tea.jpg" onerror="this.src=\'/none.gif\'"><script src="/app.js"></script>'
@@ -69,32 +71,31 @@ def test_a_scripts_redirect_is_followed_and_an_old_encoding_is_read(shop):
     assert (reply.url, "<p>чай</p>" in reply.body.decode()) == (f"{site.url}/new", True)
 
 
-def test_a_page_cannot_reach_another_private_server(shop, caplog):
-    site, fetcher = shop
-    with serve_site({"*": "private"}) as other:
-        site.pages["/hop"] = (302, "", {"Location": other.url})
-        site.pages["/leave"] = f"<script>location = '{other.url}'</script>"
-        site.pages["/reach"] = f"""<p>tea</p><iframe src="{other.url}/frame"></iframe><img src="{other.url}/img">
-            <link rel="prefetch" href="{other.url}/prefetch"><script>
-            fetch("{other.url}/fetch"); fetch("/hop"); navigator.sendBeacon("{other.url}/beacon");
-            new WebSocket("{other.url.replace("http", "ws")}/socket"); window.open("{other.url}/window");
-            new Worker(URL.createObjectURL(new Blob(['fetch("{other.url}/worker")'])));
-            </script>"""
-        assert b"<p>tea</p>" in fetcher.get(f"{site.url}/reach").body
+def test_what_a_page_asks_for_passes_the_guards_and_the_browser_has_no_way_out_of_its_own(site, caplog):
+    """The guards are on a mock transport. `site` only shows that the browser did not go round it."""
+    reach = f"""<p>tea</p><iframe src="{site.url}/frame"></iframe><img src="{site.url}/img">
+        <link rel="prefetch" href="{site.url}/prefetch"><script>
+        fetch("{site.url}/fetch"); fetch("/hop"); navigator.sendBeacon("{site.url}/beacon");
+        new WebSocket("{site.url.replace("http", "ws")}/socket"); window.open("{site.url}/window");
+        new Worker(URL.createObjectURL(new Blob(['fetch("{site.url}/worker")'])));
+        </script>"""
+    stranger = "http://other.test/"
+    pages = {
+        SHOP: reach,
+        f"{SHOP}leave": f"<script>location = '{site.url}'</script>",
+        stranger: f"<script>fetch('{SHOP}account')</script>",
+    }
+    web = MockWeb({url: (200, html.encode(), {"Content-Type": "text/html"}) for url, html in pages.items()})
+    web.pages[f"{SHOP}hop"] = redirect(site.url)
+    with web.fetcher(SHOP, render=True, headers={"X-Api-Key": "k3y-of-the-shop"}) as fetcher:
+        assert b"<p>tea</p>" in fetcher.get(SHOP).body
         with pytest.raises(AddressRefused, match="private address"):
-            fetcher.get(f"{site.url}/leave")
-        assert other.requests == []
+            fetcher.get(f"{SHOP}leave")
+        fetcher.get(stranger)
+    assert (set(web.hosts), site.requests) == ({"shop.test", "other.test"}, [])
     assert "rendered without" in caplog.text
-
-
-def test_another_sites_script_gets_none_of_the_credentials(site):
-    site.pages["/account"] = (200, "{}", JSON)
-    with (
-        serve_site({"/": f"<script>fetch('{site.url}/account')</script>"}) as other,
-        rendering(site.url, allow_private=True, robots=False, headers={"X-Api-Key": "k3y-of-the-shop"}) as fetcher,
-    ):
-        fetcher.get(other.url)
-    assert [(request.path, "X-Api-Key" in request.headers) for request in site.requests] == [("/account", False)]
+    with_key = {request.url: "X-Api-Key" in request.headers for request in web.sent}
+    assert (with_key[f"{SHOP}hop"], with_key[f"{SHOP}account"]) == (True, False)
 
 
 def test_waiting_for_a_selector_and_the_bounds_on_it(site):

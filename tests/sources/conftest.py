@@ -13,3 +13,11 @@ def fresh_process(monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setattr(pacing, "_paces", {})
     monkeypatch.setattr(secrets, "_remembered", set())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres_url")
+    (tmp_path / "shop.db").touch()
+    return f"sqlite:///{tmp_path}/shop.db"
