@@ -1,6 +1,7 @@
 """Links resolved as a browser resolves them, and cut into tokens that have one spelling each."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -11,6 +12,8 @@ from datapro.sources.secrets import MASK, redact
 # Servers refuse a longer request line, and no real page lies deeper. Beyond these a link is a trap or an accident.
 MAX_LENGTH = 8000
 MAX_DEPTH = 40
+# The name under which a query holds a path, as in index.php?/topic/12.
+PATH_IN_QUERY = "/"
 
 _WHOLE = re.compile(r"(https?)://(?:[^/@]*@)?([^/]*)([^?#]*)(?:\?([^#]*))?")
 # Servlets and ASP.NET put the session into the path when they doubt that the client keeps cookies.
@@ -20,6 +23,7 @@ _SESSION_NAME = re.compile(r"\w*sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid", 
 _DOUBTFUL_SESSION = re.compile(r"(?:s|sid|session)=(?=\d*[a-z])[0-9a-z]{24,}", re.IGNORECASE)
 _TRACKING_NAME = re.compile(r"utm_\w+|[a-z]{1,4}clid|mc_[ce]id|_ga|_gl")
 _BARE = re.compile(r"[A-Za-z0-9._~:-]*")
+_PARAMETER = re.compile("[&;]([^&;]*)")
 _SEPARATOR = re.compile("[&;]")
 
 
@@ -31,8 +35,12 @@ class Address(NamedTuple):
     query: tuple[tuple[str, str], ...]
 
     def __str__(self) -> str:
-        query = "&".join(f"{name}={value}" for name, value in self.query)
-        return f"{self.host}/{'/'.join(self.segments)}{'?' if query else ''}{query}"
+        return spelled(*self)
+
+
+def spelled(host: str, segments: Sequence[str], query: Sequence[tuple[str, str]]) -> str:
+    pairs = "&".join(value if name == PATH_IN_QUERY else f"{name}={value}" for name, value in query)
+    return f"{host}/{'/'.join(segments)}{'?' if query else ''}{pairs}"
 
 
 def absolute(link: object, base: str | None = None) -> str | None:
@@ -63,8 +71,7 @@ def parse(link: object, base: str | None = None) -> Address | None:
 def shown(url: str) -> str:
     """A URL as it may be stored or printed: without its session, and with credentials masked."""
     address, _, query = url.partition("?")
-    pairs = query.split("&")
-    query = "&".join(pair for pair in pairs if not _is_session(pair))
+    query = _PARAMETER.sub(lambda found: "" if _is_session(found[1]) else found[0], f"&{query}")[1:]
     return redact(_PATH_SESSION.sub("", address) + ("?" if query else "") + query)
 
 
@@ -76,7 +83,9 @@ def _parameters(query: str) -> tuple[tuple[str, str], ...]:
     found = []
     for pair in _SEPARATOR.split(query):
         name, _, value = pair.replace("+", " ").partition("=")
-        if name and not _is_session(pair) and not _TRACKING_NAME.fullmatch(name):
+        if name.startswith(("/", "%2F", "%2f")):
+            found.append((PATH_IN_QUERY, _token(pair.replace("+", " "), unsafe="%&;#{}+")))
+        elif name and not _is_session(pair) and not _TRACKING_NAME.fullmatch(name):
             found.append((_token(name, unsafe="%&;#{}+="), _token(value, unsafe="%&;#{}+")))
     return tuple(found)
 

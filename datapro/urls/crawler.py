@@ -59,10 +59,11 @@ class Site:
 
 @dataclass(frozen=True)
 class _Listing:
-    """The next page of a list, not yet requested."""
+    """The next page of a list, not yet requested. `after` is the mark of the page before it."""
 
     url: str
     number: int = 1
+    after: int | None = None
 
 
 def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path(), site: Site | None = None) -> Crawl:
@@ -96,9 +97,17 @@ class _Crawler:
         while self.waiting:  # the lists take turns, so that an endless one cannot starve the others
             self._visit(self.waiting.popleft())
         if not self.hubs:
-            causes = " ".join(self.problems[:2]) or ("Raise max_hubs." if self.cut_short else "The sitemaps are empty.")
-            raise NoHubs(f"No hub could be read. {causes}")
+            raise NoHubs(f"No hub could be read. {self._why_empty()}")
         return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short)
+
+    def _why_empty(self) -> str:
+        if self.problems:
+            return " ".join(self.problems[:2])
+        if self.cut_short:
+            return "Raise max_hubs."
+        if self.options.search:
+            return "No search gave a page of results. Give keywords that the site knows."
+        return "The sitemaps are empty. Give start URLs instead."
 
     def _may_request(self) -> bool:
         self.cut_short |= self.requests >= self.options.max_hubs
@@ -113,9 +122,9 @@ class _Crawler:
 
     def _fail(self, error: DataProError) -> None:
         self.problems.append(str(error))
-        if not isinstance(error, RobotsRefused | AddressRefused | _Missing):
+        if not isinstance(error, RobotsRefused | AddressRefused):
             self.failures += 1
-            self.in_a_row += 1
+            self.in_a_row += not isinstance(error, _Missing)
 
     def _visit(self, listing: _Listing) -> None:
         address = parse(resolve(listing.url) if listing.url in self.options.start else listing.url)
@@ -124,11 +133,14 @@ class _Crawler:
         try:
             reply = self._request(listing.url)
             page = _real(_page(reply))
-            if parse(reply.url) not in self.visited:
+            # Past the last page, some pagers show it again and again.
+            if parse(reply.url) not in self.visited and _mark(page) != listing.after:
                 self._keep(page, listing.number)
-        except DataProError as error:
-            if not (isinstance(error, _Missing) and listing.number > 1):  # some pagers link past their last page
+        except _Missing as error:
+            if listing.url in self.options.start:  # else it is a search that found nothing, or the end of a list
                 self._fail(error)
+        except DataProError as error:
+            self._fail(error)
         self.visited.add(address)
 
     def _keep(self, page: Page, number: int | None) -> None:
@@ -148,7 +160,7 @@ class _Crawler:
         if number and self.options.pagination:
             following = next_page(page, number=number, selector=self.selector)
             if following and self.site.holds(following):
-                self.waiting.append(_Listing(following, number + 1))
+                self.waiting.append(_Listing(following, number + 1, _mark(page)))
 
     def _read_saved(self, where: Path) -> None:
         for saved in read_saved_pages(where):
@@ -215,6 +227,8 @@ class _Crawler:
                 form = self._submit(form, keyword, search)
                 # Some sites keep the query in the session, so a list is paged before the next one is asked for.
                 self._page_on(share - 1)
+            except _Missing:
+                continue
             except DataProError as error:
                 self._fail(error)
                 if isinstance(error, RobotsRefused):
@@ -257,6 +271,13 @@ class _Crawler:
 
 class _Missing(FetchFailed):
     """The server says that there is no such page."""
+
+
+def _mark(page: Page) -> int:
+    """Equal for pages that show the same text and link to the same places, apart from their pagers."""
+    here = (page.url or "").partition("?")[0]
+    text = page.text if page._data is not None else "".join(map(str, page._root.itertext()))
+    return hash((text, *(link for link in links_of(page) if link.partition("?")[0] != here)))
 
 
 def _holds_keyword(listings: deque[_Listing], keyword: str) -> bool:

@@ -14,7 +14,8 @@ from datapro.pages.text import Element
 from datapro.urls.addresses import absolute, parse
 
 _NEXT_WORDS = re.compile(
-    r"(?:go to )?(?:the )?(?:next|older|(?:more|load more|show more)(?= results))(?: \d+)?(?: (?:page|results?|posts|entries|items))?"
+    r"(?:go to )?(?:the )?(?:next|older|(?:more|load more|show more)(?= results))(?: \d+)?"
+    r"(?: (?:page|results?|posts|entries|items))?"
     r"|weiter|nächste(?: seite)?|(?:page )?suivante?|(?:página )?siguiente|(?:pagina )?successiva|próxima(?: página)?"
     r"|volgende(?: pagina)?|następna|nästa|далее|следующая|次へ|次のページ|下一页|下一頁|다음"
 )

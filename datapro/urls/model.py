@@ -8,8 +8,9 @@ from typing import Any
 
 from datapro.errors import DataProError
 from datapro.store.documents import DocumentFormat, read_document, write_document
-from datapro.urls.addresses import absolute, shown
-from datapro.urls.classes import Classifier, UrlClass, learn_classes
+from datapro.urls.addresses import MAX_DEPTH, absolute, parse, shown
+from datapro.urls.classes import UrlClass, learn_classes
+from datapro.urls.classifier import Classifier
 from datapro.urls.features import FeatureSummary, PrefixTree
 from datapro.urls.patterns import Pattern
 
@@ -161,10 +162,15 @@ def _usable(hubs: Iterable[Iterable[str]]) -> list[list[str]]:
         if isinstance(hub, str | bytes | Mapping) or not isinstance(hub, Iterable):
             raise DataProError(f"{advice}, and one hub is a {type(hub).__name__}.")
         links = [link for link in hub if isinstance(link, str)]
-        resolved.update((link, absolute(link)) for link in links if link not in resolved)
+        resolved.update((link, _learnable(link)) for link in links if link not in resolved)
         if urls := [url for link in links if (url := resolved[link])]:
             usable.append(urls)
     return usable
+
+
+def _learnable(link: str) -> str | None:
+    url = absolute(link)
+    return url if url and (url.count("/") <= MAX_DEPTH or parse(url)) else None
 
 
 def _read_class(entry: Mapping[str, Any]) -> UrlClass:

@@ -87,7 +87,7 @@ def _typical(prototype: str, urls: Sequence[str]) -> str:
 
 
 def share_held(profile: Profile, wrapper: Wrapper, fields: Sequence[str], pages: Sequence[Page]) -> float:
-    """The share of the fields that the wrapper finds on the pages with values that pass, in the usual number of rows."""
+    """The share of the fields that the wrapper finds with values that pass, in the usual number of rows."""
     by_page = [wrapper.extract(page) for page in pages] if wrapper.fields else []
     rows = [row for found in by_page for row in found]
     if not rows:

@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
+from datapro.urls.addresses import PATH_IN_QUERY, spelled
+
 NUMBER, ID, TEXT, PATH = "{number}", "{id}", "{text}", "{path}"
 WILDCARDS = (NUMBER, ID, TEXT, PATH)
 
@@ -26,7 +28,7 @@ _IN_HOST = {TEXT: r"[^./?#@]+"}
 _IN_PATH = {NUMBER: NUMBER_REGEX, ID: ID_REGEX, TEXT: r"[^/?#]+", PATH: r"[^/?#]+(?:/+[^/?#]+)*"}
 _IN_QUERY = {NUMBER: NUMBER_REGEX, ID: ID_REGEX, TEXT: r"[^&;#]*"}
 _WILDCARD = re.compile(r"(\{[a-z]*\})")
-_END_OF_PATH = r"/*(?:;[A-Za-z_]*[Ii][Dd]=[^/?#]*)?(?![^?#])"
+_END_OF_PATH = r"/*(?:|;[A-Za-z_]*[Ii][Dd]=[^/?#]*)(?![^?#])"
 _ANY_PARAMETERS = r"\?(?:[^#]*[&;])?"
 
 
@@ -40,15 +42,14 @@ class Pattern:
     without: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        query = "&".join(f"{name}={value}" for name, value in self.query)
-        return f"{self.host}/{'/'.join(self.slots)}{'?' if query else ''}{query}"
+        return spelled(self.host, self.slots, self.query)
 
     @classmethod
     def read(cls, text: str, *, without: tuple[str, ...] = ()) -> "Pattern":
         """The inverse of `str`. Raises ValueError for what is not in the notation."""
         address, _, query = text.partition("?")
         host, *slots = address.split("/")
-        pairs = tuple((name, value) for name, _, value in (pair.partition("=") for pair in query.split("&") if pair))
+        pairs = tuple(_read_parameter(pair) for pair in query.split("&") if pair)
         pattern = cls(host, tuple(filter(None, slots)), pairs, without)
         pattern.regex()
         return pattern
@@ -58,10 +59,16 @@ class Pattern:
 
     def rest_regex(self) -> str:
         """Matches from the end of the host. It has no capturing group."""
-        path = "".join("/+" + _slot_regex(slot, _IN_PATH) for slot in self.slots)
-        wanted = "".join(f"(?={_ANY_PARAMETERS}{_parameter_regex(*pair)})" for pair in self.query)
-        names = "|".join(_slot_regex(name, _IN_QUERY) for name in self.without)
-        return path + _END_OF_PATH + wanted + (f"(?!{_ANY_PARAMETERS}(?:{names})(?![^=&;#]))" if names else "")
+        return self.path_regex() + self.query_regex(_ANY_PARAMETERS)
+
+    def path_regex(self) -> str:
+        return "".join("/+" + _slot_regex(slot, _IN_PATH) for slot in self.slots) + _END_OF_PATH
+
+    def query_regex(self, before: str) -> str:
+        """Looks ahead from the start of the query. `before` matches all that may come before a parameter's name."""
+        wanted = "".join(f"(?={before}{_parameter_regex(*pair)})" for pair in self.query)
+        unwanted = "|".join(_parameter_regex(name, TEXT) for name in self.without)
+        return wanted + (f"(?!{before}(?:{unwanted}))" if unwanted else "")
 
     def regex(self) -> str:
         """Matches from the start of the host."""
@@ -70,7 +77,8 @@ class Pattern:
     def precedence(self) -> tuple[object, ...]:
         """A sort key that puts a pattern before those that are wider, so that the first match is the best."""
         ranks = [*map(_rank, self.slots), (len(WILDCARDS) + 2, 0)]
-        return ("{" in self.host, ranks, PATH in self.slots, sorted(_rank(v) for _, v in self.query) + ranks[-1:])
+        in_query = sorted(_rank(value) for _, value in self.query) + ranks[-1:]
+        return is_open(self.host), ranks, PATH in self.slots, self.slots, in_query
 
     def may_overlap(self, other: "Pattern") -> bool:
         """False only when no URL can match both."""
@@ -115,7 +123,14 @@ def _rank(slot: str) -> tuple[int, int]:
     return (1, slot.count(TEXT) - len(_WILDCARD.sub("", slot))) if is_open(slot) else (0, 0)
 
 
+def _read_parameter(pair: str) -> tuple[str, str]:
+    name, _, value = pair.partition("=")
+    return (PATH_IN_QUERY, pair) if pair.startswith("/") or pair == TEXT else (name, value)
+
+
 def _parameter_regex(name: str, value: str) -> str:
+    if name == PATH_IN_QUERY:
+        return _slot_regex(name, _IN_QUERY) if value == TEXT else f"{_slot_regex(value, _IN_QUERY)}(?![^&;#])"
     name = _slot_regex(name, _IN_QUERY)
     return f"{name}(?![^=&;#])" if value == TEXT else f"{name}={_slot_regex(value, _IN_QUERY)}(?![^&;#])"
 

@@ -11,6 +11,8 @@ from datapro.urls.patterns import Slots
 # A parameter that is carried to this many paths belongs to the visit and not to the page.
 _FEWEST_PATHS_FOR_AMBIENT = 4
 _FEWEST_POOLED_HOSTS = 4
+# Not a registry's own level, as in com and co.uk, and not the rest of an IP address.
+_OWNED_DOMAIN = re.compile(r"(?!(?:com?|org?|net?|gov?|edu|ac)\.[a-z]{2}$)[^.]+\..*[a-z]")
 _PAGE_WORDS = frozenset({"page", "seite", "pagina", "strona", "sayfa"})
 _PAGE_IN_ONE_SEGMENT = re.compile(r"(page[-_:=]?)\d{1,4}((?:\.html?)?)")
 
@@ -84,7 +86,7 @@ def _pooled_hosts(links: Iterable[Link], hubs: int) -> dict[str, str]:
         starts[link.address.host].add(link.address.segments[:1])
     families: dict[str, list[str]] = defaultdict(list)
     for host in seen_in:
-        if re.search(r"[a-z][^.]{3}\.", parent := host.partition(".")[2]):
+        if _OWNED_DOMAIN.match(parent := host.partition(".")[2]):
             families[parent].append(host)
     pooled = {host: host for host in seen_in}
     for parent, hosts in families.items():

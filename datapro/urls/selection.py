@@ -35,7 +35,8 @@ def carry_names(old: UrlModel, new: UrlModel) -> UrlModel:
     names = {}
     for url_class in old._classes:
         if name := old._name_of.get(url_class.prototype):
-            heirs = {url_class.prototype} & set(new.prototypes) or set(map(new.classify, url_class.examples))
+            is_kept = url_class.prototype in new.prototypes
+            heirs = {url_class.prototype if is_kept else new.classify(url) for url in url_class.examples}
             if len(heirs) == 1 and (heir := heirs.pop()):
                 names[name] = heir
     return new.with_names(names)

@@ -234,7 +234,7 @@ def _read_links(given: Sequence[str]) -> Iterable[str]:
         return given
     if not given and sys.stdin.isatty():
         raise DataProError("There is nothing to classify. Give URLs as arguments, or pipe them in, one on each line.")
-    lines = (line.decode("utf-8-sig", errors="replace").strip() for line in click.get_binary_stream("stdin"))
+    lines = (line.decode("utf-8-sig", errors="replace").strip() for line in sys.stdin.buffer)
     return filter(None, lines)
 
 

@@ -5,10 +5,11 @@ from prefect import flow, get_run_logger
 from datapro.sources.jobs.urls import learn_model
 from datapro.sources.secrets import redact
 from datapro_expectations.reports import write_url_page
+from datapro_flows import names
 from datapro_flows.steps import GX_LOCK, open_project, tolerating
 
 
-@flow(name="datapro-urls", flow_run_name="urls-{source}", persist_result=False)
+@flow(name=names.URLS, flow_run_name="urls-{source}", persist_result=False)
 def learn_urls(source: str, project: str = ".") -> list[str]:
     """Crawl a source's hubs, store the classes of their links, and update Data Docs. Returns the prototypes."""
     opened, logger = open_project(project), get_run_logger()

@@ -173,7 +173,8 @@ SCHEMES = {
             "story": (
                 14,
                 lambda d, q: (
-                    f"/{sections(d)}/{d.n(3) + 2022}/{d.choice(['jan', 'feb', 'mar', 'apr'])}/{d.n(28):02}/{d.slug(3, 8)}"
+                    f"/{sections(d)}/{d.n(3) + 2022}/{d.choice(['jan', 'feb', 'mar', 'apr'])}/{d.n(28):02}/"
+                    + d.slug(3, 8)
                 ),
             ),
             "profile": (3, lambda d, q: f"/profile/{d.among(50, 'p', lambda e: e.slug(2, 2))}"),

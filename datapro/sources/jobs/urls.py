@@ -1,6 +1,7 @@
 """A source's crawl: its hubs, its stored URL model, the pages that it wants, and where they went if they moved."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +30,8 @@ from datapro.verification.wording import counted
 _FORMAT = DocumentFormat("source-urls", 1)
 # Lists grow and shrink. When they lose half of their wanted links at once, those may have new addresses.
 _DWINDLED = 0.5
+# With fewer links, a class that is new to the model is a menu entry or a promotion.
+_FEWEST_NEWCOMERS = 3
 _OFFERED_CLASSES = 4
 
 Load = Callable[[Sequence[str]], Loaded]
@@ -68,7 +71,7 @@ class _Stored:
 def load_model(project: Project, name: str) -> UrlModel | None:
     """The source's URL model with the names from datapro.yaml, or None if none was learned yet."""
     stored, options = _read(project, name), project.source(name).crawl
-    return stored and _named(stored.model, options.names if options else {}, [])
+    return _named(stored.model, options.names if options else {}, []) if stored else None
 
 
 def wanted_prototypes(project: Project, name: str) -> list[str]:
@@ -159,6 +162,7 @@ class _Visit:
         self._may_move = apply or source.repair.policy == "apply" or source.is_external
         self._may_sample = apply or source.repair.max_attempts > 0
         self._is_settled = True
+        self._has_looked = False
 
         self.crawl = crawl_source(project, name, fetcher, self._site)
         self.links, self.notes = self.crawl.links, self.crawl.notes
@@ -177,8 +181,11 @@ class _Visit:
             return self._load(urls)
 
     def has_dwindled(self) -> bool:
-        usual = self._stored.wanted if self._stored and self._stored.like == _written(self.options) else 0
-        return bool(self.examples) and len(self.wanted) <= _DWINDLED * usual
+        """Whether many wanted links are gone, or some are gone and a new class has come in their place."""
+        if self.examples and len(self.wanted) <= _DWINDLED * self._usual():
+            return True
+        lost = self._usual() - len(self.wanted)
+        return lost > 0 and max(self._newcomers().values(), default=0) >= max(_FEWEST_NEWCOMERS, lost / 2)
 
     def look_for_move(self, loaded: Loaded) -> bool:
         """Whether the wanted links are now others. `loaded` is what came of asking for the present ones."""
@@ -196,7 +203,10 @@ class _Visit:
         old_live = any(self._is_wanted(page) for page in loaded.pages) and not _are_gone(loaded)
         examples_live = any(self._is_wanted(page) for reply in replies for page in reply.pages)
         found = self._find_data(everywhere=not old_live and not examples_live) if self._may_sample else []
+        self._has_looked = True
         if old_live:
+            if len(found) == 1 and self._may_move and self._takes_the_place_of_the_lost(found[0]):
+                return self._add(found[0])
             for trial in found:
                 self._is_settled = False
                 self.notes.append(f"Pages of a new class hold the data too. Add {shown(trial.example)} to crawl.like.")
@@ -216,7 +226,7 @@ class _Visit:
             model = today
         elif not self._is_settled or (self._knew_examples() and not all(map(today.classify, self.examples))):
             model = before
-        elif relearn or not self._knew_examples() or not is_current(before, self.links):
+        elif relearn or self._has_looked or not self._knew_examples() or not is_current(before, self.links):
             model = carry_names(before, today)
         else:
             model = before
@@ -232,6 +242,19 @@ class _Visit:
             sources.update(db, self.name, url_model=_FORMAT.stamp(document))
         return model
 
+    def _usual(self) -> int:
+        return self._stored.wanted if self._stored and self._stored.like == _written(self.options) else 0
+
+    def _newcomers(self) -> Counter[str | None]:
+        """Today's classes of the links that are not wanted, and that the earlier model does not know."""
+        before, wanted = self._before, set(self.wanted)
+        unknown = (link for link in self.links if link not in wanted and not (before and before.classify(link)))
+        return Counter(map(self._today.classify, unknown))
+
+    def _takes_the_place_of_the_lost(self, trial: Trial) -> bool:
+        lost = self._usual() - len(self.wanted)
+        return lost / 2 <= len(links_like(self._today, self.links, [trial.example])) <= 2 * lost
+
     def _knew_examples(self) -> bool:
         return self._before is not None and all(map(self._before.classify, self.examples))
 
@@ -244,7 +267,7 @@ class _Visit:
         scores = _scores(self.project, self.name)
         wanted = set(map(self._today.classify, self.wanted))
         classes = {link: prototype for link in self.links if (prototype := self._today.classify(link)) not in wanted}
-        unknown = {classes[link] for link in classes if self._before is None or self._before.classify(link) is None}
+        unknown = self._newcomers()
         for are_new in (True, False) if everywhere else (True,):
             links = [link for link, prototype in classes.items() if (prototype in unknown) == are_new]
             trials = sample_classes(self._today, links, lambda urls: self.load(urls).pages) if scores else []
@@ -253,10 +276,9 @@ class _Visit:
         return []
 
     def _move(self, examples: Sequence[str], why: str, *, keep_old: bool) -> bool:
-        names = self._before._name_of if self._before else {}
-        name = self._before and names.get(self._before.classify(self.examples[0]) or "")
-        self._today = carry_names(self._before, self._today) if self._before else self._today
-        self._today, self._before = self._today.with_names({name: examples[0]} if name else {}), None
+        name = self._before and _named(self._before, self.options.names, []).name_of(self.examples[0])
+        self._leave_earlier_model()
+        self._today = self._today.with_names({name: examples[0]} if name else {})
         # An old link that still leads somewhere leads to a page that may have no new link yet.
         old = [url for url in self.examples if keep_old and self._today.classify(url) and url not in examples]
         self.notes.append(
@@ -266,6 +288,20 @@ class _Visit:
         self.examples = [*examples, *old]
         self.wanted = links_like(self._today, self.links, self.examples)
         return True
+
+    def _add(self, trial: Trial) -> bool:
+        self._leave_earlier_model()
+        self.notes.append(
+            f"Some of the pages are now at {trial.prototype}, and they hold the data. "
+            f"To confirm it, add {shown(trial.example)} to crawl.like."
+        )
+        self.examples = [*self.examples, trial.example]
+        self.wanted = links_like(self._today, self.links, self.examples)
+        return True
+
+    def _leave_earlier_model(self) -> None:
+        if self._before:
+            self._today, self._before = carry_names(self._before, self._today), None
 
     def _where_now(self, found: Sequence[Trial]) -> str:
         lost = f"The hubs of {self.name} lead to no page like {shown(self.examples[0])}"
