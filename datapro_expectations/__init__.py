@@ -1,7 +1,7 @@
 """DataPro's checks as Great Expectations. Importing this package registers them with GX."""
 
 # GX's own store. A context whose settings take it from here imports this package before it loads any suite.
-from great_expectations.data_context.store import ExpectationsStore
+from great_expectations.data_context.store.expectations_store import ExpectationsStore
 
 from datapro_expectations.expectations import (
     ExpectColumnValuesToMatchPrototype,

@@ -6,10 +6,10 @@ from typing import Any
 import great_expectations as gx
 import pandas as pd
 from great_expectations.core import ExpectationSuiteValidationResult
-from great_expectations.data_context import EphemeralDataContext
 from great_expectations.data_context.data_context.context_factory import project_manager
+from great_expectations.data_context.data_context.ephemeral_data_context import EphemeralDataContext
 from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
-from great_expectations.exceptions import DataContextRequiredError
+from great_expectations.exceptions.exceptions import DataContextRequiredError
 
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run, pages_of

@@ -10,12 +10,16 @@ from typing import Any, ClassVar
 from great_expectations.compatibility import pydantic
 from great_expectations.core import ExpectationValidationResult
 from great_expectations.core.metric_domain_types import MetricDomainTypes
-from great_expectations.execution_engine import ExecutionEngine
+from great_expectations.execution_engine.execution_engine import ExecutionEngine
 from great_expectations.expectations.expectation import BatchExpectation
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.expectations.metadata_types import FailureSeverity
 from great_expectations.expectations.row_conditions import RowConditionType
-from great_expectations.render import LegacyDiagnosticRendererType, LegacyRendererType, RenderedComponentContent
+from great_expectations.render.components import (
+    LegacyDiagnosticRendererType,
+    LegacyRendererType,
+    RenderedComponentContent,
+)
 from great_expectations.render.renderer.renderer import renderer
 
 from datapro.patterns.prototype import Prototype
@@ -35,7 +39,7 @@ from datapro_expectations.metrics import BATCH, ReadBatch
 _SIZE_CODES = frozenset({"no_rows", "row_count", "rows_per_page", "too_few_rows"})
 
 
-def as_text(model: object) -> object:
+def as_text(model: object) -> Any:
     """A profile as JSON in one string.
 
     GX copies an expectation's arguments about a hundred times in a checkpoint, sorts their keys, and takes a key
@@ -81,12 +85,16 @@ class _DataProExpectation(BatchExpectation, ABC):
 
     @classmethod
     @renderer(renderer_type=LegacyDiagnosticRendererType.OBSERVED_VALUE)
-    def _diagnostic_observed_value_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Any:
+    def _diagnostic_observed_value_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
+    ) -> Any:
         return rendering.line("$observed", observed=str((result.result or {}).get("observed_value", "--")))
 
     @classmethod
     @renderer(renderer_type=LegacyDiagnosticRendererType.UNEXPECTED_TABLE)
-    def _diagnostic_unexpected_table_renderer(cls, result: ExpectationValidationResult, **_: Any) -> Any:
+    def _diagnostic_unexpected_table_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
+    ) -> Any:
         document = (result.result or {}).get("details", {}).get("verdict")
         return rendering.evidence_tables(Verdict.from_dict(document)) if document else None
 
@@ -119,9 +127,11 @@ class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
 
     @classmethod
     @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
-    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **given: Any) -> list[Any]:
+    def _prescriptive_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
+    ) -> list[Any]:
         arguments = _arguments(configuration, result)
-        is_named = (given.get("runtime_configuration") or {}).get("include_column_name", True)
+        is_named = (runtime_configuration or {}).get("include_column_name", True)
         lines: list[RenderedComponentContent] = [
             rendering.code(
                 f"{'$column v' if is_named else 'V'}alues must match their prototype.", column=arguments["column"]
@@ -144,7 +154,7 @@ class _TableExpectation(_DataProExpectation, ABC):
     def _findings(self, batch: ReadBatch, settings: Settings) -> list[Finding]:
         key = (self.profile, json.dumps(self.tuning), str(self.pages), str(self.at))
         if key not in batch.table_findings:
-            run = Run([], pages=self.pages, at=self.at)
+            run = Run([], pages=self.pages, at=self.at)  # type: ignore[arg-type]  # GX has filled in any parameter
             run.__dict__["_table"] = batch.table
             batch.table_findings[key] = check_table(Profile.from_dict(json.loads(self.profile)), run, settings)
         return batch.table_findings[key]
@@ -164,7 +174,9 @@ class ExpectTableRowsPerPageToMatchBaseline(_TableExpectation):
 
     @classmethod
     @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
-    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **_: Any) -> list[Any]:
+    def _prescriptive_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
+    ) -> list[Any]:
         return [rendering.line("Must have about as many rows, in all and from each page, as past runs had.")]
 
 
@@ -177,7 +189,9 @@ class ExpectTableToMatchProfile(_TableExpectation):
 
     @classmethod
     @renderer(renderer_type=LegacyRendererType.PRESCRIPTIVE)
-    def _prescriptive_renderer(cls, configuration: Any = None, result: Any = None, **_: Any) -> list[Any]:
+    def _prescriptive_renderer(
+        cls, configuration: Any = None, result: Any = None, runtime_configuration: Any = None
+    ) -> list[Any]:
         return [rendering.line("Must have no field gone, swapped or copied, and no rows or keys repeated.")]
 
 

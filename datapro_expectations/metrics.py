@@ -7,7 +7,9 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 from great_expectations.core.metric_domain_types import MetricDomainTypes
-from great_expectations.execution_engine import ExecutionEngine, PandasExecutionEngine, SqlAlchemyExecutionEngine
+from great_expectations.execution_engine.execution_engine import ExecutionEngine
+from great_expectations.execution_engine.pandas_execution_engine import PandasExecutionEngine
+from great_expectations.execution_engine.sqlalchemy_execution_engine import SqlAlchemyExecutionEngine
 from great_expectations.expectations.metrics.metric_provider import metric_value
 from great_expectations.expectations.metrics.table_metric_provider import TableMetricProvider
 from great_expectations.util import get_sqlalchemy_selectable
@@ -39,7 +41,7 @@ class BatchColumns(TableMetricProvider):
 
     metric_name = BATCH
 
-    @metric_value(engine=PandasExecutionEngine)  # type: ignore[untyped-decorator]
+    @metric_value(engine=PandasExecutionEngine)
     def _pandas(
         cls,  # noqa: N805
         execution_engine: PandasExecutionEngine,
@@ -48,7 +50,7 @@ class BatchColumns(TableMetricProvider):
     ) -> ReadBatch:
         return ReadBatch(read_table(execution_engine.get_domain_records(metric_domain_kwargs)))
 
-    @metric_value(engine=SqlAlchemyExecutionEngine)  # type: ignore[untyped-decorator]
+    @metric_value(engine=SqlAlchemyExecutionEngine)
     def _sqlalchemy(
         cls,  # noqa: N805
         execution_engine: SqlAlchemyExecutionEngine,

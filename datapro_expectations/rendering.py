@@ -7,7 +7,11 @@ the page as they are, so every text here that came from data is a string paramet
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from great_expectations.render import RenderedComponentContent, RenderedStringTemplateContent, RenderedTableContent
+from great_expectations.render.components import (
+    RenderedComponentContent,
+    RenderedStringTemplateContent,
+    RenderedTableContent,
+)
 
 from datapro.patterns.prototype import Prototype
 from datapro.verification.verdicts import FieldEvidence, Finding, Verdict
@@ -81,7 +85,7 @@ def _shares_table(evidence: FieldEvidence) -> RenderedTableContent:
 
 
 def _table(header: list[str], rows: list[list[Any]]) -> RenderedTableContent:
-    return RenderedTableContent(header_row=header, table=rows, styling=_TABLE_STYLING)  # type: ignore[arg-type]
+    return RenderedTableContent(header_row=header, table=rows, styling=_TABLE_STYLING)
 
 
 def _values(values: Sequence[str]) -> RenderedStringTemplateContent:

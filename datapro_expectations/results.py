@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from great_expectations.checkpoint import CheckpointResult
+from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
 
 from datapro.errors import DataProError

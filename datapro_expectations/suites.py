@@ -46,11 +46,11 @@ def build_suite(
     alike: dict[str, list[str]] = {}
     for field in profile.fields:
         alike.setdefault(fold_name(field), []).append(field)
-    whole = {"profile": as_text(profile), "tuning": tuning, "pages": pages, "at": at}
+    whole: dict[str, Any] = {"profile": as_text(profile), "tuning": tuning, "pages": pages, "at": at}
     columns = [
         ExpectColumnValuesToMatchPrototype(
             column=field,
-            prototype=column,
+            prototype=as_text(column),
             namesakes=[other for other in alike[fold_name(field)] if other != field],
             tuning=tuning,
         )

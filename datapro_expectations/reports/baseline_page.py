@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from great_expectations.render.renderer import ExpectationSuitePageRenderer
+from great_expectations.render.renderer.page_renderer import ExpectationSuitePageRenderer
 
 from datapro.store import versions
 from datapro.verification.column_checks import check_column
@@ -30,7 +30,7 @@ def baseline_page(history: History) -> Page:
         shown = {"baseline": baseline, "profile": profile, "fields": fields, "settings": Settings(**tuning)}
         yield Block("baseline", name=name, zone=history.zone, **shown)
         if profile and len(columns) <= FIELDS_SHOWN:
-            suite = ExpectationSuitePageRenderer().render(build_suite(profile, name, **tuning))
+            suite = ExpectationSuitePageRenderer().render(build_suite(profile, name, **tuning))  # type: ignore[no-untyped-call]
             yield Block("gx_page", title="The suite in Great Expectations", sections=suite.sections)
 
     # The first baseline of a new store has the same number as that of the store before it.

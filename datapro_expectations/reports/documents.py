@@ -4,7 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from great_expectations.render import RenderedComponentContent, RenderedDocumentContent, RenderedSectionContent
+from great_expectations.render.components import (
+    RenderedComponentContent,
+    RenderedDocumentContent,
+    RenderedSectionContent,
+)
 
 
 class Block(RenderedComponentContent):

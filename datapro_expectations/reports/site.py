@@ -86,7 +86,7 @@ def _refresh_fleet(project: Project, *, thorough: bool) -> Path:
         listed = (
             set() if thorough or not index.exists() else set(_ROW_STAMP.findall(index.read_text("utf-8", "replace")))
         )
-        fleet, spent = [], []
+        fleet, spent = [], list[Path]()
         for status in fleet_status(project):
             if digest(status) not in listed or not (project.docs_folder / places.source(status.name)).exists():
                 refreshed = _refresh_source(project, status.name, restyle=thorough)

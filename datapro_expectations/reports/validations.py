@@ -6,8 +6,8 @@ from typing import Any
 
 from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.core.expectation_validation_result import expectationSuiteValidationResultSchema
-from great_expectations.render import RenderedHeaderContent, RenderedSectionContent
-from great_expectations.render.renderer import ValidationResultsPageRenderer
+from great_expectations.render.components import RenderedHeaderContent, RenderedSectionContent
+from great_expectations.render.renderer.page_renderer import ValidationResultsPageRenderer
 from marshmallow import ValidationError
 
 from datapro.sources.secrets import redact_all
@@ -44,7 +44,7 @@ def keep_validation(path: Path, validation: ExpectationSuiteValidationResult) ->
                     "result": {"observed_value": result.result.get("observed_value")},
                 }
             )
-    meta = {name: validation.meta[name] for name in _KEPT_META if name in validation.meta}
+    meta = {name: value for name, value in validation.meta.items() if name in _KEPT_META}
     whole = {"success": validation.success, "suite_name": validation.suite_name, "statistics": validation.statistics}
     document = redact_all(whole | {"results": results}) | {"meta": meta}
     write_text(path, json.dumps(document, default=lambda run_id: run_id.to_json_dict()))

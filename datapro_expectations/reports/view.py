@@ -15,8 +15,8 @@ from string import Template
 from typing import Any
 
 from great_expectations import __version__ as gx_version
-from great_expectations.render import RenderedContent
-from great_expectations.render.view import DefaultJinjaPageView
+from great_expectations.render.components import RenderedContent
+from great_expectations.render.view.view import DefaultJinjaPageView
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
@@ -43,7 +43,7 @@ class OfflineView(DefaultJinjaPageView):
     def render(self, document: Any, template: str | None = None, **given: Any) -> str:
         """`root` is the way up to the index. GX's site builder gives none, and its own layout is then assumed."""
         depth = _GX_DEPTHS.get(document.renderer_type, 0) + (document.expectation_suite_name or "").count(".")
-        page: str = super().render(document, template, **{"root": "../" * depth, "stamp": None} | given)
+        page: str = super().render(document, template, **{"root": "../" * depth, "stamp": None} | given)  # type: ignore[no-untyped-call]
         return page
 
     def _get_template(self, template_str: str) -> Any:
