@@ -52,7 +52,11 @@ class Scanned:
     f1: dict[Cluster, float]
 
     def folds(self) -> set[int]:
-        return set() if self.problem.kind == "made up" else {fold_of(self.problem.site), fold_of(self.problem.other_site or self.problem.site)}
+        return (
+            set()
+            if self.problem.kind == "made up"
+            else {fold_of(self.problem.site), fold_of(self.problem.other_site or self.problem.site)}
+        )
 
 
 def scan(problem: Problem) -> Iterable[Scanned]:
@@ -64,7 +68,9 @@ def scan(problem: Problem) -> Iterable[Scanned]:
     records = [record for sample in problem.after for record in sample.records]
     wanted = {name: Counter(v for record in records for v in values_of(record.get(name))) for name in problem.fields}
     partial = any(sample.partial for sample in problem.after)
-    for old_pages in (False,) if problem.kind == "other site" else (True,) if problem.kind == "unrelated" else (True, False):
+    for old_pages in (
+        (False,) if problem.kind == "other site" else (True,) if problem.kind == "unrelated" else (True, False)
+    ):
         examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
         search = Search.of(profile, examples, read_history(examples, None))
         search = Search(search.expected, search.history, problem.layout == "list")
@@ -137,7 +143,9 @@ def _rounded(values: np.ndarray) -> Any:
     return (np.round(values.astype(float), 3) + 0.0).tolist()
 
 
-def _fit_once(groups: Sequence[Group], width: int, hidden: int, decay: float, epochs: int, seed: int) -> list[np.ndarray]:
+def _fit_once(
+    groups: Sequence[Group], width: int, hidden: int, decay: float, epochs: int, seed: int
+) -> list[np.ndarray]:
     random = np.random.default_rng(seed)
     starts = [np.zeros(width), np.zeros(1), random.normal(0, 0.15, (width, hidden)), np.zeros(hidden)]
     parts = [part.astype(np.float32) for part in (*starts, random.normal(0, 0.3, hidden))]
@@ -174,11 +182,19 @@ def _gradients(batch: Sequence[Group], parts: list[np.ndarray], random: np.rando
     return [table.T @ error, error.sum(keepdims=True), table.T @ inner, inner.sum(axis=0), layer.T @ error]
 
 
-def fit_all(scanned: Sequence[Scanned], *, seeds: int, hidden: int = 10, decay: float = 0.002) -> dict[int | None, dict[str, Any]]:
+def fit_all(
+    scanned: Sequence[Scanned], *, seeds: int, hidden: int = 10, decay: float = 0.002
+) -> dict[int | None, dict[str, Any]]:
     """Weights for each fold, fitted without its sites; and under None, weights fitted on all."""
     fitted: dict[int | None, dict[str, Any]] = {fold: {} for fold in (*range(FOLDS), None)}
     for part, rows in (("pages", False), ("rows", True)):
-        clusters = (c for one in scanned for layout in one.layouts if bool(layout.rows) == rows for c in layout.clusters.values())
+        clusters = (
+            c
+            for one in scanned
+            for layout in one.layouts
+            if bool(layout.rows) == rows
+            for c in layout.clusters.values()
+        )
         names = list(next(found for found in clusters if found)[0].features)
         groups = groups_of(scanned, names, rows=rows)
         for fold, weights in fitted.items():
@@ -188,7 +204,9 @@ def fit_all(scanned: Sequence[Scanned], *, seeds: int, hidden: int = 10, decay: 
     judged: list[tuple[Scanned, dict[str, float], bool]] = []
     for one in scanned:
         if one.layouts:
-            pages, rows_scorer = (Scorer.from_dict(fitted[fold_of(one.problem.site)][part]) for part in ("pages", "rows"))
+            pages, rows_scorer = (
+                Scorer.from_dict(fitted[fold_of(one.problem.site)][part]) for part in ("pages", "rows")
+            )
             ranked = rank(one.layouts, Weights(pages, rows_scorer, pages))
             for name, answers in ranked.answers.items():
                 judged += [(one, confidence_features(ranked, name, a), one.f1[a.best] >= RIGHT) for a in answers[:1]]

@@ -86,7 +86,9 @@ def with_derived(real: list[Problem]) -> Iterator[Problem]:
     for n, problem in enumerate(real):
         yield problem
         if problem.kind == "redesign":
-            yield replace(problem, name=f"{problem.name}/reversed", kind="reversed", before=problem.after, after=problem.before)
+            yield replace(
+                problem, name=f"{problem.name}/reversed", kind="reversed", before=problem.after, after=problem.before
+            )
         others = real[n + 1 :] + real[:n]
         if problem.layout == "detail" and n % 2:
             kin = [o for o in others if o.site != problem.site and len(set(o.fields) & set(problem.fields)) > 2]

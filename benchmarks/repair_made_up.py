@@ -14,11 +14,7 @@ from random import Random
 
 from benchmarks.repair_corpus import Problem, Sample
 
-WORDS = (
-    "amber basin cedar delta ember fable garden harbour island jasper kettle lantern meadow north orchard pebble quiet "
-    "river silver timber upper valley willow yellow copper linen marble oak pine steel walnut classic compact deluxe "
-    "folding heavy light modern round slim soft wide lamp chair desk mug bowl shelf clock rug brush jar tray bench"
-).split()
+WORDS = ["amber", "basin", "cedar", "delta", "ember", "fable", "garden", "harbour", "island", "jasper", "kettle", "lantern", "meadow", "north", "orchard", "pebble", "quiet", "river", "silver", "timber", "upper", "valley", "willow", "yellow", "copper", "linen", "marble", "oak", "pine", "steel", "walnut", "classic", "compact", "deluxe", "folding", "heavy", "light", "modern", "round", "slim", "soft", "wide", "lamp", "chair", "desk", "mug", "bowl", "shelf", "clock", "rug", "brush", "jar", "tray", "bench"]
 SMALL_WORDS = ["the", "a", "and", "with", "for", "of", "in", "to", "is", "from"]
 SYLLABLES = ["al", "ben", "cor", "da", "el", "fen", "gar", "hol", "is", "jan", "ka", "lo", "mer", "nor", "ri", "son"]
 
@@ -72,7 +68,9 @@ class Fact:
 
 def _facts(site: Random) -> list[Fact]:
     """The title first."""
-    firms, towns = ([_name(site) + site.choice(ends) for _ in range(9)] for ends in (["", " Ltd", " & Co"], ["", "ton"]))
+    firms, towns = (
+        [_name(site) + site.choice(ends) for _ in range(9)] for ends in (["", " Ltd", " & Co"], ["", "ton"])
+    )
     firm, town = _one_of(*firms), _one_of(*towns)
 
     def person(random: Random) -> str:
@@ -202,7 +200,11 @@ class Design:
         return f'<a href="{item["url"].removeprefix("https://site.example")}">{escape(item[self._title])}</a>'
 
     def _image(self, item: Item) -> str:
-        return f'<img src="/blank.gif" data-src="{item["image"]}">' if self._has["lazy"] else f'<img src="{item["image"]}">'
+        return (
+            f'<img src="/blank.gif" data-src="{item["image"]}">'
+            if self._has["lazy"]
+            else f'<img src="{item["image"]}">'
+        )
 
     def _values(self, item: Item) -> str:
         parts = []
@@ -248,7 +250,9 @@ def made_up_problem(seed: int) -> Problem:
             if random.random() < 0.25:
                 item.pop(optional or "", None)
             number = random.randint(100, 99_999)
-            made.append(item | {"url": f"https://site.example/p/{number}", "image": f"https://img.example/{number}.jpg"})
+            made.append(
+                item | {"url": f"https://site.example/p/{number}", "image": f"https://img.example/{number}.jpg"}
+            )
         return made
 
     def side(pages: int, rows: int, without: str | None) -> list[Sample]:

@@ -175,7 +175,9 @@ class _Weighing:
     def _of_values(self, found: Found, cells: tuple[tuple[str, ...], ...]) -> dict[str, float]:
         field, sample = self._field, found.sample
         alike = [field.likeness(text) for text in sample]
-        features = dict(zip(Likeness._fields, (sum(column) / len(alike) for column in zip(*alike, strict=True)), strict=True))
+        features = dict(
+            zip(Likeness._fields, (sum(column) / len(alike) for column in zip(*alike, strict=True)), strict=True)
+        )
         overall = [one.overall for one in alike]
         filled = [cell for cell in cells if cell]
         items = sum(map(len, filled)) / len(filled)
@@ -263,7 +265,9 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
             "is_a_sublist": any(sets[key] < sets[o] for o in others),
             "same_count_elsewhere": listed
             and any(
-                len(firsts[o]) == len(firsts[key]) and sources[same[o][0]] not in kinds for o in others if len(sets[o]) > 1
+                len(firsts[o]) == len(firsts[key]) and sources[same[o][0]] not in kinds
+                for o in others
+                if len(sets[o]) > 1
             ),
             "old_address_elsewhere": any_old and not any(one["old_address"] for one in features),
         }

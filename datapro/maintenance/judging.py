@@ -50,7 +50,13 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         described = describe_rule(case.old.rows, old_rule) if case.old and old_rule else None
         confidence = sure[name][0] if ranked else 0.0
         same = old.agreement(new, name) >= _SAME
-        if case.old and old_rule and case.old.rows == rows and case.old_is_given and _still_works(name, old, ranked, same):
+        if (
+            case.old
+            and old_rule
+            and case.old.rows == rows
+            and case.old_is_given
+            and _still_works(name, old, ranked, same)
+        ):
             rules[name] = old_rule
             reasons = ("The old rule still gives values that fit the profile.",)
             if changes := old.changes(name):

@@ -118,7 +118,15 @@ def _shape(token: str) -> str:
 class Expectation:
     """What is known of one field from its past values."""
 
-    def __init__(self, name: str, notation: Notation, prototype: Prototype, cells: Sequence[list[str]], *, also: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        name: str,
+        notation: Notation,
+        prototype: Prototype,
+        cells: Sequence[list[str]],
+        *,
+        also: Sequence[str] = (),
+    ) -> None:
         self.name = name
         self.notation = notation
         self.many = notation.many
@@ -200,7 +208,9 @@ class Expectation:
             tokens=float(len(text) > _HEAD + _TAIL or self.prototype.likely_length(len(form.tokens))),
             same_shape=float(form.shape in self._shapes),
             shape_known=len(form.pairs & self._pairs.keys()) / len(form.pairs),
-            shape_typical=len(form.pairs & self._typical_pairs) / len(self._typical_pairs) if self._typical_pairs else 0.5,
+            shape_typical=len(form.pairs & self._typical_pairs) / len(self._typical_pairs)
+            if self._typical_pairs
+            else 0.5,
             words_known=len(words & self._words.keys()) / len(words) if words else 0.5,
             words_typical=len(words & self._typical_words) / len(self._typical_words) if self._typical_words else 0.5,
             first_token=math.sqrt(self._pairs["^", form.shape[0]] / self._count) if form.shape else 0.0,
@@ -214,7 +224,9 @@ class Expectation:
             link_gap=abs(measures.link - self._link),
             date_gap=abs(form.date - self._date),
             seen_before=float(len(text) <= self.notation.longest + 40 and squash(text).lower() in self.known),
-            overlap=max((2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0),
+            overlap=max(
+                (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
+            ),
         )
 
 

@@ -158,7 +158,9 @@ def _answers(clusters: Sequence[Cluster], scorer: Scorer, refuted: Container[int
     }
     answers = []
     for key in leading:
-        members = sorted(groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0])
+        members = sorted(
+            groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0]
+        )
         near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= _SAME)
         answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total))
     return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)

@@ -137,7 +137,9 @@ def _repair_templates(
     main = templates[-1] if unread else max(templates, key=readers.count)
     own = unread or [page for page, reader in zip(pages, readers, strict=True) if reader is main]
     result = _repair_once(profile, own, examples, read_history(examples, main))
-    in_use = [t for t in templates if t in readers and t is not main] if unread else [t for t in templates if t is not main]
+    in_use = (
+        [t for t in templates if t in readers and t is not main] if unread else [t for t in templates if t is not main]
+    )
     if unread and main in readers:
         in_use.append(main)
     return replace(result, _other=tuple(in_use))
@@ -145,14 +147,19 @@ def _repair_templates(
 
 def _is_read(template: Template, page: Page, profile: Profile) -> bool:
     records = template.extract(page)
-    usual = [n for n in template.rules if n in profile.columns and profile.columns[n].blank_share <= 1 - _USUALLY_FILLED]
+    usual = [
+        n for n in template.rules if n in profile.columns and profile.columns[n].blank_share <= 1 - _USUALLY_FILLED
+    ]
     return bool(records) and all(any(not is_blank(record[name]) for record in records) for name in usual)
 
 
 def _merged(first: RepairResult, second: RepairResult, broken: int, pages: int) -> RepairResult:
     """The rules that still read most pages, with the second design's as their fallbacks."""
     old, new = first._proposed, second._proposed
-    if all(field.status in ("kept", "not found") for field in second.fields.values()) or second.diagnosis != LAYOUT_CHANGED:
+    if (
+        all(field.status in ("kept", "not found") for field in second.fields.values())
+        or second.diagnosis != LAYOUT_CHANGED
+    ):
         # Those pages are not a new design: they lack the field, as when an item is sold out.
         note = f"It is missing from some of the {broken} pages that lack a field."
         lacking = [name for name, field in second.fields.items() if field.status != "kept"]

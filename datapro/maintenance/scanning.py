@@ -153,7 +153,9 @@ class _Rater:
             listed = count == 1 and field.items > 1.5 and texts[0].count(",") > 1 and len(texts[0]) < 60 * field.items
             content = max(0.5 * listed, content - 0.2 * abs(math.log((count + 1) / (field.items + 1))))
             content += 0.25 * (field.items > 3 and count > 2)
-        context = _SOURCE_PRIOR.get(place.source, 0.0) - 0.04 * place.addresses[0].cost + self._names(names, parent_names)
+        context = (
+            _SOURCE_PRIOR.get(place.source, 0.0) - 0.04 * place.addresses[0].cost + self._names(names, parent_names)
+        )
         if filled < field.fill:
             context -= 0.8 * (field.fill - filled)
         if self._past.addresses and place.addresses[0].keys in self._past.addresses:

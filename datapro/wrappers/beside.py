@@ -117,4 +117,6 @@ class Beside:
             texts = [[readings[member][reading] for member in found] for found in cells]
             source = "text" if reading in (TEXT, OWN_TEXT) else "attribute"
             element = self._whole.groups.elements[firsts[0]]
-            yield Place(source, addresses, texts, element_names(element), element, matches=len(members) / len(self._rows))
+            yield Place(
+                source, addresses, texts, element_names(element), element, matches=len(members) / len(self._rows)
+            )

@@ -100,7 +100,9 @@ class Notation:
             "".join(_spell_run(kind, column) for kind, column in zip(shape, zip(*runs, strict=True), strict=True))
             for shape, runs in sorted(common, key=lambda pair: -len(pair[0]))
         ]
-        return rf"(?<![\w.-])(?:{'|'.join(spelt)})(?!\w|[.,]\d)" if spelt[1:] else rf"(?<![\w.-]){spelt[0]}(?!\w|[.,]\d)"
+        return (
+            rf"(?<![\w.-])(?:{'|'.join(spelt)})(?!\w|[.,]\d)" if spelt[1:] else rf"(?<![\w.-]){spelt[0]}(?!\w|[.,]\d)"
+        )
 
     def cuts(self, texts: Sequence[str]) -> Iterator[Reading]:
         """The cuts worth trying on a place, given a few of its texts."""
@@ -155,7 +157,9 @@ class Notation:
         joined = " ".join(texts)
         if self.python_type not in (int, float) and all(_PLAIN_NUMBER.match(text) for text in texts):
             return ()
-        comma = re.search(r"\d,\d\d?(?![\d,])|\d\.\d{3}(?:[,.]\d| ?€)", joined) and not re.search(r"\d\.\d\d?\b", joined)
+        comma = re.search(r"\d,\d\d?(?![\d,])|\d\.\d{3}(?:[,.]\d| ?€)", joined) and not re.search(
+            r"\d\.\d\d?\b", joined
+        )
         decimal: Reading = (("decimal", ","),) if comma else ()
         places = {len(value.partition(".")[2]) for value in self.values}
         fractional = places != {0} or re.search(r"\d[.,]\d\d?(?!\d)", joined)

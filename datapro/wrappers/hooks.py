@@ -13,7 +13,9 @@ _MEANINGFUL_TAGS = frozenset({"h1", "title", "time", "article", "main", "address
 _DECLARING = ("itemprop", "property", "name", "data-testid", "data-test", "data-qa", "data-label", "data-field", "rel")
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,70}\Z")
 _SAFE_VALUE = re.compile(r"[\w .:/+@#-]{1,60}\Z")
-_GENERATED = re.compile(r"^(?:css|sc|jsx|svelte|astro|emotion|ng|e)-|\d{3}|\d[A-Za-z]+\d|^_|^[a-z]\d\d|(?:[A-Z][a-z]?){3}")
+_GENERATED = re.compile(
+    r"^(?:css|sc|jsx|svelte|astro|emotion|ng|e)-|\d{3}|\d[A-Za-z]+\d|^_|^[a-z]\d\d|(?:[A-Z][a-z]?){3}"
+)
 _MODULE = re.compile(r"([A-Za-z][A-Za-z_-]{3,60}(?:__|--|_))(?=[\w-]*[\dA-Z])[\w-]{5,8}\Z")
 _COUNTED_ID = re.compile(r"[_-]([A-Za-z]{4,40})[_-]?\d*\Z")
 _STATE = re.compile(

@@ -94,7 +94,11 @@ def contents_of(value: Any) -> Contents:
                 table = len(item) > _MAX_KEYS
                 stack += [((*path, ANY if table else _step(key)), inner) for key, inner in reversed(item.items())]
         elif isinstance(item, list):
-            if item and not any(isinstance(inner, dict | list) for inner in item) and (path[-1:] == (EACH,) or path == (CELLS,)):
+            if (
+                item
+                and not any(isinstance(inner, dict | list) for inner in item)
+                and (path[-1:] == (EACH,) or path == (CELLS,))
+            ):
                 # A row of a table that is sent as an array of arrays.
                 stack += [((*path, f"[{n}]"), inner) for n, inner in enumerate(item[:40])]
                 objects[path].append(item)
@@ -163,7 +167,11 @@ def page_contents(page: Page) -> list[tuple[Document, Contents]]:
 
 
 def _places(keys: Reading, document: Document, path: Path, cells: list[list[str]], *, many: bool) -> Iterator[Place]:
-    names = [step.split("'")[1] if step[:2] == "[?" else step.strip('"') for step in path if step[0] not in "*[" or step[:2] == "[?"]
+    names = [
+        step.split("'")[1] if step[:2] == "[?" else step.strip('"')
+        for step in path
+        if step[0] not in "*[" or step[:2] == "[?"
+    ]
     source = "ld" if keys[0][0] == "ld" else "json"
     # In `author.name` and `image.url` the first key says what the value is, and the last only which part of it.
     own = 2 if len(names) > 1 and names[-1] in ("name", "text", "value", "url", "content", "title", "label") else 1

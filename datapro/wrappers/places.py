@@ -162,10 +162,7 @@ class ElementPlaces:
             for selectors, count in options
             for selector in selectors
         )[:_ADDRESSES]
-        addresses = [
-            Address(cost, (("css", selector.css), *reading), selector.name)
-            for cost, _, selector in ranked
-        ]
+        addresses = [Address(cost, (("css", selector.css), *reading), selector.name) for cost, _, selector in ranked]
         if self._in_rows and all(self.groups.elements[m] is self._units[self.groups.scope_of[m]].node for m in members):
             addresses.insert(0, Address(NAMED + extra, reading))
         names = element_names(element)

@@ -109,7 +109,9 @@ class PageView:
                 outline = Outline.of(unit.page)
                 text = outline.text(unit.node)
                 inner = [element for element, _ in zip(unit.node.iter(), range(80), strict=False)]
-                others = [v for e in inner if e.attrib for r, v in outline.readings(e).items() if r and r[0][0] == "attr"]
+                others = [
+                    v for e in inner if e.attrib for r, v in outline.readings(e).items() if r and r[0][0] == "attr"
+                ]
             else:
                 others = [squeeze(text) for texts in contents_of(unit.node).scalars.values() for text in texts[:20]]
                 text = " | ".join(others)

@@ -56,8 +56,7 @@ def _learn(project: Project, shop: Shop) -> None:
     prototypes, records = require_baseline(project, SOURCE).profile.prototypes, induced.batch.records
     say(f"   {counted(len(records), 'row')} on {counted(len(induced.batch.pages), 'page')} at {shop.url}")
     rows = [
-        (field, values_line(records[field][:1]), str(prototype.start[0]))
-        for field, prototype in prototypes.items()
+        (field, values_line(records[field][:1]), str(prototype.start[0])) for field, prototype in prototypes.items()
     ]
     say_table(("Field", "For example", "Starts with"), rows, indent="   ")
 

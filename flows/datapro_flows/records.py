@@ -8,8 +8,8 @@ from datapro.records import Records
 from datapro.sources.jobs.batches import Batch, frame
 from datapro.sources.jobs.checking import check_batch
 from datapro_flows import pages
-from datapro_flows.outcomes import SourceReport
-from datapro_flows.steps import ending, open_project
+from datapro_flows.outcomes import SourceReport, failure_of
+from datapro_flows.steps import open_project
 from datapro_flows.verification import announce
 
 
@@ -24,4 +24,6 @@ def _check(records: Records, source: str, project: str) -> SourceReport:
     opened = open_project(project)
     report = announce(opened, check_batch(opened, source, Batch(frame(records), origin="a Prefect flow")))
     pages.write_fleet_page(opened, [])
-    return ending(report, [report])
+    if failure := failure_of([report]):
+        raise failure[1]  # a failed state alone would let the caller's flow go on
+    return report

@@ -96,14 +96,14 @@ def _pointing_at(url: str) -> Iterator[None]:
     try:
         yield
     finally:
-        _send_what_waits()
+        send_what_waits()
 
 
 def _not_proxied() -> str:
     return os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
 
 
-def _send_what_waits() -> None:
+def send_what_waits() -> None:
     """Prefect sends events and logs in the background, and would do so at exit, when our server is gone."""
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker

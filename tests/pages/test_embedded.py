@@ -10,7 +10,10 @@ from datapro.pages.embedded import assignments, parse_json, things_by_type
     [
         ('window.__STATE__ = {"a": 1};', {"a": 1}),
         ('window["__STATE__"] = [1, 2]', [1, 2]),
-        ("var __STATE__={a:'it\\'s',b:[1,2,],/* c */ d:!0, // e\n f:undefined};", {"a": "it's", "b": [1, 2], "d": True, "f": None}),
+        (
+            "var __STATE__={a:'it\\'s',b:[1,2,],/* c */ d:!0, // e\n f:undefined};",
+            {"a": "it's", "b": [1, 2], "d": True, "f": None},
+        ),
         ('__STATE__ = JSON.parse("{\\"a\\": \\"\\u00e9\\"}")', {"a": "é"}),
         ("let x = {f: function () { return 1 }}; const __STATE__ = {1: .5}", {"1": 0.5}),
         ("__STATE__ = {a: '\\ud83c\\udf75'}", {"a": "🍵"}),

@@ -19,7 +19,9 @@ from tests.pages.soups import MARKUP, SCRIPTS
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=8),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["@id", "@type", "@graph", "a"]), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["@id", "@type", "@graph", "a"]), inner)
+    ),
     max_leaves=10,
 )
 

@@ -71,7 +71,11 @@ def test_columns_follow_their_header_through_spans():
         "<tr><td colspan=4>North<tr><th>Town<th colspan=2>Care<th>Beds<tr><td>Hull<td>d<td>e</table>"
     )
     wrapper = Wrapper({"rows": "tr", "fields": {"town": {"column": "Town"}, "beds": {"column": "beds"}}})
-    assert [tuple(record.values()) for record in wrapper.extract(page)] == [("Ely", "12"), ("Ely", "30"), ("Hull", None)]
+    assert [tuple(record.values()) for record in wrapper.extract(page)] == [
+        ("Ely", "12"),
+        ("Ely", "30"),
+        ("Hull", None),
+    ]
 
 
 def test_records_that_are_runs_of_siblings_under_a_heading():
@@ -152,8 +156,34 @@ def test_conversions(convert, text, value):
     assert convert(text) == value
 
 
-KEYS = ["css", "xpath", "json", "regex", "attr", "label", "omit", "ld", "variable", "convert", "format", "split", "index"]
-PIECES = [*"h1*.[]()@/:'\"|>, \0é", "p", "date", "number", "%Y", "::text", "::attr(", ":not(", "count(", "length(", "ns|"]
+KEYS = [
+    "css",
+    "xpath",
+    "json",
+    "regex",
+    "attr",
+    "label",
+    "omit",
+    "ld",
+    "variable",
+    "convert",
+    "format",
+    "split",
+    "index",
+]
+PIECES = [
+    *"h1*.[]()@/:'\"|>, \0é",
+    "p",
+    "date",
+    "number",
+    "%Y",
+    "::text",
+    "::attr(",
+    ":not(",
+    "count(",
+    "length(",
+    "ns|",
+]
 
 
 @settings(max_examples=400, deadline=None, derandomize=True, database=None)

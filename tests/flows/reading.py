@@ -1,0 +1,29 @@
+"""What a Prefect server knows, through its REST API."""
+
+import requests
+
+
+def ask(url, path, **query):
+    reply = requests.post(f"{url}/{path}", json=query, timeout=60)
+    reply.raise_for_status()
+    return reply.json()
+
+
+def flow_runs(url, flow, project):
+    """The runs that have started, oldest first."""
+    found = ask(url, "flow_runs/filter", flows={"name": {"any_": [flow]}}, sort="START_TIME_ASC")
+    return [run for run in found if run["parameters"].get("project") == str(project.root) and run["start_time"]]
+
+
+def states(url, flow, project):
+    return [run["state_name"] for run in flow_runs(url, flow, project)]
+
+
+def artifacts(url, project):
+    found = ask(url, "artifacts/filter", artifacts={"key": {"like_": f"datapro-{project.name}"}}, sort="CREATED_DESC")
+    return {artifact["key"]: artifact["data"] for artifact in reversed(found)}
+
+
+def events(url, project):
+    wanted = {"event": {"prefix": ["datapro."]}, "resource": {"labels": {"datapro.project": project.name}}}
+    return ask(url, "events/filter", filter=wanted | {"order": "ASC"})["events"]

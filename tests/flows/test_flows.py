@@ -1,0 +1,111 @@
+import json
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from datapro import DataProError
+from datapro.sources.jobs.learning import learn_source
+from datapro_cli.demo.shop import second_design
+from tests.flows import reading
+from tests.processes import eventually
+from tests.projects import configure, datapro, external, managed, published, stored, teas, write_csv
+
+
+def run(project, *args):
+    done = datapro("run", *args, "--project", project.root, "--json")
+    return done.exit_code, {report["source"]: report for report in json.loads(done.stdout)["sources"]}
+
+
+def test_a_run_leaves_a_page_an_artifact_and_an_event(tmp_path, prefect, prefect_url):
+    project = external(tmp_path / "leaves")
+    status, reports = run(project)
+    assert (status, reports["teas"]["status"], reports["teas"]["warnings"]) == (0, "pass", [])
+    assert "60 rows" in Path(urlsplit(reports["teas"]["page"]).path).read_text()
+
+    write_csv(project.root / "teas.csv", teas(price="![x](http://tracker.test/x.png) <b>|"))
+    status, reports = run(project)
+    assert (status, reports["teas"]["failed_fields"]) == (1, ["price"])
+    assert "No repair was tried" in reports["teas"]["maintenance"]["summary"]
+    assert reading.states(prefect_url, "datapro-verify", project) == ["Completed", "BadData"]
+    artifact = reading.artifacts(prefect_url, project)["datapro-leaves-teas"]
+    assert reports["teas"]["page"] in artifact
+    assert r"\!\[x\]\(http" in artifact
+    assert "<b>" not in artifact
+    passed, failed = eventually(lambda: len(seen := reading.events(prefect_url, project)) == 2 and seen)
+    assert (passed["event"], failed["event"]) == ("datapro.verification.passed", "datapro.verification.failed")
+    assert failed["payload"]["fields"] == ["price"]
+
+
+def test_without_a_deployment_a_failed_run_starts_maintenance_itself(tmp_path, prefect, shop):
+    project = managed(tmp_path / "direct", shop)
+    shop.design = second_design
+    done = datapro("run", "--project", project.root)
+    assert done.exit_code == 1
+    assert "price: repaired" in done.stdout
+    assert "To review it: datapro repair teas" in done.stdout
+    assert published(project) == []
+
+
+@pytest.mark.parametrize("where", [[], ["--dask", "local"]], ids=["threads", "dask"])
+def test_sources_that_hang_crash_or_return_garbage_leave_the_others_alone(tmp_path, prefect, prefect_url, where):
+    # It ends by itself once the last source is out, which shows that the last source did not wait for it.
+    waits = "import os, time\nwhile not os.path.exists('last.csv'): time.sleep(0.1)\nraise SystemExit(7)"
+    sources = {
+        "stuck": {"command": [sys.executable, "-c", waits], "timeout": "5m"},
+        "hangs": {"command": [sys.executable, "-c", "import time; time.sleep(600)"], "timeout": "1s"},
+        "crashes": {"command": [sys.executable, "-c", "1 / 0"]},
+        "garbage": {"file": "garbage.csv"},
+        "bad": {"file": "bad.csv"},
+        "last": {"file": "good.csv", "publish": {"file": "last.csv"}},
+    }
+    folder = tmp_path / f"fleet{len(where)}"
+    project = configure(folder, dict.fromkeys(sources, {"file": "good.csv"}), workers=2)
+    write_csv(folder / "good.csv", teas())
+    for name in sources:
+        learn_source(project, name)
+    configure(folder, sources, workers=2)
+    write_csv(folder / "bad.csv", teas(price=""))
+    (folder / "garbage.csv").write_bytes(bytes(range(256)) * 9)
+
+    status, reports = run(project, *where)
+    assert status == 2
+    assert [report["status"] for report in reports.values()] == ["error"] * 4 + ["fail", "pass"]
+    assert "status 7" in reports["stuck"]["fault"]
+    assert "stopped after 1 s" in reports["hangs"]["fault"]
+    assert "ZeroDivisionError" in reports["crashes"]["fault"]
+    (fleet,) = reading.flow_runs(prefect_url, "datapro-fleet", project)
+    assert (fleet["state_type"], fleet["state_name"]) == ("FAILED", "CannotCheck")
+    assert fleet["state"]["message"] == (
+        "Of 6 sources, bad returned bad data; stuck, hangs, crashes and garbage could not be checked or published."
+    )
+
+
+def test_the_learn_flow_makes_a_baseline(tmp_path, prefect):
+    from datapro_flows import learn
+
+    project = external(tmp_path)
+    write_csv(tmp_path / "later.csv", teas(100, 70))
+    assert learn("teas", str(tmp_path), ["later.csv"]) == 2
+    assert stored(project).runs[0].rows == 70
+
+
+def test_check_records_stops_a_users_own_flow_on_bad_data(tmp_path, prefect):
+    from prefect import flow
+
+    from datapro_flows import check_records
+
+    external(tmp_path)
+    loaded = []
+
+    @flow
+    def pipeline(price: str | None = None):
+        rows = teas(60, price=price) if price else teas(60)
+        check_records(rows, "teas", str(tmp_path))
+        loaded.append(len(rows))
+
+    pipeline()
+    with pytest.raises(DataProError, match="price"):
+        pipeline("Sold out")
+    assert loaded == [60]
