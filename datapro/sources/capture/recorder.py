@@ -66,7 +66,7 @@ class Capture:
         return session
 
     def add(self, page: Any, records: Any = None, *, url: str | None = None) -> None:
-        """Offer a page: a response of requests, httpx or Playwright, a Playwright page, or text or bytes with its `url`.
+        """Offer a page: a response of requests, httpx or Playwright, a Playwright page, or text or bytes with a `url`.
 
         `records` are the record or records that the scraper took from it. `datapro induce` can learn from them.
         """

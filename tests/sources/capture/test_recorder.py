@@ -79,14 +79,14 @@ def test_playwright_gives_rendered_pages_the_json_behind_them_and_a_har(site, tm
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
+        browser.new_context(record_har_path=tmp_path / "visit.har") as context,
     ):
-        with browser.new_context(record_har_path=tmp_path / "visit.har") as context:
-            tab = context.new_page()
-            with tab.expect_response("**/api") as api:
-                tab.goto(site.url)
-            tab.wait_for_selector("b")
-            capture.add(tab, {"price": "4"})
-            capture.add(api.value)
+        tab = context.new_page()
+        with tab.expect_response("**/api") as api:
+            tab.goto(site.url)
+        tab.wait_for_selector("b")
+        capture.add(tab, {"price": "4"})
+        capture.add(api.value)
     rendered, data = read_saved_pages(tmp_path / "pages")
     assert ("<b>4</b></p><i>***</i>" in rendered.page.text, rendered.records) == (True, [{"price": "4"}])
     assert (data.page.url, json.loads(data.page.text)) == (f"{site.url}/api", {"price": 4})
