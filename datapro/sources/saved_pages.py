@@ -3,10 +3,9 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from datapro.errors import DataProError
 from datapro.pages.page import Page, PageUnreadable
@@ -30,11 +29,10 @@ class PagesUnreadable(DataProError):
 
 @dataclass(frozen=True)
 class SavedPage:
-    """A page, the file that it is in, and the records that a capture says were taken from it."""
+    """A page and the file that it is in."""
 
     path: Path
     page: Page
-    records: Sequence[Mapping[str, Any]] | None = None
 
 
 def read_pages(where: str | os.PathLike[str]) -> list[Page]:
@@ -93,7 +91,7 @@ def _read_folder(folder: Path) -> Iterator[SavedPage]:
     if is_capture(folder):
         for path, entry in read_entries(folder):
             try:
-                yield SavedPage(path, _page(read_body(path), entry), entry.records)
+                yield SavedPage(path, _page(read_body(path), entry))
             except PageUnreadable as error:
                 raise PageUnreadable(f"{path}: {error}") from None
         return

@@ -104,7 +104,7 @@ def test_a_folder_gives_its_pages_in_natural_order_without_a_browsers_extras(tmp
 
 
 def test_a_capture_folder_that_another_program_wrote(tmp_path):
-    entry = {"url": SHOP, "status": 200, "headers": {**HTML, "Set-Cookie": "a=b"}, "records": [{"name": "чай"}]}
+    entry = {"url": SHOP, "status": 200, "headers": {**HTML, "Set-Cookie": "a=b"}, "unknown": ["ignored"]}
     files = {
         "capture.json": FORMAT.stamp({}),
         "a.html": "<p>чай</p>".encode("cp1251"),
@@ -116,8 +116,8 @@ def test_a_capture_folder_that_another_program_wrote(tmp_path):
     write(tmp_path, files)
     for where in (tmp_path, tmp_path / "*"):
         first, second = read_saved_pages(where)
-        assert (first.page.text, first.page.url, first.records) == ("<p>First</p>", None, None)
-        assert (second.page.text, second.page.url, second.records) == ("<p>чай</p>", SHOP, [{"name": "чай"}])
+        assert (first.page.text, first.page.url) == ("<p>First</p>", None)
+        assert (second.page.text, second.page.url) == ("<p>чай</p>", SHOP)
         assert list(second.page.headers) == ["content-type"]
 
 

@@ -3,13 +3,11 @@
 import datetime as dt
 import gzip
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from datapro.errors import DataProError
-from datapro.records import cell_text
 from datapro.sources.secrets import harmless_headers, hide_known, redact
 from datapro.store.documents import DocumentFormat, read_document, write_document
 
@@ -26,14 +24,13 @@ class CaptureUnreadable(DataProError):
 
 @dataclass(frozen=True)
 class Entry:
-    """What is known of one page besides its body. `records` are those that the scraper took from it, if it said."""
+    """What is known of one page besides its body."""
 
     url: str | None = None
     status: int | None = None
     headers: Mapping[str, str] = field(default_factory=dict)
     encoding: str | None = None
     fetched_at: str = field(default_factory=lambda: dt.datetime.now(dt.UTC).isoformat(timespec="microseconds"))
-    records: Sequence[Mapping[str, Any]] | None = None
 
     @property
     def is_page(self) -> bool:
@@ -47,7 +44,7 @@ class Entry:
         )
 
 
-_ENTRY_TYPES = {"url": str, "status": int, "headers": dict, "encoding": str, "fetched_at": str, "records": list}
+_ENTRY_TYPES = {"url": str, "status": int, "headers": dict, "encoding": str, "fetched_at": str}
 
 
 def is_capture(folder: Path) -> bool:
@@ -76,9 +73,8 @@ def write_page(folder: Path, name: str, body: bytes, entry: Entry, *, secrets: I
         "headers": harmless_headers(entry.headers),
         "encoding": entry.encoding,
         "fetched_at": entry.fetched_at,
-        "records": entry.records,
     }
-    known = json.dumps({key: value for key, value in described.items() if value is not None}, default=cell_text)
+    known = json.dumps({key: value for key, value in described.items() if value is not None})
     # The lowest level is several times quicker, and the scraper's time matters more than a few kilobytes.
     _write(folder / f"{name}.body.gz", gzip.compress(hide_known(body, secrets), 1))
     _write(folder / f"{name}{ENTRY_SUFFIX}", hide_known(known, secrets).encode())
@@ -122,6 +118,6 @@ def _read_entry(path: Path) -> tuple[Path, Entry]:
         raise CaptureUnreadable(f'{path} needs "file": the name of the page\'s body, in the same folder.')
     known = {key: described[key] for key in _ENTRY_TYPES if described.get(key) is not None}
     for key, value in known.items():
-        if not isinstance(value, _ENTRY_TYPES[key]) or (key == "records" and not all(type(r) is dict for r in value)):
+        if not isinstance(value, _ENTRY_TYPES[key]):
             raise CaptureUnreadable(f'"{key}" in {path} has the wrong type. Mend it, or leave it out.')
     return path.parent / file, Entry(**{"fetched_at": "", **known})

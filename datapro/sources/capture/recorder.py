@@ -4,14 +4,13 @@ import inspect
 import logging
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
-from datapro.records import iter_records
 from datapro.sources.capture.folder import Entry, remove_page, start_capture, write_page
 from datapro.sources.capture.sampling import SAMPLE_PAGES, Sample, name_of
 from datapro.sources.secrets import redact, secrets_in
@@ -65,19 +64,16 @@ class Capture:
         hooks.setdefault("response", []).append(on_response)
         return session
 
-    def add(self, page: Any, records: Any = None, *, url: str | None = None) -> None:
-        """Offer a page: a response of requests, httpx or Playwright, a Playwright page, or text or bytes with a `url`.
-
-        `records` are the record or records that the scraper took from it. `datapro induce` can learn from them.
-        """
+    def add(self, page: Any, *, url: str | None = None) -> None:
+        """Offer a response of requests, httpx or Playwright, a Playwright page, or text or bytes with its `url`."""
         try:
             if self._started:
                 seen = _recognise(page)
-                self._offer(seen._replace(entry=replace(seen.entry, url=url)) if url else seen, records)
+                self._offer(seen._replace(entry=replace(seen.entry, url=url)) if url else seen)
         except Exception as error:
             self._warn(error)
 
-    def _offer(self, seen: _Seen, records: Any) -> None:
+    def _offer(self, seen: _Seen) -> None:
         entry = seen.entry
         address = redact(entry.url or "")
         name = name_of(address)
@@ -88,8 +84,6 @@ class Capture:
             body, entry = body.encode(errors="replace"), replace(entry, encoding="utf-8")
         if not body.strip() or len(body) > MAX_SIZE:
             return
-        if records is not None:
-            entry = replace(entry, records=list(iter_records([records] if isinstance(records, Mapping) else records)))
         secrets = secrets_in(entry.url or "", [*seen.sent, *entry.headers.items()])
         with self._lock:
             if not address or self._sample.kept.get(name, hash(body)) != hash(body):  # as when paging by form or click

@@ -13,7 +13,7 @@ from playwright.sync_api import sync_playwright
 from datapro import Capture
 from datapro.sources.saved_pages import read_pages, read_saved_pages
 from tests.projects import datapro, write_csv
-from tests.sources.capture.tea_shop import SELECTORS, shop_pages, teas
+from tests.sources.capture.tea_shop import SELECTORS, shop_pages
 
 JSON = {"Content-Type": "application/json"}
 
@@ -85,10 +85,10 @@ def test_playwright_gives_rendered_pages_the_json_behind_them_and_a_har(site, tm
         with tab.expect_response("**/api") as api:
             tab.goto(site.url)
         tab.wait_for_selector("b")
-        capture.add(tab, {"price": "4"})
+        capture.add(tab)
         capture.add(api.value)
     rendered, data = read_saved_pages(tmp_path / "pages")
-    assert ("<b>4</b></p><i>***</i>" in rendered.page.text, rendered.records) == (True, [{"price": "4"}])
+    assert "<b>4</b></p><i>***</i>" in rendered.page.text
     assert (data.page.url, json.loads(data.page.text)) == (f"{site.url}/api", {"price": 4})
     archived = {page.url: page.text for page in read_pages(tmp_path / "visit.har")}
     assert archived[f"{site.url}/"] == page.replace("c00kie-of-the-shop", "***")
@@ -110,7 +110,7 @@ def test_pages_that_share_a_url_are_all_kept_and_text_keeps_its_letters(tmp_path
     capture = Capture(tmp_path)
     pages = [f'<meta charset="cp1251"><p>Thé {number}</p>' for number in range(3)]
     for page in [*pages, pages[1]]:
-        capture.add(page, teas()[0], url="https://shop.test/search")
+        capture.add(page, url="https://shop.test/search")
     assert sorted(page.text for page in read_pages(tmp_path)) == pages
 
 
