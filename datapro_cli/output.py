@@ -33,7 +33,7 @@ class Styled:
 
     def render(self) -> str:
         colour = next((name for name, statuses in _COLOURS.items() if self.status in statuses), None)
-        return click.style(safe(self.text), fg=colour, bold=self.status is None or None)
+        return self.text and click.style(safe(self.text), fg=colour, bold=self.status is None or None)
 
 
 Part = str | Styled

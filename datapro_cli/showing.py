@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from datapro.verification.verdicts import Finding, Verdict
 
 SHOWN_VALUES = 3
-SHOWN_CANDIDATES = 3
+SHOWN_CANDIDATES = {"repaired": 1, "unsure": 3, "not found": 3}  # the runners-up of a proven field are mostly noise
 VALUE_WIDTH = 40  # three values then fit on a line
 
 
@@ -49,6 +49,8 @@ def run_json(run: "StoredRun", verdict: "Verdict | None") -> dict[str, Any]:
 
 def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
     say("Diagnosis: ", Styled(result.diagnosis.kind), ". ", result.diagnosis.reason)
+    if result.new_rows and result.new_rows != result.old_rows:
+        say("  Rows: ", result.new_rows, f" (was {result.old_rows})" if result.old_rows else "")
     for name, field in result.fields.items():
         is_new = field.status in ("repaired", "unsure")
         say("  ", Styled(name), ": ", badge(field.status), f" ({field.confidence:.0%})" if is_new else "")
@@ -59,7 +61,7 @@ def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
             if text:
                 say(f"    {label:9} {text}")
         others = [candidate for candidate in result.candidates.get(name, ()) if candidate.rank != field.rank]
-        for candidate in others[:SHOWN_CANDIDATES] if runners_up else ():
+        for candidate in others[: SHOWN_CANDIDATES[field.status]] if runners_up else ():
             say(f"    {f'pick {candidate.rank}':9} {values_line(candidate.values)}  from {candidate.rule}")
 
 

@@ -12,7 +12,7 @@ deployments:
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW
-    work_pool:
+    work_pool: &pool
       name: datapro
       job_variables:
         env:
@@ -31,14 +31,7 @@ deployments:
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.verification.fleet
     parameters:
@@ -46,26 +39,12 @@ deployments:
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.learning.learn
     parameters:
       project: /srv/scrapers
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.maintenance.maintain
     parameters:
@@ -81,28 +60,14 @@ deployments:
         for_each:
           - prefect.resource.id
         parameters:
-          source: '{{ event.payload.source | tojson }}'
+          source: '{{ event.payload.source }}'
           run: '{{ event.payload.run }}'
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.maintenance.approve
     parameters:
       project: /srv/scrapers
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.watching.watch
     parameters:
@@ -112,11 +77,4 @@ deployments:
     concurrency_limit:
       limit: 1
       collision_strategy: CANCEL_NEW
-    work_pool:
-      name: datapro
-      job_variables:
-        env:
-          DO_NOT_TRACK: '1'
-          PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
-          PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
-          PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+    work_pool: *pool

@@ -23,14 +23,14 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     Example:
       datapro backtest shop exports/*.csv --learn-from 3
     """
-    from datapro.sources.jobs.outputs import matching_files, read_files
+    from datapro.sources.jobs.outputs import read_files, read_own_files
     from datapro.verification import history
 
     project = options.open_project(or_new=bool(files))
     source = options.with_reading(project.source_or_new(name) if files else project.source(name), read)
     if not (files or source.file):
         raise DataProError(f"{name} has no `file:` to replay. Name the exports: `datapro backtest {name} FILES`.")
-    batches = read_files(source, files or matching_files(project, source.file or ""))
+    batches = read_files(source, files) if files else read_own_files(project, source)
     tuning = source.tuning | ({"sensitivity": sensitivity} if sensitivity else {})
     verdicts = history.backtest(
         [batch.run for batch in batches], learn_from=learn_from, key=source.key, mode=source.mode, **tuning

@@ -44,6 +44,8 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
     say(Styled(name), f": wrapper {induced.version} extracts {found}.")
     if induced.result:
         show_repair(induced.result, runners_up=False)
+    elif rows := induced.wrapper.describe_rows():
+        say("  Rows: ", rows)
     for field in () if induced.result else induced.wrapper.fields:
         say("  ", Styled(field), ": ", induced.wrapper.describe(field))
         say("    ", values_line(itertools.islice(filter(None, map(cell_text, records[field])), SHOWN_VALUES)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap
 
 from datapro.sources.config.times import Schedule
 from datapro.sources.project import Project
@@ -35,7 +35,7 @@ def plan_deployments(project: Project, folder: str | None = None) -> list[Plan]:
         "expect": [names.FAILED],
         "match": names.resource(project.name, "*"),
         "for_each": ["prefect.resource.id"],
-        "parameters": {"source": "{{ event.payload.source | tojson }}", "run": "{{ event.payload.run }}"},
+        "parameters": {"source": "{{ event.payload.source }}", "run": "{{ event.payload.run }}"},
     }
     plans = []
     for name, source in project.config.sources.items():
@@ -65,6 +65,8 @@ def plan_deployments(project: Project, folder: str | None = None) -> list[Plan]:
 
 
 def prefect_yaml(project: Project, *, pool: str, folder: str | None = None) -> str:
+    work_pool = CommentedMap(name=pool, job_variables={"env": dict(NO_TELEMETRY)})
+    work_pool.yaml_set_anchor("pool")
     deployments = []
     for plan in plan_deployments(project, folder):
         entry: dict[str, Any] = {"name": plan.name, "entrypoint": plan.entrypoint, "parameters": plan.parameters}
@@ -76,14 +78,10 @@ def prefect_yaml(project: Project, *, pool: str, folder: str | None = None) -> s
             entry["triggers"] = plan.triggers
         if plan.one_at_a_time:
             entry["concurrency_limit"] = {"limit": 1, "collision_strategy": "CANCEL_NEW"}
-        deployments.append(entry | {"work_pool": work_pool(pool)})
+        deployments.append(entry | {"work_pool": work_pool})
     text = io.StringIO()
     text.write("# Written by `datapro deployments`. Register it with: prefect --no-prompt deploy --all\n")
     writer = YAML()
     writer.indent(mapping=2, sequence=4, offset=2)
     writer.dump({"name": project.name, "pull": [], "deployments": deployments}, text)
     return text.getvalue()
-
-
-def work_pool(name: str) -> dict[str, Any]:
-    return {"name": name, "job_variables": {"env": dict(NO_TELEMETRY)}}

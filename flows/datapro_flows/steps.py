@@ -1,6 +1,7 @@
 """What all the flows share."""
 
 import functools
+import logging
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,12 +14,17 @@ from prefect.states import Failed
 
 from datapro.sources.project import CONFIG_NAME, Project
 from datapro.sources.secrets import SecretMissing, redact, register_resolver
-from datapro_flows.outcomes import SourceReport, failure_of
+from datapro_flows.outcomes import RunFailed, SourceReport, failure_of
 
 Result = TypeVar("Result")
 
 # GX keeps registries and a current context for the whole process. Its work is all Python, so threads gain nothing.
 GX_LOCK = threading.RLock()
+
+# A deployment's process logs a failed state a second time, as a crash with a long traceback. Bad data is no crash.
+logging.getLogger("prefect.flow_runs").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], RunFailed))
+)
 
 
 def open_project(folder: str) -> Project:

@@ -19,7 +19,7 @@ PREFECT = [sys.executable, "-m", "prefect"]
 
 
 def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_approval(tmp_path, shop):
-    project = managed(tmp_path / "served", shop, schedule="every 45s", repair={"policy": "approve"})
+    project = managed(tmp_path / "served", shop, schedule="every 10s", repair={"policy": "approve"})
     shop.design = second_design
     port, log = free_port(), tmp_path / "serve.log"
     url = f"http://127.0.0.1:{port}/api"
@@ -31,6 +31,8 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
             return next(run for run in reading.flow_runs(url, flow, project) if run["state_name"] == state)
 
         eventually(lambda: "Reports:" in log.read_text(), while_alive=serve)
+        first = eventually(lambda: reading.flow_runs(url, "datapro-verify", project), while_alive=serve)[0]
+        requests.post(f"{url}/deployments/{first['deployment_id']}/pause_deployment", timeout=60).raise_for_status()
         assert reaches("datapro-verify", "BadData")["auto_scheduled"]
         assert reaches("datapro-maintain", "Completed")["created_by"]["type"] == "AUTOMATION"
         waiting = reaches("datapro-approve", "Suspended")
@@ -46,6 +48,7 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
         assert (second.exit_code, "Another process" in second.stderr) == (2, True)
         serve.send_signal(signal.SIGTERM)
         assert serve.wait(PATIENCE) == 0
+    assert "Traceback" not in log.read_text()
 
 
 def test_a_worker_runs_the_written_deployments(tmp_path, shop, prefect, prefect_url):

@@ -1,5 +1,6 @@
 import json
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,7 +11,7 @@ from datapro.sources.jobs.learning import learn_source
 from datapro_cli.demo.shop import second_design
 from tests.flows import reading
 from tests.processes import eventually
-from tests.projects import configure, datapro, external, managed, published, stored, teas, write_csv
+from tests.projects import Clock, configure, datapro, external, managed, published, stored, teas, write_csv
 
 
 def run(project, *args):
@@ -109,3 +110,12 @@ def test_check_records_stops_a_users_own_flow_on_bad_data(tmp_path, prefect):
     with pytest.raises(DataProError, match="price"):
         pipeline("Sold out")
     assert loaded == [60]
+
+
+def test_the_watch_opens_an_incident_for_a_source_that_is_overdue(tmp_path, prefect):
+    from datapro_flows.watching import watch
+
+    project = external(tmp_path, now=Clock(datetime.now(UTC) - timedelta(days=3)), schedule="daily")
+    assert watch(str(tmp_path)) == ["teas"]
+    assert [incident.kind for incident in stored(project).incidents] == ["overdue"]
+    assert "A run was due" in (project.docs_folder / "index.html").read_text()

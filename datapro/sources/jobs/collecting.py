@@ -69,7 +69,7 @@ def collect(project: Project, name: str, current: WrapperVersion | None) -> Batc
         from datapro.sources.jobs.pages import gather_pages
 
         loaded = gather_pages(project, name)
-        batch = replace(batch, notes=loaded.notes, origin=batch.origin or "its pages")
+        batch = replace(batch, notes=[*batch.notes, *loaded.notes], origin=batch.origin or "its pages")
         batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields)
     canaries = check_canaries(source, batch.records, current.wrapper if current else None)
     return replace(batch, findings=canaries, at=project.now())

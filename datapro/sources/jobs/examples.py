@@ -11,11 +11,13 @@ from datapro.records import ORIGIN_FIELDS, Record, cell_text, cell_values, iter_
 from datapro.sources.jobs.batches import page_mark
 from datapro.sources.secrets import redact
 
-# A scraper converts some values (dates, numbers), so not all of a row's words are on its page.
+# A scraper also tidies and joins text, so not all of a row's words are on its page.
 LEAST_SHARE_OF_WORDS = 0.6
 # A row that the page only mentions, among related items, has fewer of its words there than the page's own rows.
 NEAR_THE_BEST = 0.8
 
+# Numbers, ISO dates and absolute URLs: what a scraper makes of the page's own spelling.
+_CONVERTED = re.compile(r"-?\d{1,9}(?:\.\d+)?|\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|https?://\S+")
 _WORD = re.compile(r"\w+")
 _JSON_ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\[nrt]")
 
@@ -46,7 +48,8 @@ def _homes_by_words(rows: Sequence[Record], pages: Sequence[Page]) -> list[Page 
     claims: list[tuple[Page | None, float]] = []
     best = dict.fromkeys(pages, 0.0)
     for row in rows:
-        words = _words(" ".join(text for cell in row.values() for text in cell_values(cell, as_written=True)))
+        texts = [text for cell in row.values() for text in cell_values(cell, as_written=True)]
+        words = _words(" ".join([text for text in texts if not _CONVERTED.fullmatch(text)] or texts))
         shares = {page: len(words & vocabulary) / (len(words) or 1) for page, vocabulary in vocabularies.items()}
         home = max(shares, key=shares.__getitem__, default=None)
         claims.append((home, shares[home] if home else 0.0))

@@ -10,7 +10,7 @@ from datapro.errors import DataProError
 from datapro.sources.config.model import Source
 from datapro.sources.jobs.batches import Batch
 from datapro.sources.jobs.collecting import collect, wrapper_in_use
-from datapro.sources.jobs.outputs import matching_files, read_files
+from datapro.sources.jobs.outputs import read_own_files
 from datapro.sources.jobs.publishing import publish_pending
 from datapro.sources.jobs.recording import EXAMPLE_PAGES, keep_contents, output_of, prune
 from datapro.sources.jobs.trouble import close_incident
@@ -65,7 +65,8 @@ def learn_source(
         last = _with_example_pages(project, name, batches[-1])
         with project.store.writing() as db:
             version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
-    return Learned(profile, version, summary, left_out, last.notes)
+    notes = [f"{batch.origin}: {note}" for batch in (*batches[:-1], last) for note in batch.notes]
+    return Learned(profile, version, summary, left_out, notes)
 
 
 def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]:
@@ -139,7 +140,7 @@ def store_baseline(
 def _own_batches(project: Project, name: str) -> list[Batch]:
     source = project.source(name)
     if source.file and not source.command:
-        return read_files(source, matching_files(project, source.file))
+        return read_own_files(project, source)
     batch = collect(project, name, wrapper_in_use(project, name))
     if broken := [finding for finding in batch.findings if finding.severity == "critical"]:
         raise DataProError(f"Nothing was learned, because this run is not a good one. {broken[0]}")

@@ -12,6 +12,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from datapro.sources.jobs.batches import Batch
 from datapro.sources.progress import counting
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import parse_table, read_table
+from datapro.sources.readers.tidying import notes_on
 from datapro.sources.secrets import hide_known, redact, resolve
 
 SHELL_OPERATORS = frozenset({"|", "||", "&&", ">", ">>", "<", ";", "2>", "2>&1"})
@@ -39,35 +41,45 @@ def read_output(project: Project, source: Source) -> Batch:
     started, seconds = time.time(), source.timeout.total_seconds()
     printed = _run_command(source.command, project.root, seconds) if source.command else b""
     if source.file:
-        path = matching_files(project, source.file)[-1]
+        path = _matching_files(project, source.file)[-1]
         if source.command and path.stat().st_mtime < started - CLOCK_SLACK:
             raise OutputUnavailable(f"The command ended without writing {source.file}. Check where it writes.")
         records = _within(seconds, lambda: read_table(path, source.read), source.file)
-        return Batch(records, origin=project.relative(path))
+        return _batch(records, project.relative(path))
     if query := source.sql:
         from datapro.sources.readers.queries import read_query
 
         url = project.database_url(query.url)
-        return Batch(_within(seconds, lambda: read_query(url, query.query), "the query"), origin="a SQL query")
+        return _batch(_within(seconds, lambda: read_query(url, query.query), "the query"), "a SQL query")
     if source.url:
-        return Batch(_download(source, source.url), origin=redact(source.url))
+        return _batch(_download(source, source.url), redact(source.url))
     origin = "the command's output"
-    return Batch(parse_table(hide_known(printed), origin, source.read), origin=origin)
+    return _batch(parse_table(hide_known(printed), origin, source.read), origin)
 
 
 def read_file(source: Source, path: Path | str) -> Batch:
     """One export that the user named, or standard input for "-"."""
     records = read_table(path, source.read)
     if path == "-":
-        return Batch(records, origin="standard input")
-    return Batch(records, origin=str(path), at=datetime.fromtimestamp(Path(path).stat().st_mtime, UTC))
+        return _batch(records, "standard input")
+    return _batch(records, str(path), at=datetime.fromtimestamp(Path(path).stat().st_mtime, UTC))
 
 
 def read_files(source: Source, paths: Sequence[Path | str]) -> list[Batch]:
     return [read_file(source, path) for path in counting(paths, "Reading", len(paths))]
 
 
-def matching_files(project: Project, written: str) -> list[Path]:
+def read_own_files(project: Project, source: Source) -> list[Batch]:
+    """Every export that the source's `file:` matches, oldest first."""
+    batches = read_files(source, _matching_files(project, source.file or ""))
+    return [replace(batch, origin=project.relative(Path(batch.origin))) for batch in batches]
+
+
+def _batch(records: pd.DataFrame, origin: str, at: datetime | None = None) -> Batch:
+    return Batch(records, origin=origin, notes=notes_on(records), at=at)
+
+
+def _matching_files(project: Project, written: str) -> list[Path]:
     """The files of a path or glob in datapro.yaml, oldest first."""
     if (path := project.path(written)).exists():
         return [path]
