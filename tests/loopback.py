@@ -36,7 +36,7 @@ class Site:
 
 
 @contextmanager
-def serve_site(pages=None):
+def serve_site(pages=None, *, poll_seconds=0.01):
     site = Site(pages=dict(pages or {}))
 
     class Handler(BaseHTTPRequestHandler):
@@ -58,7 +58,7 @@ def serve_site(pages=None):
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     site.url = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    threading.Thread(target=server.serve_forever, args=(poll_seconds,), daemon=True).start()
     try:
         yield site
     finally:

@@ -68,8 +68,8 @@ def test_standard_input_is_a_run(learned):
 
 
 def test_a_run_too_small_to_judge_exits_well_with_a_warning(folder):
-    datapro("learn", "shop", *(write_csv(folder / f"{rows}.csv", teas(rows, rows)) for rows in (60, 9, 200, 14)))
-    done = datapro("check", "shop", write_csv(folder / "few.csv", teas(200, 2)))
+    datapro("learn", "shop", *(write_csv(folder / f"{rows}.csv", teas(rows, rows)) for rows in (60, 10, 200, 14)))
+    done = datapro("check", "shop", write_csv(folder / "few.csv", teas(200, 4)))
     assert (done.exit_code, done.stderr) == (0, "Warning: The run was too small to judge.\n")
 
 
@@ -148,6 +148,6 @@ def test_a_long_fleet_fits_the_screen_with_its_troubles_first(learned, monkeypat
 
 def test_rows_that_reading_left_out_are_told(learned):
     lines = Path("today.csv").read_text().splitlines()
-    Path("gaps.csv").write_text("\n".join([*lines[:30], ",,,,", ",,,,", *lines[30:]]) + "\n")
-    assert "2 empty rows" in told("check", "shop", "gaps.csv")
-    assert "gaps.csv: 2 empty rows" in datapro("learn", "shop", "gaps.csv").stderr
+    Path("gaps.csv").write_text("\n".join([*lines[:30], *[",,,,"] * 4, *lines[30:]]) + "\n")
+    assert "4 empty rows" in told("check", "shop", "gaps.csv")
+    assert "gaps.csv: 4 empty rows" in datapro("learn", "shop", "gaps.csv").stderr

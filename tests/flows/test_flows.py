@@ -62,7 +62,7 @@ def test_sources_that_hang_crash_or_return_garbage_leave_the_others_alone(tmp_pa
         "last": {"file": "good.csv", "publish": {"file": "last.csv"}},
     }
     folder = tmp_path / f"fleet{len(where)}"
-    project = configure(folder, dict.fromkeys(sources, {"file": "good.csv"}), workers=2)
+    project = configure(folder, {name: {"file": "good.csv"} for name in sources}, workers=2)
     write_csv(folder / "good.csv", teas())
     for name in sources:
         learn_source(project, name)
