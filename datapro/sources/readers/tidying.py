@@ -85,6 +85,8 @@ def _is_blank(column: Column) -> Mask:
 def _spacer_rows(columns: Sequence[Column]) -> Mask:
     """The empty rows at the end, which a spreadsheet adds in any number, and those before them if they are few."""
     blank = _rows_where_all(columns, _is_blank)
+    if blank.all() and len(blank) > _MOST_SPACER_ROWS:  # a scraper that has lost every field, not a run with no rows
+        return ~blank
     trailing = np.logical_and.accumulate(blank[::-1])[::-1]
     few = blank.sum() - trailing.sum() <= max(_MOST_SPACER_ROWS, _MOST_SPACER_SHARE * len(blank))
     return blank if few else trailing

@@ -8,10 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import parsel
 import pytest
 import requests
+from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from datapro import Capture
 from datapro.sources.saved_pages import read_pages, read_saved_pages
+from datapro_cli.main import main
 from tests.projects import datapro, write_csv
 from tests.sources.capture.tea_shop import SELECTORS, shop_pages
 
@@ -124,3 +126,23 @@ def test_trouble_is_logged_once_and_never_raised(tmp_path, caplog, trouble):
         capture.add(number if trouble == "no page" else f"<p>{number}</p>")
     assert [record.levelname for record in caplog.records] == ["WARNING"]
     assert mine.read_text() == "mine"
+
+
+def test_a_requests_scraper_gets_a_repair_from_its_captured_pages(site, tmp_path, monkeypatch):
+    def scrape(design):
+        site.pages = shop_pages(design)
+        with Capture("captured").watch(requests.Session()) as session:
+            session.trust_env = False
+            pages = [parsel.Selector(session.get(f"{site.url}/tea/{number}").text) for number in range(60)]
+        rows = [{field: page.css(f"{css}::text").get() for field, css in SELECTORS} for page in pages]
+        (tmp_path / "today.json").write_text(json.dumps(rows))
+
+    def datapro(*arguments):
+        return CliRunner().invoke(main, arguments)
+
+    monkeypatch.chdir(tmp_path)
+    scrape("old")
+    assert datapro("learn", "shop", "today.json", "--pages", "captured").exit_code == 0
+    scrape("new price")
+    assert datapro("check", "shop", "today.json").exit_code == 1
+    assert "new rule  span.amount" in datapro("repair", "shop").output

@@ -73,6 +73,10 @@ def test_a_redesign_is_caught_and_the_suggested_selectors_mend_the_spider(crawl,
         page = parsel.Selector(item_page(tea, "new price"))
         assert {field: page.css(css).xpath("string()").get() for field, css in selectors.items()} == tea
 
+    stats, _ = crawl("new")  # a second redesign, while the first repair still waits
+    page = parsel.Selector(item_page(teas()[0], "new"))
+    assert page.css(suggested(stats)["price"]).xpath("string()").get() == teas()[0]["price"]
+
     stats, log = crawl("new price", arguments={"selectors": list(selectors.items())})
     assert (stats["datapro/status"], log) == ("pass", "INFO Passed: 60 rows checked.")
     rows, pages = kept(tmp_path, "tea-shop")

@@ -127,6 +127,11 @@ def test_many_empty_rows_are_records_unless_they_end_the_file_and_then_they_are_
     assert (len(table), notes_on(table)) == (20, ["10 empty rows were left out."])
 
 
+def test_a_file_of_only_empty_rows_has_blank_records():
+    assert len(read("a,b\n" + ",\n" * 10)) == 10
+    assert len(read("a,b\n,\n")) == 0
+
+
 @pytest.mark.parametrize(("first", "rows"), [(",(kg)", 12), (",€", 12), ("Tea,n/a", 13), ("Tea,", 13)])
 def test_a_row_of_units_is_left_out_and_noted(first, rows):
     table = read(f"name,weight\n{first}\n" + "Mate,1.5\n" * 12)
