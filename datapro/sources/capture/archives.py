@@ -71,9 +71,9 @@ def _with_neighbours(records: Iterator[_Record]) -> Iterator[tuple[_Record, _Rec
 
 
 def _warc_records(path: Path) -> Iterator[_Record]:
-    from warcio.archiveiterator import WARCIterator
-    from warcio.exceptions import ArchiveLoadFailed
-    from warcio.statusandheaders import StatusAndHeadersParserException
+    from warcio.archiveiterator import WARCIterator  # type: ignore[import-untyped]
+    from warcio.exceptions import ArchiveLoadFailed  # type: ignore[import-untyped]
+    from warcio.statusandheaders import StatusAndHeadersParserException  # type: ignore[import-untyped]
 
     try:
         with _opened(path) as file:

@@ -41,7 +41,12 @@ def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
         return _learn(project, name, batch)
     verdict = outcome.verdict
     assert verdict is not None
-    result = {"status": verdict.status, "summary": verdict.summary, "run": outcome.run.id, "report": str(verdict)}
+    result: dict[str, Any] = {
+        "status": verdict.status,
+        "summary": verdict.summary,
+        "run": outcome.run.id,
+        "report": str(verdict),
+    }
     if verdict.status == "fail":
         result["failed_fields"] = verdict.failed_fields
         result |= _suggest(project, name, outcome.run.id, batch, result["report"])

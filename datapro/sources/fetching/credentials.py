@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Iterable, Mapping
-from http.cookiejar import DefaultCookiePolicy
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from urllib.parse import unquote, urlsplit
 
 import requests
@@ -41,6 +41,11 @@ class Credentials:
     @property
     def user_agent(self) -> str:
         return self._headers["User-Agent"]
+
+    def cookies(self) -> list[Cookie]:
+        """Those that servers have set so far."""
+        jar: CookieJar = self.jar.copy()
+        return list(jar)
 
     def prepare(
         self, method: str, url: str, *, body: bytes | None, headers: Mapping[str, str], for_stranger: bool

@@ -120,7 +120,7 @@ class Fetcher:
         reply = self._follow(replace(call, url=url))
         if self._renderer is None or not (reply.ok and reply.is_html):
             return reply
-        return self._renderer.render(reply, lambda load: self._load(load, url), list(self._credentials.jar.copy()))
+        return self._renderer.render(reply, lambda load: self._load(load, url), self._credentials.cookies())
 
     def _load(self, load: "Load", first_url: str) -> Reply:
         if load.replaces_page:  # a script's redirect

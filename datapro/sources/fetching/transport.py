@@ -91,7 +91,7 @@ class Transport:
         self._cookies = cookies
         self._adapter = adapter or _GuardedAdapter()
         settings = requests.Session().merge_environment_settings("", {}, None, options.ca_bundle, None)
-        self._verify = settings["verify"]
+        self._verify = settings["verify"] or True
 
     def close(self) -> None:
         self._adapter.close()
@@ -110,7 +110,7 @@ class Transport:
                 proxies={"all": route.proxy} if route.proxy else {},
             ) as response,
         ):
-            extract_cookies_to_jar(self._cookies, request, response.raw)
+            extract_cookies_to_jar(self._cookies, request, response.raw)  # type: ignore[no-untyped-call]
             headers = {name.lower(): value for name, value in response.headers.items()}
             return Reply(url, response.status_code, headers, self._read(url, response, keep_bytes))
 

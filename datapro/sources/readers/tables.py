@@ -94,7 +94,7 @@ def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack
     for magic, what in _OTHER_FILES.items():
         if head.startswith(magic):
             raise TableUnreadable(f"it is {what}")
-    text = io.TextIOWrapper(stream, encoding=find_encoding(stream, options.encoding), newline="")  # type: ignore[type-var]
+    text = io.TextIOWrapper(stream, encoding=find_encoding(stream, options.encoding), newline="")
     named = options.format or _FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower(), "csv")
     start = _start_of(text, sniff=options.format is None)
     if start.rstrip() in ("", '""'):  # the latter is how pandas writes a DataFrame with nothing in it
