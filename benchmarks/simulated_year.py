@@ -1,7 +1,9 @@
-"""Years of daily runs on the demo shop, with nobody watching: `python -m benchmarks.simulated_year [--years 5]`.
+"""Years of daily runs on the demo shop: `python -m benchmarks.simulated_year [--years 5]`.
 
 Teas come and go and prices rise. The shop has outages, robot checks, faults that pass, and redesigns. The source is
-managed under the policy `apply`. Each day calls the jobs that the flows call, with a simulated clock.
+managed under the policy `apply`. Each day calls the jobs that the flows call, with a simulated clock. Where
+a redesign is not repaired unattended, a simulated operator comes two days later. They accept the proposal if its values
+are right, and else give three example rows.
 """
 
 import argparse
@@ -13,8 +15,11 @@ from pathlib import Path
 
 from benchmarks.shop_designs import DESIGNS, cut_short, without_prices
 from datapro import Page
+from datapro.sources.jobs.applying import apply_proposal
+from datapro.sources.jobs.batches import frame
 from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.repairing import maintain
+from datapro.sources.jobs.inducing import induce_from_examples
+from datapro.sources.jobs.repairing import maintain, waiting_attempt
 from datapro.store import versions
 from datapro_cli.demo.shop import Shop
 from tests.projects import Clock, managed, read_csv
@@ -34,6 +39,7 @@ SPELLS = [
     (cut_short, 2),
 ]
 SLOT_DAYS = 7
+OPERATOR_DAYS = 2
 
 
 @dataclass
@@ -52,18 +58,25 @@ def plan_year(chance: random.Random) -> tuple[dict, dict]:
     return redesigns, {start + day: trouble for start, trouble, days in spells for day in range(days)}
 
 
-def wrapper_is_right(project, shop: Shop) -> bool:
-    with project.store.reading() as db:
-        wrapper = versions.wrapper(db, "teas").wrapper
+def is_right(wrapper, shop: Shop) -> bool:
     pages = [Page(shop.reply(url.removeprefix(shop.url))[1]) for url in shop.page_urls]
     return [row for page in pages for row in wrapper.extract(page)] == [tea.record for tea in shop.teas]
 
 
-def simulate(seed: int, folder: Path) -> tuple[Counter, list[tuple[str, int | None]]]:
-    """The year's counts, and for each redesign the days until right data was published again."""
+def step_in(project, shop: Shop) -> str:
+    waiting = waiting_attempt(project, "teas")
+    if waiting and is_right(waiting.result.proposal, shop):
+        apply_proposal(project, "teas")
+        return "proposal accepted"
+    induce_from_examples(project, "teas", frame([tea.record for tea in shop.teas[:3]]))
+    return "examples given"
+
+
+def simulate(seed: int, folder: Path) -> tuple[Counter, list[tuple[str, str, int | None]]]:
+    """The year's counts, and for each redesign how it was mended and the days until data was published again."""
     chance, clock, shop, counts = random.Random(seed), Clock(), TroubledShop(), Counter()
     redesigns, troubles = plan_year(chance)
-    design, truths, published_on = shop.design, {}, []
+    design, truths, published_on, helped = shop.design, {}, [], {}
     with shop.served():
         settings = {"key": "code", "repair": {"policy": "apply"}, "publish": {"file": "out/{date}.csv"}}
         project = managed(folder, shop, now=clock, **settings)
@@ -76,7 +89,10 @@ def simulate(seed: int, folder: Path) -> tuple[Counter, list[tuple[str, int | No
             shop.refusal = None if callable(trouble) else trouble
             file = folder / "out" / f"{clock.at:%Y-%m-%d}.csv"
             truths[file] = (trouble, [tea.record for tea in shop.teas])
-            is_sound = wrapper_is_right(project, shop)
+            if day - OPERATOR_DAYS in redesigns and day - 1 not in published_on:
+                helped[design] = step_in(project, shop)
+            with project.store.reading() as db:
+                is_sound = is_right(versions.wrapper(db, "teas").wrapper, shop)
 
             run = run_source(project, "teas").run
             if shop.refusal:
@@ -95,7 +111,11 @@ def simulate(seed: int, folder: Path) -> tuple[Counter, list[tuple[str, int | No
         counts["wrong rows published"] += sum(row not in truth for row in rows)
         counts["untroubled days left without data"] += not trouble and rows != truth
     recoveries = [
-        (design.__name__, next((day - start for day in published_on if day >= start), None))
+        (
+            design.__name__,
+            helped.get(design, "unattended"),
+            next((day - start for day in published_on if day >= start), None),
+        )
         for start, design in sorted(redesigns.items())
     ]
     return counts, recoveries
@@ -110,12 +130,13 @@ def main() -> None:
     for seed in range(arguments.first, arguments.first + arguments.years):
         with tempfile.TemporaryDirectory() as scratch:
             counts, recoveries = simulate(seed, Path(scratch))
-        print(f"Year {seed}, days to recover:", ", ".join(f"{name} {late}" for name, late in recoveries), flush=True)
+        print(f"Year {seed}:", "; ".join(f"{name} {how} in {late} days" for name, how, late in recoveries), flush=True)
         totals.update(counts)
-        days.update(late for _, late in recoveries)
+        days.update((how, late) for _, how, late in recoveries)
     for name, count in sorted(totals.items()):
         print(f"{name}: {count:,}")
-    print("redesigns by days to recover:", dict(days))
+    for (how, late), count in days.most_common():
+        print(f"redesigns, {how}, {late} days to recover: {count}")
 
 
 if __name__ == "__main__":

@@ -53,12 +53,13 @@ def _learn(project: Project, shop: Shop) -> None:
     project.add_source(SOURCE, settings)
     induced = induce_from_examples(project, SOURCE, frame([tea.record for tea in shop.teas[:EXAMPLE_ROWS]]))
     _heading(f"1. Learn a shop from {EXAMPLE_ROWS} example rows", first=True)
-    prototypes, records = require_baseline(project, SOURCE).profile.prototypes, induced.batch.records
+    fields, records = require_baseline(project, SOURCE).profile.columns, induced.batch.records
     say(f"   {counted(len(records), 'row')} on {counted(len(induced.batch.pages), 'page')} at {shop.url}")
     rows = [
-        (field, values_line(records[field][:1]), str(prototype.start[0])) for field, prototype in prototypes.items()
+        (name, values_line(records[name][:1]), field.kind, str(field.prototype.start_outlines[0]))
+        for name, field in fields.items()
     ]
-    say_table(("Field", "For example", "Starts with"), rows, indent="   ")
+    say_table(("Field", "For example", "Kind", "Starts with"), rows, indent="   ")
 
 
 def _run(project: Project, expected: str) -> SourceReport:

@@ -1,4 +1,5 @@
 import json
+import runpy
 import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ from datapro.sources.jobs.learning import learn_source
 from datapro_cli.demo.shop import second_design
 from tests.flows import reading
 from tests.processes import eventually
+from tests.project.test_docs import ON_PREFECT, blocks
 from tests.projects import Clock, configure, datapro, external, managed, published, stored, teas, write_csv
 
 
@@ -119,3 +121,12 @@ def test_the_watch_opens_an_incident_for_a_source_that_is_overdue(tmp_path, pref
     assert watch(str(tmp_path)) == ["teas"]
     assert [incident.kind for incident in stored(project).incidents] == ["overdue"]
     assert "A run was due" in (project.docs_folder / "index.html").read_text()
+
+
+def test_the_manuals_flow_runs(tmp_path, prefect, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    datapro("learn", "shop", write_csv(tmp_path / "good.csv", teas()))
+    write_csv(tmp_path / "today.csv", teas(20))
+    (tmp_path / "example.py").write_text("\n".join(blocks(ON_PREFECT, "python")))
+    runpy.run_path("example.py")
+    assert "Passed: 60 rows" in capsys.readouterr().out
