@@ -86,7 +86,7 @@ def measure(pages: list[bytes], items: int, repeats: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shop", type=Path, help="a folder of .html.gz product pages")
-    parser.add_argument("--items", type=int, nargs="+", default=[1_000, 20_000], help="the sizes of crawl")
+    parser.add_argument("--items", type=int, nargs="+", default=[1_000, 15_000], help="the sizes of crawl")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     pages = [gzip.decompress(path.read_bytes()) for path in sorted(arguments.shop.glob("*.html.gz"))]

@@ -119,7 +119,3 @@ def main() -> None:
     except Exception as error:
         result = {"status": "error", "summary": _explained(error)}
     print(json.dumps(redact_all(result)))
-
-
-if __name__ == "__main__":
-    main()

@@ -28,6 +28,15 @@ _BROKEN_REASONS = ("closespider_errorcount", "closespider_pagecount_no_item", "c
 # Some pages of any large site trip a spider up. A crawl in which more do is not one to learn from.
 _MOST_ERRORS = 0.05
 _CHECK_SECONDS = 600
+# Imports are most of a check's CPU time, and the garbage collector's walks over them add a third.
+_CHECK_PROGRAM = """
+import gc
+gc.disable()
+from datapro.sources.capture.crawl_check import main
+gc.freeze()
+gc.enable()
+main()
+"""
 _LEVELS = {"pass": logging.INFO, "fail": logging.ERROR, "error": logging.ERROR}
 
 
@@ -158,7 +167,7 @@ def _source_name(template: str | None, spider: "Spider") -> str:
 
 def _run_check(job: dict[str, Any], seconds: float) -> dict[str, Any]:
     # -P keeps the scraper's own modules, which may have any name, from standing in for a library's.
-    command = [sys.executable, "-P", "-m", "datapro.sources.capture.crawl_check"]
+    command = [sys.executable, "-P", "-c", _CHECK_PROGRAM]
     try:
         done = subprocess.run(command, input=json.dumps(job).encode(), capture_output=True, timeout=seconds)
     except subprocess.TimeoutExpired:
