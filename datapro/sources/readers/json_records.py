@@ -16,6 +16,7 @@ _BATCH_CHARACTERS = 1 << 20
 _BATCH_RECORDS = 10_000
 # An API wraps its records a level or two down, as in data.search.results.
 _DEEPEST_ENVELOPE = 5
+_USUAL_KEYS = frozenset({"data", "items", "records", "results", "rows"})
 
 _decoder = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
@@ -155,6 +156,9 @@ def _inside(document: dict[str, Any]) -> list[Any]:
         return records
     lists = _record_lists(document)
     filled = [path for path, records in lists.items() if records]
+    usual = [path for path in lists if path.rpartition(".")[2].lower() in _USUAL_KEYS]
+    if usual and not set(usual) & set(filled):  # it may be a day with no records, beside a list of facets or errors
+        filled = [*usual[:1], *filled]
     if len(filled) > 1:
         raise TableUnreadable(
             f"it has lists of records under {', '.join(map(repr, filled[:5]))}. Set read.json_key to the one to read."
@@ -175,6 +179,10 @@ def _from_pandas(document: dict[str, Any]) -> list[dict[str, Any]] | None:
         if all(isinstance(row, list) and len(row) == len(names) for row in rows):
             return [dict(zip(names, row, strict=True)) for row in rows]
     elif document.keys() == {"schema", "data"} and isinstance(rows, list):
+        if isinstance(schema := document["schema"], dict) and schema.get("primaryKey") == ["index"]:  # row numbers
+            for row in rows:
+                if isinstance(row, dict):
+                    row.pop("index", None)
         return rows
     index = next(iter(document.values()), None)
     if not isinstance(index, dict) or not index or not all(map(str.isdecimal, index)):

@@ -28,7 +28,7 @@ def read(content, name="teas.json", **options):
         "\n".join(json.dumps(tea, indent=2) for tea in TEAS),
         {"total": 2, "items": TEAS, "errors": []},
         {"data": {"search": {"results": TEAS}}},
-        *(pd.DataFrame(TEAS).to_json(orient=orient) for orient in ("columns", "split", "records")),
+        *(pd.DataFrame(TEAS).to_json(orient=orient) for orient in ("columns", "split", "records", "table")),
     ],
 )
 def test_each_layout_gives_the_same_records(content, name):
@@ -71,6 +71,7 @@ def test_values_stay_as_they_were_whichever_batch_a_field_first_comes_in(monkeyp
         ('[\n{"a": 1},\n{"a": "te', "cut off in line 3"),
         (LINES + '{"name": "Ma', "cut off in line 3"),
         (LINES + "Traceback (most recent call last):\n", "line 3, column 1 has 'Traceback"),
+        ('{"data": [], "errors": [{"text": "denied"}]}', "under 'data', 'errors'. Set read.json_key"),
         (LINES + "[1]\n", "line 3 is not an object"),
         ('[{"a": 1}]\n[{"a": 2}]', "a second array starts in line 2"),
         ('[{"a": 1},\n]', "a comma with nothing after it"),
