@@ -51,10 +51,12 @@ def main() -> None:
     rows = {site.name: measure(site, hubs=args.hubs) for site in corpus_sites(args.corpus)}
     if not rows:
         parser.error(f"{args.corpus} has no urls/*.json.gz")
-    groups = {"all": list(rows), "held out": list(filter(held_out, rows))}
+    aside = list(filter(held_out, rows))
+    groups = {"development": [name for name in rows if name not in aside], "held out": aside, "all": list(rows)}
     means = {
         f"mean, {group}": [fmean(column) for column in zip(*(rows[name] for name in names), strict=True)]
         for group, names in groups.items()
+        if names
     }
     print(f"{'':20}", *(f"{f'{name} {figure}':>17}" for name in LEARNERS for figure in ("F1", "by class")))
     for name, figures in (rows | means).items():

@@ -9,17 +9,21 @@ import argparse
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from benchmarks.urls_accuracy import corpus_sites
 from datapro import learn_urls
 from tests.urls.schemes import SCHEMES
 
+T = TypeVar("T")
+
 MOST_GROWTH = 12
 REPEATS = 5
-HUBS = 100
+HUBS = 1000
+LARGE_SITE = 100  # hubs
 # One of each way of learning: folders, codes, endings, queries, deep trees and several hosts.
 GROWN = (
     "shop with folders",
@@ -49,9 +53,9 @@ def peak_bytes(work: Callable[[], object]) -> int:
     return peak
 
 
-def each(call: Callable[[str], object], texts: list[str]) -> None:
-    for text in texts:
-        call(text)
+def each(call: Callable[[T], object], items: Iterable[T]) -> None:
+    for item in items:
+        call(item)
 
 
 def classifying(corpus: Path) -> bool:
@@ -75,15 +79,17 @@ def classifying(corpus: Path) -> bool:
     return min(ratios) >= 1
 
 
-def learning() -> bool:
+def learning(corpus: Path) -> bool:
+    """The small sample is learned ten times in each try, since a short try more often escapes the machine's noise."""
+    sites = {name: [list(hub) for hub in SCHEMES[name].hubs(HUBS)] for name in GROWN}
+    sites |= {site.name: list(map(list, site.hubs)) for site in corpus_sites(corpus) if len(site.hubs) >= LARGE_SITE}
     print(f"\n{'learning':32} {'links':>15} {'CPU seconds':>13} {'times':>6} {'peak MB':>12} {'times':>6}")
     growths = []
-    for name in GROWN:
-        large = [list(hub) for hub in SCHEMES[name].hubs(10 * HUBS)]
-        samples = large[:HUBS], large
-        works = [partial(learn_urls, hubs) for hubs in samples]
-        links, seconds = [sum(map(len, hubs)) for hubs in samples], cpu_seconds(*works)
-        peaks = [peak_bytes(work) / 1e6 for work in works]
+    for name, large in sites.items():
+        small = large[::10]
+        ten_small, one_large = cpu_seconds(partial(each, learn_urls, [small] * 10), partial(learn_urls, large))
+        links, seconds = [sum(map(len, hubs)) for hubs in (small, large)], (ten_small / 10, one_large)
+        peaks = [peak_bytes(partial(learn_urls, hubs)) / 1e6 for hubs in (small, large)]
         growths += [seconds[1] / seconds[0], peaks[1] / peaks[0]]
         print(
             f"{name:32} {links[0]:7} {links[1]:7} {seconds[0]:6.3f} {seconds[1]:6.3f} {growths[-2]:6.1f} "
@@ -95,7 +101,8 @@ def learning() -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    met = [classifying(parser.parse_args().corpus), learning()]
+    corpus = parser.parse_args().corpus
+    met = [classifying(corpus), learning(corpus)]
     sys.exit(not all(met))
 
 

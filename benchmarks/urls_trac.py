@@ -94,6 +94,7 @@ def main() -> None:
     print(f"run: {hubs} requests for the form and its results, then {len(chosen)} for pages")
     print(f"wiki pages fetched: {len(fetched)} of {len(wiki)} ({share:.1%}); missed: {sorted(wiki - fetched)}")
     print(f"requests for pages wasted: {len(chosen) - len(fetched)} ({wasted:.1%})")
+    print(f"share of the run's requests that were not for a new wiki page: {1 - len(fetched) / len(run):.1%}")
     sys.exit(share < LEAST_FETCHED or wasted > MOST_WASTED)
 
 

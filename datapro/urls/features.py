@@ -14,6 +14,8 @@ HISTOGRAM_BINS = 20
 _KEPT_NODES = 70
 _KEPT_CHILDREN = 7
 _KEPT_RARE_CHILDREN = 2
+# What follows a rare token is as rare, and one long query would fill the picture.
+_KEPT_RARE_DEPTH = 3
 # The paper's two kinds of token lie near 0 and near 1, so the middle parts them.
 THRESHOLD = 0.5
 
@@ -152,9 +154,12 @@ class PrefixTree:
     def _kept(self) -> dict[_Node, list[str]]:
         """The top of the tree, breadth first: the most fruitful of the frequent tokens, and a few rare ones."""
         kept: dict[_Node, list[str]] = {}
-        waiting, room = deque([self._root]), _KEPT_NODES
+        waiting, room = deque([(self._root, 0)]), _KEPT_NODES
         while waiting and room:
-            node = waiting.popleft()
+            node, rare_depth = waiting.popleft()
+            rare_depth += self._feature(node) < THRESHOLD
+            if rare_depth == _KEPT_RARE_DEPTH:
+                continue
             ranked = sorted(node.children.items(), key=lambda c: (not c[1].children, -c[1].hubs, -len(c[1].children)))
             frequent = [
                 token for token, child in ranked if self._feature(child) >= THRESHOLD or len(child.children) > 3
@@ -162,7 +167,7 @@ class PrefixTree:
             rare = [token for token, _ in ranked[: _KEPT_CHILDREN + _KEPT_RARE_CHILDREN] if token not in frequent]
             kept[node] = (frequent[:_KEPT_CHILDREN] + rare[:_KEPT_RARE_CHILDREN])[:room]
             room -= len(kept[node])
-            waiting += (node.children[token] for token in kept[node])
+            waiting += ((node.children[token], rare_depth) for token in kept[node])
         return kept
 
     def _rows(self, node: _Node, depth: int, kept: Mapping[_Node, list[str]]) -> Iterator[TreeRow]:

@@ -67,3 +67,8 @@ def test_a_picture_is_svg_in_which_tokens_stay_text(draw):
 def test_the_kept_tree_does_not_grow_with_the_crawl():
     hubs = [[f"http://a.example/{a}/{b}/{hub}" for a in range(20) for b in range(20)] for hub in range(4)]
     assert len(PrefixTree(hubs).summary().tree) <= 70
+
+
+def test_the_kept_tree_cuts_a_long_query_short():
+    rows = PrefixTree([[f"{hub[0]}&a=1&b=2&c=3"] for hub in HUBS]).summary().tree
+    assert [(row.token, row.more) for row in rows[4:8]] == [("java", 0), ("a", 0), ("1", 1), ("ruby", 0)]
