@@ -35,6 +35,9 @@ _LEAST_EXPLAINED = 0.3
 # A class needs few conditions, and each costs a look at the query.
 _MOST_CONDITIONS = 3
 _MOST_HANDLERS = 60
+# Beside a site's one entrance there is a menu, and little else.
+_MOST_MENU_ENTRIES = 20
+_MOST_ELSEWHERE = 0.1
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,15 @@ def _serves_all(path_class: PathClass, links: int, sample: HostSample) -> bool:
     form = path_class.forms[0]
     if any(map(is_open, form)):
         return False
-    return (
-        not form
-        or bool(_ENTRY_SCRIPT.fullmatch(form[-1]))
-        or (2 * links > sample.links and not re.search("search|find", form[-1], re.IGNORECASE))
-    )
+    if not form or _ENTRY_SCRIPT.fullmatch(form[-1]):
+        return True
+    if 2 * links <= sample.links or re.search("search|find", form[-1], re.IGNORECASE):
+        return False
+    # A list with many filters has most of the links too, but its items lie elsewhere.
+    own = set(path_class.routes)
+    others = [route.variants for route in sample.routes if route not in own]
+    elsewhere = max(others, default=0) if looks.is_script(form[-1]) else sum(others)
+    return elsewhere <= max(_MOST_MENU_ENTRIES, _MOST_ELSEWHERE * links)
 
 
 def _split(whole: QueryClass, ambient: frozenset[str], *, serves_all: bool) -> Iterator[QueryClass]:

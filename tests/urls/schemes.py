@@ -603,4 +603,26 @@ SCHEMES = {
         },
         {"home": "/", "advanced": "/Search/Advanced", "history": "/Search/History"},
     ),
+    "shop whose filters outnumber its items": Scheme(
+        {
+            "item": (8, lambda d, q: f"/item/{d.n()}"),
+            "list": (20, lambda d, q: f"/catalog?{d.choice(['size', 'brand', 'colour'])}={d.n(50)}&shelf={q}"),
+            "list 2": (8, lambda d, q: f"/catalog?{d.choice(['maker', 'year'])}={d.n()}"),
+        },
+        {"home": "/", "cart": "/cart"},
+    ),
+    "tracker whose lists outnumber its bugs": Scheme(
+        {
+            "bug": (8, lambda d, q: f"/bug.cgi?id={d.n()}"),
+            "list": (20, lambda d, q: f"/list.cgi?{d.choice(['owner', 'component', 'milestone'])}={d.word()}"),
+        },
+        {"home": "/", "enter": "/enter.cgi"},
+    ),
+    "viewer behind one word": Scheme(
+        {
+            "commit": (10, lambda d, q: f"/code?a=commit&h={d.hash()}"),
+            "file": (10, lambda d, q: f"/code?a=blob&f={d.word()}"),
+        },
+        {"home": "/", "about": "/about"},
+    ),
 }
