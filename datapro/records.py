@@ -130,7 +130,7 @@ def iter_mappings(records: object) -> Iterator[Mapping[Any, Any]]:
     """Each row as it was given, refusing what is not a sequence of rows."""
     if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
         raise RecordsInvalid(
-            f"Records must be a list of dicts or a DataFrame, not a {type(records).__name__}. "
+            f"Records must be a list of dicts or a DataFrame, not of type {type(records).__name__}. "
             "Read a file first, and put a single record in a list."
         )
     for number, record in enumerate(records, 1):
@@ -142,7 +142,7 @@ def iter_mappings(records: object) -> Iterator[Mapping[Any, Any]]:
             yield {attribute.name: getattr(record, attribute.name) for attribute in attributes}
         else:
             raise RecordsInvalid(
-                f"Row {number} is a {type(record).__name__}, not a dict. Give each row as field names and values."
+                f"Row {number} is of type {type(record).__name__}, not a dict. Give each row as field names and values."
             )
 
 

@@ -8,13 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from datapro.patterns.learner import ALPHA, LITERAL_THRESHOLD, MAX_PATTERN_TOKENS, Pattern, PatternLearner, Sequences
+from datapro.patterns.outlines import learn_outlines
 from datapro.patterns.tokens import LINEAGE, Token, token_texts, token_type
 from datapro.records import cell_values
 from datapro.store.documents import DocumentFormat
 
 _FORMAT = DocumentFormat("prototype", 1)
+_OUTLINES = ("start_outlines", "end_outlines")
 _LIKELY_DEVIATIONS = 3  # token counts further than this from the mean are unlikely
-_PATTERNS_PRINTED = 6
+_PATTERNS_PRINTED = 2  # after the outlines
 
 
 @dataclass
@@ -61,6 +63,8 @@ class Prototype:
     A pattern with `significant=False` is not the paper's: it is the bare type of the first or last token of the
     examples that no significant pattern describes. A field of plain numbers has only such patterns, since a type that
     every token has can never be more frequent than chance.
+
+    The outlines are for people: the general ways in which most examples start and end. Matching does not use them.
     """
 
     start: tuple[Pattern, ...]
@@ -70,6 +74,8 @@ class Prototype:
     token_variance: float
     min_tokens: int
     max_tokens: int
+    start_outlines: tuple[Pattern, ...] = ()
+    end_outlines: tuple[Pattern, ...] = ()
 
     def matches(self, text: str) -> bool:
         """Whether the text starts with a start pattern, ends with an end pattern and has a likely token count."""
@@ -108,8 +114,7 @@ class Prototype:
         return _FORMAT.stamp(
             {
                 "examples": self.examples,
-                "start": [_pattern_dict(pattern) for pattern in self.start],
-                "end": [_pattern_dict(pattern) for pattern in self.end],
+                **{name: list(map(_pattern_dict, getattr(self, name))) for name in ("start", "end", *_OUTLINES)},
                 "tokens": {
                     "mean": self.token_mean,
                     "variance": self.token_variance,
@@ -125,25 +130,39 @@ class Prototype:
 
         def build(body: Mapping[str, Any]) -> "Prototype":
             start, end = (tuple(map(_read_pattern, body[side])) for side in ("start", "end"))
+            outlines = (tuple(map(_read_pattern, body.get(name, ()))) for name in _OUTLINES)
             tokens = body["tokens"]
             spread = float(tokens["mean"]), float(tokens["variance"]), int(tokens["min"]), int(tokens["max"])
-            return cls(start, end, int(body["examples"]), *spread)
+            if start and body["examples"] < 1:
+                raise ValueError("patterns without examples")
+            return cls(start, end, int(body["examples"]), *spread, *outlines)
 
         return _FORMAT.parse(document, build)
 
     def __str__(self) -> str:
         return "\n".join(
             [
-                f"start:  {self._listing(self.start)}",
-                f"end:    {self._listing(self.end)}",
+                f"start:  {self._listing(self.start_outlines, self.start)}",
+                f"end:    {self._listing(self.end_outlines, self.end)}",
                 f"tokens: {self.token_mean:.1f} ± {math.sqrt(self.token_variance):.1f}",
             ]
         )
 
-    def _listing(self, patterns: Sequence[Pattern]) -> str:
-        shown = [f"<{pattern}> {pattern.count / self.examples:.0%}" for pattern in patterns[:_PATTERNS_PRINTED]]
-        hidden = len(patterns) - len(shown)
-        return "  ".join(shown + [f"and {hidden} more"] * bool(hidden)) or "none"
+    def shares(self, patterns: Iterable[Pattern]) -> str:
+        """The patterns as the paper prints them, each with its share of the examples."""
+        return "  ".join(f"<{pattern}> {max(0.01, pattern.count / self.examples):.0%}" for pattern in patterns)
+
+    def _listing(self, outlines: Sequence[Pattern], patterns: Sequence[Pattern]) -> str:
+        """The outlines, then the commonest of the significant patterns that add something to them."""
+
+        def is_shown(pattern: Pattern) -> bool:
+            return any(f" {pattern} " in f" {outline} " for outline in outlines)
+
+        others = [pattern for pattern in patterns if pattern.significant and not is_shown(pattern)]
+        others = [p for p in others if len(p.symbols) > 1 or p.symbols[0] not in LINEAGE]
+        more = f"  and {len(others) - _PATTERNS_PRINTED} more" * (len(others) > _PATTERNS_PRINTED)
+        also = f"  (also {self.shares(others[:_PATTERNS_PRINTED])}{more})" if others else ""
+        return self.shares(outlines) + also or "none"
 
     @cached_property
     def _start_trie(self) -> _Trie:
@@ -170,7 +189,7 @@ def learn_prototype(
     """Learn from a field's cells, or from its texts with their counts. Each item of a list is one example.
 
     A smaller `alpha` gives fewer patterns. A string in at least `literal_threshold` examples is a type of its own;
-    without `literal_words`, only a punctuation mark can be.
+    without `literal_words`, only a punctuation mark can be, and no outlines are made.
     """
     sequences: Counter[tuple[str, ...]] = Counter()
     for cell, count in values.items() if isinstance(values, Mapping) else ((cell, 1) for cell in values):
@@ -190,6 +209,8 @@ def learn_prototype(
         token_variance=round((squares * examples - total**2) / examples**2, 4),
         min_tokens=min(map(len, sequences)),
         max_tokens=max(map(len, sequences)),
+        start_outlines=learn_outlines(sequences, step=1) if literal_words else (),
+        end_outlines=learn_outlines(sequences, step=-1) if literal_words else (),
     )
 
 

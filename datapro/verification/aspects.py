@@ -11,6 +11,8 @@ from datapro.verification.statistics import Firmness
 
 _Watch: TypeAlias = Literal["both", "rise", "fall", "neither"]
 
+_PAST = {"are": "were", "have": "had", "start": "started", "end": "ended"}
+
 # Debris is a fault at any share that is not a stray row.
 DEBRIS = Firmness(drift=1 / 400, mixing=0.1, prior=0.02, effect=0.03, damping=0.75)
 # A notation comes from the site's template, so each row is evidence even when the value repeats.
@@ -39,6 +41,16 @@ class Aspect:
     def phrase(self, option: str) -> str:
         return self.wording.format(option)
 
+    @property
+    def past_wording(self) -> str:
+        verb, _, rest = self.wording.partition(" ")
+        return f"{_PAST.get(verb, verb)} {rest}"
+
+    @property
+    def did(self) -> str:
+        """The verb that stands for the wording in "none did"."""
+        return "were" if self.wording.startswith("are ") or " are " in self.wording else "did"
+
 
 def _of_text(wording: str, unseen: str = "", watch: _Watch = "both") -> Aspect:
     return Aspect("format_changed", SHAPE, wording, unseen, watch, follows_content=True)
@@ -47,23 +59,25 @@ def _of_text(wording: str, unseen: str = "", watch: _Watch = "both") -> Aspect:
 ASPECTS = {
     "debris": Aspect("garbled_text", DEBRIS, "hold {}", watch="rise"),
     "stand-in": Aspect("placeholder", DEBRIS, "are {}", watch="rise"),
+    "zero": Aspect("stuck_value", NOTATION, "are {}", watch="rise"),
     "cut": Aspect("text_truncated", NOTATION, "end in {}", watch="rise"),
     "container": Aspect("list_changed", NOTATION, "are {}", watch="rise"),
     "items": Aspect("list_changed", SHAPE, "have at least {} items"),
     "joins": Aspect("list_changed", SHAPE, "have {}", watch="rise"),
     "notation": Aspect("notation_changed", NOTATION, "are written as {}", "are written in a new way"),
-    "order": Aspect("notation_changed", NOTATION, "that show it put the {}", watch="rise"),
-    "padding": Aspect("notation_changed", NOTATION, "that show it are written {}", watch="rise"),
-    "month": Aspect("notation_changed", NOTATION, "that show it have the month {}", watch="rise"),
-    "language": Aspect("notation_changed", NOTATION, "that show it name the month in {}", watch="rise"),
+    "order": Aspect("notation_changed", NOTATION, "with a day above 12 put the {}", watch="rise"),
+    "padding": Aspect("notation_changed", NOTATION, "with a day or month under 10 are written {}", watch="rise"),
+    "month": Aspect("notation_changed", NOTATION, "have the month {}", watch="rise"),
+    "language": Aspect("notation_changed", NOTATION, "name the month in {}", watch="rise"),
     "lettering": Aspect("notation_changed", SHAPE, "are written in {}", watch="rise"),
     "trailer": Aspect("notation_changed", NOTATION, "have {}", watch="rise"),
     "era": Aspect("notation_changed", NOTATION, "are {}", watch="rise"),
-    "decimal mark": Aspect("notation_changed", NOTATION, "that have a fraction mark it with a {}", watch="rise"),
-    "grouping": Aspect("notation_changed", NOTATION, "that are large group their digits with {}", watch="rise"),
+    "decimal mark": Aspect("notation_changed", NOTATION, "with a fraction have a decimal {}", watch="rise"),
+    "grouping": Aspect("notation_changed", NOTATION, "of many digits group them with {}", watch="rise"),
     "fraction": Aspect("notation_changed", CONTENT, "are {}", watch="rise"),
     "sign": Aspect("notation_changed", CONTENT, "are {}", watch="rise"),
     "link": Aspect("notation_changed", NOTATION, "are URLs like {}", "fit none of the learned URL shapes", "neither"),
+    "folder": Aspect("notation_changed", NOTATION, "are {}", watch="rise", follows_content=True),
     "digits": Aspect("format_changed", SHAPE, "have at least {} digits", watch="fall"),
     "nature": Aspect("format_changed", SHAPE, "are {}", watch="rise"),
     "start": _of_text("start with <{}>", "fit none of the learned start patterns", "neither"),

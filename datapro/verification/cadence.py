@@ -49,6 +49,8 @@ class RunSummary:
     def from_dict(cls, body: Mapping[str, Any]) -> "RunSummary":
         pages = None if body["pages"] is None else int(body["pages"])
         repeats = Repeats(*(int(body["repeats"][name]) for name in ("rows", "extra", "pairs")))
+        if min(body["rows"], pages or 0) < 0:
+            raise ValueError("a negative count")
         return cls(int(body["rows"]), pages, body["at"], body["fingerprint"], repeats, int(body["repeated_keys"]))
 
 

@@ -10,23 +10,37 @@ from datapro.verification.columns import Column
 from datapro.verification.dates import is_calendar_word
 from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import Observation, Reading, day_of
-from datapro.verification.quantities import read_quantity
 from datapro.verification.scales import scale_findings
 from datapro.verification.settings import Settings, Strictness
 from datapro.verification.shifts import find_shifts, ranked_options
 from datapro.verification.statistics import Firmness, Fraction, has_risen, pooled
 from datapro.verification.traits import NUMBER_KINDS, TEXT_KINDS
-from datapro.verification.verdicts import FieldEvidence, Finding, Share, contrast
-from datapro.verification.wording import commonest_texts, counted, percent, quoted
+from datapro.verification.verdicts import FieldEvidence, Finding, Severity, Share, contrast
+from datapro.verification.wording import commonest_texts, counted, percent, portion, quoted
 
 _BLANKS = Firmness(drift=1 / 60, mixing=0.15, prior=0.05, effect=0.12, damping=1.0)
 _REPEATS = Firmness(drift=1 / 20, mixing=0.1, prior=0.2, effect=0.35, damping=1.0)
-_ODD_REPEATS = replace(_REPEATS, drift=1 / 40, effect=0.2)  # a price of zero, or a repeat where there was never one
+_FIRST_REPEATS = replace(_REPEATS, drift=1 / 40, effect=0.2)  # a repeat where there was never one
 _SIDE_TESTS = 1 / 5  # of a field's error budget, for each test but those of the aspects
 _NEARLY_ALWAYS_FILLED = 0.1
+_ALL_BUT_STRAYS = 0.99
+_RARELY_REPEATED = 0.05
+_DOUBT = 30  # a repeat this many times likelier than the budget allows is still worth a warning
 _CLUMPED = 0.2  # of rows with one value
+_FEWEST_LABELS = 10  # fewer rows may all be of one new kind by chance
 _FEWEST_DISTINCT = 8  # fewer values share a word or a length by chance
 _SHARES_SHOWN = 5
+
+_SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
+_ECHOES = {
+    "garbled_text": _SYMPTOMS,
+    "placeholder": ("stuck_value", *_SYMPTOMS),
+    "stuck_value": _SYMPTOMS,
+    "text_truncated": _SYMPTOMS,
+    "list_changed": ("format_changed", "new_values"),
+    "format_changed": ("new_values",),
+}
+_ECHO_ROWS = 1.25  # a finding about many more rows than its supposed cause is a fault of its own
 
 
 class ColumnResult(NamedTuple):
@@ -50,7 +64,7 @@ def check_column(
                 findings.setdefault(finding.code, replace(finding, message=message))
     for finding in _against_sample(field, reading, strictness):
         findings.setdefault(finding.code, finding)
-    return ColumnResult(_without_echoes(settings.applied(findings.values()), findings), _evidence(field, reading))
+    return ColumnResult(_without_echoes(settings.applied(findings.values())), _evidence(field, reading))
 
 
 def _compare(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
@@ -74,10 +88,19 @@ def _blanks(name: str, past: Sequence[Observation], column: Column, strictness: 
     usual = pooled(before).share
     # A field that was often blank can still be lost: what counts then is how many values should have come.
     is_lost = not column.filled and all(run.filled for run in past) and _should_have_come(before, column.rows)
-    if is_lost or has_risen(before, now, _BLANKS, strictness):
+    has_more = has_risen(before, now, _BLANKS, strictness)
+    if any(run.dashes for run in past) and now.share < _ALL_BUT_STRAYS:
+        # The site writes a dash where it has no data, and how often follows what is listed. A scraper leaves nothing.
+        empty_before = [Fraction(run.rows - run.filled - run.dashes, run.rows) for run in past]
+        is_lost = has_risen(empty_before, Fraction(now.part - column.dashes, column.rows), _BLANKS, strictness)
+    else:
+        is_lost = is_lost or has_more
+    if is_lost or has_more:
+        severity: Severity = "critical" if is_lost else "warning"
         found = f"{column.rows - column.filled:,} of {counted(column.rows, 'row')} are blank"
-        expected = f"{percent(usual) if usual else 'none'} were blank"
-        yield contrast("blank_values", name, found, expected, rows=int(now.part), rule={"blank": True})
+        found += f", {column.dashes:,} of them with a dash" if column.dashes else ""
+        expected, rows = f"{portion(usual)} were blank", int(now.part)
+        yield contrast("blank_values", name, found, expected, severity=severity, rows=rows, rule={"blank": True})
     elif usual == 1 and column.filled:
         found = f"{column.filled:,} of {counted(column.rows, 'row')} have a value"
         examples, expected = column.sample.items(), "the field was always blank"
@@ -97,23 +120,32 @@ def _stuck(
     value, count = column.commonest
     before = [Fraction(run.commonest - 1, run.filled - 1) for run in past if run.filled > 1]
     now, usual = Fraction(count - 1, column.filled - 1), pooled(before).share
-    quantity = read_quantity(value) if field.kind in NUMBER_KINDS else None
-    is_odd = (quantity.size == 0 and field.kind == "money") if quantity else usual == 0
-    if not has_risen(before, now, _ODD_REPEATS if is_odd else _REPEATS, strictness):
-        return
     if field.kind == "date":
         day, latest = day_of(value), max((run.latest or "" for run in past), default="")
         # A day's new rows rightly share their date, and so does a page of a list in which dates came in clumps.
         if day is None or day > latest or now.share < 1 or usual >= _CLUMPED:
             return
     # Short of filling the field, a repeated value is a fault only where values hardly ever repeated.
-    least = 0.0 if usual <= 0.05 and field.kind != "category" else 0.95 if usual < _CLUMPED else 1.0
-    if now.share >= least:
+    is_varied = usual <= _RARELY_REPEATED and field.kind != "category"
+    if now.share < (0.0 if is_varied else 0.95 if usual < _CLUMPED else 1.0):
+        return
+    firmness = _FIRST_REPEATS if usual == 0 and field.kind not in NUMBER_KINDS else _REPEATS
+    is_certain = has_risen(before, now, firmness, strictness) or _labels_gave_way(field, past, column)
+    if is_certain or (is_varied and has_risen(before, now, firmness, strictness.shared(_DOUBT))):
         found = f"{count:,} of {column.filled:,} values are {quoted(value)}"
         filled = pooled([Fraction(run.commonest, run.filled) for run in past]).share
         expected = f"the commonest value filled {percent(filled)}"
-        rule = {"text": value}
-        yield contrast("stuck_value", field.name, found, expected, examples=[(value, count)], rows=count, rule=rule)
+        finding = contrast("stuck_value", field.name, found, expected, examples=[(value, count)], rows=count)
+        yield replace(finding, severity="critical" if is_certain else "warning", _rule={"text": value})
+
+
+def _labels_gave_way(field: FieldProfile, past: Sequence[Observation], column: Column) -> bool:
+    """Whether one label that was never seen fills a field in which every run had several."""
+    if field.kind != "category" or len(column.keys) > 1 or column.filled < _FEWEST_LABELS:
+        return False
+    known = {option for run in past if "value" in run.tallies for option in run.tallies["value"].options}
+    is_new = known.isdisjoint(field.format.value_traits(column.commonest[0])["value"])
+    return is_new and not field.is_list and all(run.distinct > 1 for run in past)
 
 
 def _against_sample(field: FieldProfile, reading: Reading, strictness: Strictness) -> Iterator[Finding]:
@@ -161,15 +193,14 @@ def _mean_words(texts: list[str]) -> float:
     return sum(text.count(" ") + 1 for text in texts) / len(texts)
 
 
-def _without_echoes(graded: list[Finding], raw: dict[str, Finding]) -> list[Finding]:
+def _without_echoes(findings: list[Finding]) -> list[Finding]:
     """Leave out what only follows from a more telling finding: a stuck value has a new shape too."""
-    causes = [f for f in graded if f.code in ("garbled_text", "placeholder", "stuck_value", "text_truncated")]
-    explained = max((f.rows for f in causes if f.severity == "critical"), default=0)
-    echoes = ("format_changed", "notation_changed", "scale_changed", "new_values")
-    kept = [f for f in graded if not (f.code in echoes and explained and f.rows <= 1.25 * explained)]
-    if any(f.code == "format_changed" and f.severity == "critical" for f in kept):
-        kept = [f for f in kept if f.code != "new_values"]
-    return kept
+    causes = [finding for finding in findings if finding.severity == "critical"]
+    return [
+        finding
+        for finding in findings
+        if not any(finding.code in _ECHOES.get(c.code, ()) and finding.rows <= _ECHO_ROWS * c.rows for c in causes)
+    ]
 
 
 def _evidence(field: FieldProfile, reading: Reading) -> FieldEvidence:

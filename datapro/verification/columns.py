@@ -21,12 +21,14 @@ SAMPLE_ROWS = 600
 _PROBED_CELLS = 2000  # if these all differ, so do most, and looking for equal cells costs more than it saves
 
 # "NA" is absent on purpose: it is Namibia, and North America.
-_MISSING_WORDS = ("n/a", "n.a.", "#n/a", "null", "none", "nan", "nil", "undefined", "-", "--", "---", "–", "—")
+_MISSING_WORDS = ("n/a", "n.a.", "#n/a", "null", "none", "nan", "nil", "undefined")
+_DASHES = ("-", "--", "---", "–", "—")
 BLANK_TEXTS = frozenset(
-    {"", "NaN", "NaT", "<NA>", "\\N", "\u200b", "\ufeff"}
+    {"", "NaN", "NaT", "<NA>", "\\N", "\u200b", "\ufeff", *_DASHES}
     | {spell(word) for word in _MISSING_WORDS for spell in (str.lower, str.upper, str.capitalize)}
 )
 _BLANK_KEYS = np.sort(text_keys(list(BLANK_TEXTS)))
+_DASH_KEYS = np.sort(text_keys(_DASHES))
 EMPTY_KEY = text_keys([""])[0]
 
 
@@ -41,13 +43,17 @@ def systematic_sample(counts: Counts, size: int) -> tuple[NDArray[np.intp], Coun
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """The distinct filled values of a column, sorted by their keys. `cells` are as given, and `cell_keys` theirs."""
+    """The distinct filled values of a column, sorted by their keys. `cells` are as given, and `cell_keys` theirs.
+
+    `dashes` is the number of blank cells that hold a dash.
+    """
 
     rows: int
     keys: Keys
     counts: Counts
     cells: Any
     cell_keys: Keys
+    dashes: int
 
     @classmethod
     def from_counts(cls, value_counts: Mapping[str, int], rows: int) -> "Column":
@@ -61,11 +67,12 @@ class Column:
         if _hardly_repeats(cells):
             keys = cell_keys(cells)
             distinct_keys, counts = np.unique(keys, return_counts=True)
-            blanks = _blank_positions(distinct_keys)
+            blanks = _positions_in(distinct_keys, _BLANK_KEYS)
+            dashes = int(counts[_positions_in(distinct_keys, _DASH_KEYS)].sum())
             if len(blanks):
                 keys[np.isin(keys, distinct_keys[blanks])] = EMPTY_KEY
                 distinct_keys, counts = np.delete(distinct_keys, blanks), np.delete(counts, blanks)
-            return cls(len(keys), distinct_keys, counts, cells, keys), keys
+            return cls(len(keys), distinct_keys, counts, cells, keys, dashes), keys
         codes, distinct = _factorize(cells)
         keys = cell_keys(distinct)
         counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
@@ -76,8 +83,9 @@ class Column:
     def _merged(cls, cells: Any, keys: Keys, counts: Counts, rows: int) -> "Column":
         distinct, inverse = np.unique(keys, return_inverse=True)
         merged = np.bincount(inverse, counts, len(distinct)).astype(np.int64)
-        merged[_blank_positions(distinct)] = 0
-        return cls(rows, distinct[merged > 0], merged[merged > 0], cells, keys)
+        dashes = int(merged[_positions_in(distinct, _DASH_KEYS)].sum())
+        merged[_positions_in(distinct, _BLANK_KEYS)] = 0
+        return cls(rows, distinct[merged > 0], merged[merged > 0], cells, keys, dashes)
 
     @cached_property
     def filled(self) -> int:
@@ -134,7 +142,8 @@ def _hardly_repeats(cells: "Sequence[Any] | pd.Series[Any]") -> bool:
     return len(set(filled)) >= 0.99 * len(filled)
 
 
-def _blank_positions(sorted_keys: Keys) -> NDArray[np.intp]:
-    positions = np.searchsorted(sorted_keys, _BLANK_KEYS)
-    positions, wanted = positions[positions < len(sorted_keys)], _BLANK_KEYS[positions < len(sorted_keys)]
+def _positions_in(sorted_keys: Keys, wanted: Keys) -> NDArray[np.intp]:
+    """The positions of those wanted keys that are there."""
+    positions = np.searchsorted(sorted_keys, wanted)
+    positions, wanted = positions[positions < len(sorted_keys)], wanted[positions < len(sorted_keys)]
     return positions.compress(sorted_keys[positions] == wanted)

@@ -95,6 +95,10 @@ _MONTHS = _months()
 _WEEKDAYS = frozenset(
     [name[:size] for name in _WEEKDAY_NAMES.split() for size in (3, 4, None)] + _SHORT_WEEKDAYS.split()
 )
+_PLAIN_NAMES = frozenset(
+    re.split("[ /]", " ".join([*_MONTH_NAMES.values(), _WEEKDAY_NAMES]))
+    + [name[:3] for name in _MONTH_NAMES["English"].split()]
+)
 
 
 @dataclass(frozen=True)
@@ -105,8 +109,7 @@ class DateReading:
     order: str | None = None
     padding: str | None = None
     month_spelling: str | None = None
-    language: str | None = None
-    has_month_name: bool = False
+    languages: frozenset[str] = frozenset()  # in which the month could be named so
     day: tuple[int, int, int] | None = None  # year, month, day; where the order is open, the later reading
 
 
@@ -117,6 +120,11 @@ def is_calendar_word(word: str) -> bool:
     """Whether a word names a month or a weekday, and so changes as time passes."""
     plain = _plain(word)
     return plain in _MONTHS or plain in _WEEKDAYS
+
+
+def is_plainly_calendar(word: str) -> bool:
+    """The same, without the short forms that are also everyday words: "out" and "set" are months in Portuguese."""
+    return _plain(word) in _PLAIN_NAMES
 
 
 @lru_cache(maxsize=1 << 13)
@@ -181,7 +189,7 @@ def _numeric_date(notation: str, numbers: list[str]) -> DateReading | None:
     if not (1 <= min(first, second) <= 12 and max(first, second) <= 31):
         return None
     if max(first, second) > 12:
-        order = "day before month" if first > 12 else "month before day"
+        order = "day before the month" if first > 12 else "month before the day"
     month, day = (second, first) if first > 12 or (second <= 12 and second > first) else (first, second)
     if len(numbers[0]) == 4 and first <= 12:
         month, day = first, second
@@ -198,8 +206,7 @@ def _named_date(notation: str, numbers: list[str], month: _Month) -> DateReading
         notation,
         padding=_padding(short[:1]),
         month_spelling=month.spelling if month.number in _ALWAYS_SHORTENED else None,
-        language=next(iter(month.languages)) if len(month.languages) == 1 else None,
-        has_month_name=True,
+        languages=month.languages,
         day=(_full_year(years[-1]), month.number, day) if years else None,
     )
 

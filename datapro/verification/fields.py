@@ -117,9 +117,17 @@ class FieldProfile:
             field = cls(
                 body["name"], Format.from_dict(body), prototype, sample, accepted, recent, float(body["budget"])
             )
+            field._check_usable()
             return field if body["traits_edition"] == _TRAITS_EDITION else field._observed_afresh()
 
         return _FORMAT.parse(document, build)
+
+    def _check_usable(self) -> None:
+        """Damage must show when a profile is loaded, not as a crash in a later check."""
+        if not isinstance(self.name, str) or not 0 < self.budget <= 1:
+            raise ValueError(f"the field {self.name!r} has no valid name and budget")
+        for text in list(self.sample)[:1]:
+            self.format.value_traits(text)
 
     def _observed_afresh(self) -> "FieldProfile":
         """Counts of rows and blanks stay true in any edition. The tallies are made again from the sample."""

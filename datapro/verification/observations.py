@@ -61,7 +61,10 @@ class Sizes(NamedTuple):
 
 @dataclass(frozen=True)
 class Observation:
-    """`commonest` is the number of rows that the most frequent value fills. `latest` is the latest date."""
+    """`commonest` is the number of rows that the most frequent value fills, and `dashes` that of blanks with a dash.
+
+    `latest` is the latest date.
+    """
 
     rows: int
     filled: int
@@ -70,6 +73,7 @@ class Observation:
     tallies: Mapping[str, Tally]
     sizes: Sizes | None = None
     latest: str | None = None
+    dashes: int = 0
 
     @property
     def blank(self) -> Fraction:
@@ -85,7 +89,8 @@ class Observation:
             }
             for aspect, tally in self.tallies.items()
         }
-        return body | {"sizes": self.sizes and list(self.sizes), "latest": self.latest}
+        body |= {"sizes": self.sizes and list(self.sizes), "latest": self.latest}
+        return body | {"dashes": self.dashes} if self.dashes else body
 
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Observation":
@@ -99,7 +104,7 @@ class Observation:
         }
         rows, filled, distinct, commonest = (int(body[name]) for name in ("rows", "filled", "distinct", "commonest"))
         sizes = Sizes(*map(float, body["sizes"])) if body["sizes"] else None
-        return cls(rows, filled, distinct, commonest, tallies, sizes, body["latest"])
+        return cls(rows, filled, distinct, commonest, tallies, sizes, body["latest"], int(body.get("dashes", 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,10 +158,8 @@ class Reading:
         column = self.column
         tallies = {aspect: tally.trimmed() for aspect, tally in self.tallies.items()}
         days = filter(None, map(day_of, self.values)) if self.format.kind == "date" else ()
-        most = column.commonest[1]
-        return Observation(
-            column.rows, column.filled, len(column.keys), most, tallies, self._sizes(), max(days, default=None)
-        )
+        counts = column.rows, column.filled, len(column.keys), column.commonest[1]
+        return Observation(*counts, tallies, self._sizes(), max(days, default=None), column.dashes)
 
     def having(self, aspect: str) -> Iterator[tuple[str, int, tuple[str, ...]]]:
         """The sampled values that show an aspect, with their counts and options."""

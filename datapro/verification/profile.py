@@ -133,7 +133,7 @@ class Profile:
         """The inverse of `to_dict`."""
 
         def build(body: Mapping[str, Any]) -> "Profile":
-            return cls(
+            profile = cls(
                 {column.name: column for column in map(FieldProfile.from_dict, body["fields"])},
                 tuple(body["key"]),
                 body["mode"],
@@ -142,6 +142,11 @@ class Profile:
                 tuple(body["content_fields"]),
                 {(pair["fields"][0], pair["fields"][1]): float(pair["share"]) for pair in body["equal_fields"]},
             )
+            if profile.mode not in _MODES:
+                raise ValueError(f"unknown mode {profile.mode!r}")
+            if unknown := {*profile.key, *profile._content_fields}.difference(profile.columns):
+                raise ValueError(f"unknown field {unknown.pop()!r}")
+            return profile
 
         return _FORMAT.parse(document, build)
 
@@ -193,7 +198,9 @@ def learn(records: "Records | Run", *, key: Iterable[str] = (), mode: str = "sna
     `key` names the fields that identify a row. `mode` is "snapshot" if each run holds everything, or "incremental" if
     it holds only what is new.
     """
-    return learn_runs([as_run(records)], key=key, mode=mode)
+    run = as_run(records)
+    table_of(run)  # what is not a table is refused as records, not as a list of runs
+    return learn_runs([run], key=key, mode=mode)
 
 
 def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode: str = "snapshot") -> Profile:
@@ -227,9 +234,10 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
 
 def in_time_order(runs: "Iterable[Run | Records]") -> list[Run]:
     """The runs by their times if all have one, else as given."""
-    if is_frame(runs) or isinstance(runs, Run | str | bytes) or not isinstance(runs, Iterable):
+    is_list = isinstance(runs, Iterable) and not (is_frame(runs) or isinstance(runs, str | bytes))
+    listed_runs = list(map(as_run, runs)) if is_list else []
+    if not is_list or any(isinstance(run.records, Mapping) for run in listed_runs):
         raise NothingToLearn("Give a list of runs. To learn from the records of one run, use learn(records).")
-    listed_runs = list(map(as_run, runs))
     if all(hasattr(run.at, "timestamp") for run in listed_runs):
         listed_runs.sort(key=lambda run: run.at.timestamp() if run.at else 0)
     return listed_runs

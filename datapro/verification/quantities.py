@@ -61,7 +61,7 @@ def read_quantity(text: str) -> Quantity | None:
         notation=f"{before}N{_PLURAL.sub('', after)}",
         size=size,
         is_money=bool(around) and (any(unicodedata.category(c) == "Sc" for c in around) or _has_currency(around)),
-        is_whole=not fraction and not match["exponent"],
+        is_whole=bool(multiplier) or not (fraction or match["exponent"]),
         is_negative=is_negative,
         decimal_mark={".": "point", ",": "comma"}.get(decimal_mark),
         grouping=grouping,

@@ -14,6 +14,8 @@ from datapro.verification.wording import number
 _OUTLIERS = Firmness(drift=1 / 40, mixing=0.25, prior=0.05, effect=0.15, damping=0.5)
 _SCALE_STEP = math.log10(7)  # the nearest change of scale is tenfold, and prices move a little besides
 _UNIT_STEP = math.log10(1.5)  # miles to kilometres is the nearest change of unit
+_LARGE_COUNT = math.log10(1000)
+_LEAP = math.log10(100)  # no large counter grows so much from one run to the next
 _TAIL = 0.05  # the share of values beyond `Sizes.low`, and beyond `Sizes.high`
 _RUNS_TO_KNOW_RANGE = 3
 
@@ -30,8 +32,9 @@ def scale_findings(field: FieldProfile, reading: Reading, strictness: Strictness
     step, moved = _SCALE_STEP * math.sqrt(strictness.effect), now.median - usual
     logs = [(text, count, math.log10(quantity.size)) for text, count, quantity in reading.quantities]
     whole, seen = sum(math.sqrt(count) for _, count, _ in logs), sum(run.distinct for run in past)
-    # Given time, any count grows without limit.
-    may_grow = _is_counter(field) or (anchor and field.kind == "number")
+    # Given time, any count grows without limit. But seconds that become milliseconds have not grown.
+    has_leapt = not anchor and most >= _LARGE_COUNT and now.least - most >= _LEAP
+    may_grow = (_is_counter(field) and not has_leapt) or (anchor and field.kind == "number")
 
     def outside(bounds: tuple[float, float], share_before: float) -> list[tuple[str, int]]:
         out = [(text, n) for text, n, size in logs if size < bounds[0] or (size > bounds[1] and not may_grow)]

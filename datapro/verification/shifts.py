@@ -10,7 +10,7 @@ from datapro.verification.settings import Strictness
 from datapro.verification.statistics import Fraction, has_risen, pooled
 from datapro.verification.traits import WORD_STEPS
 from datapro.verification.verdicts import Finding, Severity, contrast
-from datapro.verification.wording import listed, percent
+from datapro.verification.wording import listed, percent, portion
 
 _TESTS_PER_FIELD = 10  # the aspects overlap so much that they count as about this many independent tests
 _RUNS_TO_CLOSE_A_SET = 3  # in one run, a small set of values may only be the part of a sorted list that was fetched
@@ -95,18 +95,18 @@ def _shifts(
             continue
         before = [tally.fraction(option) for tally in past]
         if option not in known and aspect.unseen:  # it is one of many that could have come
-            before = _unseen_shares(past)
+            before = _unseen_shares(name, past)
         if aspect.watch != "fall" and (size := rise(before, after)):
             yield _Shift(name, frozenset([option]), False, size)
         if aspect.watch != "rise" and option in known and (size := rise([f.rest for f in before], after.rest)):
             yield _Shift(name, frozenset([option]), True, size)
     if aspect.unseen:
         unseen = sum(support.evidence for option, support in now.options.items() if option not in known)
-        if size := rise(_unseen_shares(past), Fraction(unseen, now.whole.evidence)):
+        if size := rise(_unseen_shares(name, past), Fraction(unseen, now.whole.evidence)):
             yield _Shift(name, frozenset(known), True, size, unseen=True)
 
 
-def _unseen_shares(past: list[Tally]) -> list[Fraction]:
+def _unseen_shares(aspect: str, past: list[Tally]) -> list[Fraction]:
     """How much of each past run would have been unseen without it: by the other runs, or else by Good and Turing."""
     shares = []
     for tally in past:
@@ -116,7 +116,8 @@ def _unseen_shares(past: list[Tally]) -> list[Fraction]:
             if option == UNSEEN:
                 unseen += support.evidence
             elif option not in elsewhere:
-                unseen += support.evidence if len(past) > 2 else support.distinct == 1
+                is_single = (support.rows if aspect == "value" else support.distinct) == 1  # a label is one value
+                unseen += support.evidence if len(past) > 2 else is_single
         shares.append(Fraction(unseen, tally.whole.evidence))
     return shares
 
@@ -130,12 +131,12 @@ def _finding(name: str, shift: _Shift, severity: Severity, past: list[Tally], re
         found, expected = f"{values} {aspect.unseen}", _usual(aspect, past)
     else:
         (option,) = shift.options
-        if shift.lacking:
-            kept = [(text, count) for text, count, options in reading.having(shift.aspect) if option in options]
-            values, _ = reading.extent(kept, whole)
-        share = row_share(past, option)
-        found = f"{values} {aspect.phrase(option)}"
-        expected = f"{percent(share) if share else 'none'} {'were' if aspect.wording.startswith('are') else 'did'}"
+        share, phrase = row_share(past, option), aspect.phrase(option)
+        if shift.lacking and "at least" in aspect.wording:
+            share, phrase = 1 - share, phrase.replace("at least", "fewer than", 1)
+        elif shift.lacking:
+            phrase = f"are not {phrase.removeprefix('are ')}" if phrase.startswith("are ") else f"do not {phrase}"
+        found, expected = f"{values} {phrase}", f"{portion(share)} {aspect.did}"
         if not shift.lacking and aspect.unseen and share < _SETTLED:
             expected = _usual(aspect, past)
     rule = {"aspect": shift.aspect, "options": sorted(shift.options), "lacking": shift.lacking}
@@ -162,7 +163,7 @@ def _usual(aspect: Aspect, past: list[Tally]) -> str:
     usual = [(option, share) for option, share in ranked_options(past) if option != UNSEEN][:3]
     if not usual:
         return "none did"
-    before, _, after = aspect.wording.partition("{}")
+    before, _, after = aspect.past_wording.partition("{}")
     opening = before[len(before.rstrip("<")) :]
     options = listed(f"{opening}{option}{after} ({percent(share)})" for option, share in usual)
-    return f"they {before.removesuffix(opening).replace('are ', 'were ')}{options}"
+    return f"they {before.removesuffix(opening)}{options}"

@@ -18,7 +18,7 @@ from datapro.verification.statistics import Firmness, Fraction, has_risen
 from datapro.verification.tables import Table
 from datapro.verification.traits import NUMBER_KINDS, TEXT_KINDS, single_values
 from datapro.verification.verdicts import Finding, contrast
-from datapro.verification.wording import percent
+from datapro.verification.wording import percent, portion
 
 MOST_COMPARED = 200  # fields; every pair is compared, so the work grows with the square
 _COMPARED_ROWS = 1000
@@ -28,6 +28,7 @@ _COPIES = Firmness(drift=1 / 100, mixing=0.5, prior=0.02, effect=0.1, damping=1.
 _LIKENESS = Firmness(drift=1 / 20, mixing=0.25, prior=0.2, effect=0.45, damping=1.0)
 _CLEARLY_LIKELIER = math.log(8)
 _SMOOTHING = 0.3
+_FORMS = ("notation", "link", "value", "opening", "closing")
 
 
 def equal_cells(table: Table, names: Sequence[str]) -> dict[tuple[str, str], Fraction]:
@@ -147,7 +148,7 @@ def _copies(
             if has_risen([Fraction(share * seen, seen)], now, _COPIES, strictness):
                 rows = int(equal.sum())
                 found = f"{rows:,} of {table.columns[name].filled:,} values are the same as {source} in their row"
-                expected = f"{percent(share) if share else 'none'} were"
+                expected = f"{portion(share)} were"
                 examples, rule = [(text, 1) for text in texts], {"equals": source}
                 yield contrast("field_copied", name, found, expected, examples=examples, rows=rows, rule=rule)
 
@@ -169,7 +170,8 @@ def _swaps(
         own = vocabulary.own_leanings(field.name)[:, best] > _CLEARLY_LIKELIER
         leaning_texts = [text for text, leans_away in zip(texts, likelier[:, best], strict=True) if leans_away]
         strictness = settings.strictness(field.name).shared(budget / len(fields))
-        if has_risen([Fraction(int(own.sum()), len(own))], now, _LIKENESS, strictness):
+        has_moved = has_risen([Fraction(int(own.sum()), len(own))], now, _LIKENESS, strictness)
+        if has_moved and _could_be_of(fields[best], leaning_texts):
             leans[field.name] = fields[best], leaning_texts, now
     for field in fields:
         if field.name not in leans:
@@ -182,6 +184,18 @@ def _swaps(
             rows = round(now.share * table.columns[field.name].filled)
             examples, rule = [(text, 1) for text in texts], {"like": source.name}
             yield contrast("field_swapped", field.name, found, expected, examples=examples, rows=rows, rule=rule)
+
+
+def _could_be_of(field: FieldProfile, texts: Sequence[str]) -> bool:
+    """Whether most texts are written as the field's values are. Odd values lean to some field, however unlike it."""
+    tallies = [(aspect, tally) for run in field.history for aspect, tally in run.tallies.items() if aspect in _FORMS]
+    known = {(aspect, option) for aspect, tally in tallies for option in tally.options}
+    forms = (
+        [(aspect, traits[aspect]) for aspect in _FORMS if aspect in traits]
+        for traits in map(field.format.value_traits, texts)
+    )
+    fitting = sum(all((aspect, option) in known for aspect, options in own for option in options) for own in forms)
+    return 2 * fitting >= len(texts)
 
 
 def looks_like(fields: Sequence[FieldProfile], texts: Sequence[str]) -> NDArray[np.bool_]:

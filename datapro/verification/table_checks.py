@@ -59,9 +59,8 @@ def check_table(profile: "Profile", records: "Records | Run", settings: Settings
     ):
         findings += _row_count(cadence, now, strictness, incremental)
         findings += _rows_per_page(cadence, now, strictness, incremental)
-        findings += list(_repeated_rows(profile, table, now, strictness)) or _repeated_keys(
-            profile, table, now, strictness
-        )
+        repeated = list(_repeated_rows(profile, table, now, settings, strictness))
+        findings += repeated or _repeated_keys(profile, table, now, strictness)
         findings += sibling_findings(profile.columns, profile._equal_shares, table, settings, TABLE_BUDGET / 2)
     return settings.applied(findings)
 
@@ -165,7 +164,9 @@ def _row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, increm
     if 0 in counts:
         return
     found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
-    if _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
+    if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(_FEW_ROWS, now.rows + 1):
+        expected, severity = _usual_rows(counts), "warning"
+    elif _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
         expected = _usual_rows(counts[-_LATEST_RUNS:])
         # What the source has done before is no sign of breakage.
         is_lost = now.rows < (1 - _LEAST_SHRINKAGE) * min(counts)
@@ -210,14 +211,25 @@ def _rows_per_page(cadence: Cadence, now: RunSummary, strictness: Strictness, in
         yield contrast("rows_per_page", None, found, expected, severity=severity)
 
 
-def _repeated_rows(profile: "Profile", table: Table, now: RunSummary, strictness: Strictness) -> Iterator[Finding]:
-    past, repeats = [run.repeats for run in profile._cadence.anchor if run.repeats.rows], now.repeats
+def _identifying_fields(profile: "Profile", settings: Settings) -> tuple[str, ...]:
+    """The content fields without the ignored ones, if what is left told the rows apart just as well."""
+    heeded = tuple(name for name in profile._content_fields if not settings.ignores(name))
+    is_enough = any(all(run.distinct == run.rows for run in profile.columns[name].accepted) for name in heeded)
+    return heeded if is_enough else profile._content_fields
+
+
+def _repeated_rows(
+    profile: "Profile", table: Table, now: RunSummary, settings: Settings, strictness: Strictness
+) -> Iterator[Finding]:
+    fields = _identifying_fields(profile, settings)
+    repeats = now.repeats if fields == profile._content_fields else Repeats.among(_filled(table.row_keys(fields)))
+    past = [run.repeats for run in profile._cadence.anchor if run.repeats.rows]
     usual = max((run.share for run in past), default=1.0)
     if repeats.extra < FEWEST_ROWS or repeats.share < usual + _LEAST_REPEATS * strictness.effect:
         return
     # Rows of few possible values repeat more in a larger run, so what is compared is the chance that two are equal.
     chance_before = (sum(run.pairs for run in past) + 1) / max(1, sum(math.comb(run.rows, 2) for run in past))
-    keys, firsts, counts = np.unique(table.row_keys(profile._content_fields), return_index=True, return_counts=True)
+    keys, firsts, counts = np.unique(table.row_keys(fields), return_index=True, return_counts=True)
     firsts, counts = firsts[keys != 0], counts[keys != 0]
     repeated = counts[counts > 1]
     times = int(np.bincount(repeated).argmax())
@@ -227,9 +239,9 @@ def _repeated_rows(profile: "Profile", table: Table, now: RunSummary, strictness
     if is_even or is_frequent:
         found = f"{repeats.extra:,} of {counted(table.rows, 'row')} repeat an earlier row"
         expected = f"at most {percent(usual)} did" if usual else "none did"
-        worst = table.records(firsts[np.argsort(-counts, kind="stable")[:EXAMPLES]], profile._content_fields)
+        worst = table.records(firsts[np.argsort(-counts, kind="stable")[:EXAMPLES]], fields)
         examples = [(" | ".join(filter(None, row.values())), 1) for row in worst]
-        rule = {"repeats": list(profile._content_fields)}
+        rule = {"repeats": list(fields)}
         yield contrast("repeated_rows", None, found, expected, examples=examples, rows=repeats.extra, rule=rule)
 
 

@@ -3,17 +3,17 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from datapro.patterns import Prototype, TokenType, learn_prototype, token_texts, token_type
 from datapro.records import cell_items, cell_values
 from datapro.urls.shapes import UrlShapes, learn_shapes, looks_like_url
 from datapro.verification.aspects import UNSEEN
-from datapro.verification.dates import is_calendar_word, read_date
+from datapro.verification.dates import is_calendar_word, is_plainly_calendar, read_date
 from datapro.verification.debris import debris_in, is_stand_in
 from datapro.verification.quantities import is_unit, read_quantity
 from datapro.verification.wording import shortened
@@ -25,6 +25,7 @@ TEXT_KINDS = ("text", "category", "identifier")
 NUMBER_KINDS = ("number", "money")
 
 _MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" or "TBA"
+_ONE_LANGUAGE = 0.9
 _MOST_CATEGORIES = 40
 _EDGE = 120  # characters at each end of a long text that decide its shape
 _LONGEST_SHAPE = 12
@@ -39,6 +40,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 _LONGEST_LINK = 2000
 # A file's name may hold spaces, but none follows a host or the file's ending, and an address has one scheme.
 _TRAILER = re.compile(r"^(?:https?://)?[^/ ]+/? |\.[a-zA-Z]{3,4} (?!.*\.\w{3,4}$)|[\w/] https?://| \d+[wx](?:,|$)")
+_FILE_SHAPE = re.compile(r"([^/]*)/.*\.\{(\w+)\}")  # its host, and the kind of file
 _DIGITS = re.compile(r"\d+")
 _JOINED_WORDS = re.compile(r"[a-z]{2}[A-Z][a-z]|[a-z]{3}\d")
 _FALSE_DAYS = ((1970, 1), (1969, 12), (1900, 1), (1899, 12))  # what zero becomes in Unix and in spreadsheets
@@ -61,12 +63,14 @@ class Format:
     """What kind of values a field holds, and the patterns or URL shapes that they fit.
 
     `patterns` is a prototype in which only punctuation is literal: words and numbers are content.
+    `languages` are those in which nearly all of the dates could name their months.
     """
 
     kind: Kind
     is_list: bool
     patterns: Prototype | None = None
     links: UrlShapes | None = None
+    languages: frozenset[str] = frozenset()
 
     def cell_traits(self, text: str) -> Traits:
         """The aspects of a whole cell, list or not."""
@@ -83,9 +87,9 @@ class Format:
             "stand-in": ("placeholders",) if is_stand_in(text) else (),
         }
         if self.kind == "date":
-            traits |= _date_traits(text)
+            traits |= _date_traits(text, self.languages)
         elif self.kind in NUMBER_KINDS:
-            traits |= _number_traits(text)
+            traits |= _number_traits(text, is_money=self.kind == "money")
         elif self.kind == "boolean":
             traits["notation"] = (_boolean_notation(text),)
         elif self.links:
@@ -100,13 +104,17 @@ class Format:
             body["patterns"] = self.patterns.to_dict()
         if self.links:
             body["links"] = self.links.to_dict()
+        if self.languages:
+            body["languages"] = sorted(self.languages)
         return body
 
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Format":
         patterns = Prototype.from_dict(body["patterns"]) if "patterns" in body else None
         links = UrlShapes.from_dict(body["links"]) if "links" in body else None
-        return cls(body["kind"], bool(body["list"]), patterns, links)
+        if body["kind"] not in get_args(Kind):
+            raise ValueError(f"unknown kind {body['kind']!r}")
+        return cls(body["kind"], bool(body["list"]), patterns, links, frozenset(body.get("languages", ())))
 
     def _text_traits(self, text: str) -> Traits:
         edges = _edges(text)
@@ -159,7 +167,13 @@ def learn_format(sample: Mapping[str, int], values: Mapping[str, int]) -> Format
         return Format(
             kind, is_list, patterns=learn_prototype(dict.fromkeys(map(_edges, values), 1), literal_words=False)
         )
-    return Format(kind, is_list)
+    return Format(kind, is_list, languages=_languages(values) if kind == "date" else frozenset())
+
+
+def _languages(dates: Iterable[str]) -> frozenset[str]:
+    named = [date.languages for date in map(read_date, dates) if date and date.languages]
+    counts = Counter(language for languages in named for language in languages)
+    return frozenset(language for language, count in counts.items() if count >= _ONE_LANGUAGE * len(named))
 
 
 def _kind(values: Mapping[str, int]) -> Kind:
@@ -191,19 +205,29 @@ def _kind(values: Mapping[str, int]) -> Kind:
             and mostly(lambda t: t in quantities and quantities[t].notation == notation)
         ):
             return "number"
-    once = sum(count == 1 for count in values.values())
-    if len(values) <= _MOST_CATEGORIES and once <= total / 20 and len(values) <= total / 4:
+    if _are_labels(values):
         return "category"
     return "identifier" if mostly(_is_code) else "text"
+
+
+def _are_labels(values: Mapping[str, int]) -> bool:
+    """Whether a few values keep coming back. `Only 2 left` and `Only 3 left` are one label."""
+    total = sum(values.values())
+    if len(values) > min(_MOST_CATEGORIES, total / 4):
+        return False
+    labels = Counter(_timeless(text[:_EDGE]) for text in Counter(values).elements())
+    return sum(count == 1 for count in labels.values()) <= total / 20
 
 
 def _are_digit_codes(texts: list[str]) -> bool:
     """Postcodes, article and telephone numbers: padded with zeros, or long and all of one width."""
     if not all(map(str.isdecimal, texts)):
         return False
-    widths = Counter(map(len, texts))
-    width, share = widths.most_common(1)[0][0], widths.most_common(1)[0][1] / len(texts)
-    return any(len(text) > 1 and text[0] == "0" for text in texts) or (8 <= width <= 9 and share == 1)
+    widths = set(map(len, texts))
+    # Unix times, in seconds or their thousandths, are numbers: one can turn into the other.
+    are_times = all(len(text) in (10, 13, 16, 19) and text[0] == "1" for text in texts)
+    is_long = len(widths) == 1 and min(widths) >= 8 and not are_times
+    return is_long or any(len(text) > 1 and text[0] == "0" for text in texts)
 
 
 def _has_unit(notation: str) -> bool:
@@ -216,24 +240,36 @@ def _is_code(text: str) -> bool:
     return len(text) <= 64 and text.count(" ") <= 2 and sum(map(str.isdecimal, text)) >= len(text) / 4
 
 
-def _date_traits(text: str) -> Traits:
+def _date_traits(text: str, languages: frozenset[str]) -> Traits:
     date = read_date(text)
     if date is None:
         return {"notation": (_masked(text),)}
-    shown = {"order": date.order, "padding": date.padding, "month": date.month_spelling, "language": date.language}
+    shown = {"order": date.order, "padding": date.padding, "month": date.month_spelling}
     traits: Traits = {aspect: (option,) for aspect, option in shown.items() if option}
     traits["era"] = ("the date that zero stands for",) if date.day and date.day[:2] in _FALSE_DAYS else ()
-    if date.has_month_name:
+    if date.languages:
+        traits["language"] = ("another language",) if languages and languages.isdisjoint(date.languages) else ()
         traits["lettering"] = ("capitals",) if text.isupper() else ()
     return traits | {"notation": (date.notation,)}
 
 
 def _link_traits(text: str, links: UrlShapes) -> Traits:
-    return {
-        "link": (links.match(text) or UNSEEN,),
+    shape = links.match(text)
+    is_moved = not shape and _is_known_file(text, links)
+    return ({} if is_moved else {"link": (shape or UNSEEN,)}) | {
+        "folder": ("files in a new folder",) if is_moved else (),
         "lettering": ("capitals",) if text.isupper() else (),
         "trailer": ("other text after the address",) if _TRAILER.search(text[:_LONGEST_LINK]) else (),
     }
+
+
+def _is_known_file(text: str, links: UrlShapes) -> bool:
+    """Whether a link is to a known kind of file on a known host. Uploads are filed in new folders all the time."""
+    own, known = (
+        {match.groups() for shape in shapes.prototypes if (match := _FILE_SHAPE.fullmatch(shape))}
+        for shapes in (learn_shapes([text[:_LONGEST_LINK]]), links)
+    )
+    return not own.isdisjoint(known)
 
 
 def _nature(text: str) -> tuple[str, ...]:
@@ -252,11 +288,12 @@ def _nature(text: str) -> tuple[str, ...]:
 
 def _timeless(text: str) -> str:
     """A label without its years and months: `Ships in May` is not a new kind of value in June."""
-    text = _WORD.sub(lambda word: "Month" if is_calendar_word(word[0]) else word[0], text)
+    moves = is_calendar_word if "." in text or _DIGITS.search(text) else is_plainly_calendar
+    text = _WORD.sub(lambda word: "Month" if moves(word[0]) else word[0], text)
     return _DIGITS.sub("N", text)
 
 
-def _number_traits(text: str) -> Traits:
+def _number_traits(text: str, *, is_money: bool) -> Traits:
     quantity = read_quantity(text)
     if quantity is None:
         return {"notation": (_masked(text),)}
@@ -267,7 +304,8 @@ def _number_traits(text: str) -> Traits:
         "fraction": "whole numbers" if quantity.is_whole else "numbers with a fraction",
         "sign": quantity.size and ("negative" if quantity.is_negative else "positive"),
     }
-    return {aspect: (str(option),) for aspect, option in shown.items() if option}
+    traits: Traits = {aspect: (str(option),) for aspect, option in shown.items() if option}
+    return traits | {"zero": () if quantity.size else ("zero",)} if is_money else traits
 
 
 def _boolean_notation(text: str) -> str:

@@ -27,6 +27,11 @@ def percent(share: float) -> str:
     return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
+def portion(share: float) -> str:
+    """A share as the subject of a clause: `none`, `12%` or `all`."""
+    return {0.0: "none", 1.0: "all"}.get(round(share, 9)) or percent(share)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
