@@ -18,6 +18,8 @@ _HANDLER_NAMES = frozenset(
 )
 # These pick the handler where one script serves the whole site, and a mere layout elsewhere.
 _WEAK_HANDLER_NAMES = frozenset({"a", "r", "c", "m", "view", "mode", "page", "option", "mod", "show", "func", "method"})
+# These name the item or the search, however few values they have.
+_SUBJECT_NAME = re.compile(r"(?:\w+_)?id|title|slug|search|query|keywords?", re.IGNORECASE)
 # These arrange a page without changing its kind.
 ARRANGING_NAME = re.compile(
     r"page[ds]?|page_?(?:no|num|number|size)|pg|start|offset|limit|per_?page|(?:sort|order)(?:_?(?:by|dir|order))?|dir"
@@ -116,19 +118,25 @@ def _count(by_value: dict[str, list[Link]]) -> int:
 def _handler(
     values: dict[str, dict[str, list[Link]]], group: QueryClass, *, serves_all: bool, by_name_only: bool
 ) -> str | None:
-    for name, by_value in values.items():
+    for name, by_value in sorted(values.items(), key=lambda item: not _is_handler_name(item[0])):
         keywords = {v: links for v, links in by_value.items() if _KEYWORD.fullmatch(v) and masked(name, v) == v}
         count = _count(by_value)
         if len(keywords) > _MOST_HANDLERS or _count(keywords) < 0.8 * count:
             continue
-        if name.lower().lstrip("@_") in _HANDLER_NAMES:
+        if _is_handler_name(name):
             return name
+        if _SUBJECT_NAME.fullmatch(name):
+            continue
         recurring = sum(len(links) for links in keywords.values() if len(links) > 1 or len(links[0].hubs) > 2)
         if serves_all and len(keywords) > 1 and recurring >= 0.8 * count and not any(map(looks.prefix, keywords)):
             named = name.lower() in _WEAK_HANDLER_NAMES
             if named or (not by_name_only and 2 * count > len(group.links) and _decides_others(keywords)):
                 return name
     return None
+
+
+def _is_handler_name(name: str) -> bool:
+    return name.lower().lstrip("@_") in _HANDLER_NAMES
 
 
 def _decides_others(by_value: dict[str, list[Link]]) -> bool:

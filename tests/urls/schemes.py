@@ -625,4 +625,13 @@ SCHEMES = {
         },
         {"home": "/", "about": "/about"},
     ),
+    "small wiki whose searches name the start page": Scheme(
+        {
+            "page": (4, lambda d, q: f"/wiki.php?id={d.among(6)}&s[]={q}"),
+            "page 2": (1, lambda d, q: f"/wiki.php?id={d.word()}"),
+            "edit": (1, lambda d, q: f"/wiki.php?id={q}&do=edit"),
+            "search": (8, lambda d, q: f"/wiki.php?id=start&do=search&q={q}&min={d.n(9)}"),
+        },
+        {"page": "/wiki.php?id=start", "index": "/wiki.php?id=start&do=index"},
+    ),
 }
