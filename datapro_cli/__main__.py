@@ -1,3 +1,3 @@
-from datapro_cli.main import main
+from datapro_cli.main import start
 
-main(prog_name="datapro")
+start()

@@ -1,5 +1,7 @@
 """The list of commands, and how any of them ends."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -95,3 +97,10 @@ def main(ctx: click.Context) -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+
+
+def start() -> None:
+    """The console script. Searching the imported modules for garbage would take a third of a short command's time."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    main(prog_name="datapro")

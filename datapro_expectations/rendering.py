@@ -43,7 +43,7 @@ def prototype_lines(prototype: Prototype) -> list[RenderedComponentContent]:
     if not prototype.examples:
         return []
     lines: list[RenderedComponentContent] = []
-    for lead, patterns in (("Values start with", prototype.start), ("They end with", prototype.end)):
+    for lead, patterns in (("Values start with", prototype.start_outlines), ("They end with", prototype.end_outlines)):
         shown = patterns[:PATTERNS_SHOWN]
         listing = ", ".join(f"$p{at} ({percent(p.count / prototype.examples)})" for at, p in enumerate(shown))
         rest = f" and {counted(len(patterns) - len(shown), 'rarer pattern')}" if len(patterns) > len(shown) else ""

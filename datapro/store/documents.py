@@ -46,7 +46,7 @@ class DocumentFormat:
             )
         try:
             return build(document)
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise DocumentUnreadable(
                 f"This {self.kind} is damaged ({type(error).__name__}: {error}). Restore it from a copy."
             ) from error

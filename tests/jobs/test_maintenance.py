@@ -103,6 +103,13 @@ def test_a_field_that_is_gone_is_never_applied_and_attempts_cool_down_and_end(tm
     assert published(project) == []
 
 
+def test_a_second_redesign_replaces_the_proposal_that_it_made_useless(tmp_path, shop):
+    project = managed(tmp_path, shop)
+    for design in (second_design, second_design, lambda teas: second_design(teas).replace("b class=", "b data-x=")):
+        maintain(project, "teas", next_day(project, shop, design).run.id)
+    assert [repair.state for repair in stored(project).repairs] == ["proposed", "outdated"]
+
+
 def test_a_repeated_event_makes_one_repair(tmp_path, shop, either_store):
     project = managed(tmp_path, shop, config=either_store, repair={"cooldown": "0s"})
     failed = next_day(project, shop, second_design).run

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datapro.maintenance.repairing import repair
 from datapro.maintenance.results import RepairResult
 from datapro.pages.page import Page
-from datapro.records import Record
+from datapro.records import Record, cell_text
 from datapro.sources.jobs.applying import Applied, RepairFailsRun, apply_proposal, summarise
+from datapro.sources.jobs.batches import extract
 from datapro.sources.jobs.checking import require_baseline
 from datapro.sources.jobs.collecting import wrapper_in_use
 from datapro.sources.jobs.examples import pair_with_pages
@@ -73,7 +74,8 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
         wrapper_in_use(project, name)
         recover_with_current_wrapper(project, name)  # after a rollback, the older wrapper may be the right one
         publish_pending(project, name)
-    if reason := _reason_to_wait(project, name, run_id):
+        changed_again = _drop_useless_proposal(project, name)
+    if reason := _reason_to_wait(project, name, run_id, changed_again=changed_again):
         return Maintenance(reason, waiting_attempt(project, name), is_news=False)
     try:
         attempt = _attempt(project, name, None, automatic=True)
@@ -92,7 +94,22 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
     return Maintenance(applied.summary, replace(attempt, repair=applied.repair), applied)
 
 
-def _reason_to_wait(project: Project, name: str, run_id: int | None) -> str | None:
+def _drop_useless_proposal(project: Project, name: str) -> bool:
+    """A second redesign can leave a waiting repair with a rule that finds nothing. True if it has."""
+    waiting, failed = waiting_attempt(project, name), _failed_run(project, name)
+    if waiting is None or failed is None or waiting.repair.run_id == failed.id:
+        return False
+    with project.store.reading() as db:
+        pages = spread(contents.pages(db, failed.id), SCANNED_PAGES)
+    rows = extract(waiting.result.proposal, pages)
+    if not pages or all(any(map(cell_text, rows[field])) for field in waiting.result.proposal.fields):
+        return False
+    with project.store.writing() as db:
+        repairs.outdate_proposal(db, name)
+    return True
+
+
+def _reason_to_wait(project: Project, name: str, run_id: int | None, *, changed_again: bool) -> str | None:
     rules = project.source(name).repair
     with project.store.reading() as db:
         incident, failed = incidents.current(db, name), runs.latest_judged(db, name)
@@ -105,7 +122,7 @@ def _reason_to_wait(project: Project, name: str, run_id: int | None) -> str | No
         return f"A repair already waits for a decision: `datapro accept repair {name}`."
     if len(attempts) >= rules.max_attempts:
         return f"No repair was tried: {name} has had its {rules.max_attempts} attempts. Run `datapro repair {name}`."
-    if attempts and project.now() < (ready := attempts[0].at + rules.cooldown):
+    if attempts and not changed_again and project.now() < (ready := attempts[0].at + rules.cooldown):
         return f"No repair is tried before {ready:%Y-%m-%d %H:%M} UTC. To try now, run `datapro repair {name}`."
     return None
 
