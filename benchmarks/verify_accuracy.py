@@ -1,4 +1,4 @@
-"""Recall and false alarms on the corpus's batches, for the tuning sites and the held-out sites apart.
+"""Recall and false alarms on the corpus's batches, for the development and the held-out sites apart.
 
 python -m benchmarks.verify_accuracy CORPUS [--method paper] [--sensitivity low] [--misses]
 """
@@ -19,7 +19,7 @@ def cases(corpus):
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             for case in map(json.loads, lines):
                 site = case.get("site_key") or "-".join(case["id"].split("-")[:2])
-                yield path.name.split(".")[0], "held out" if held_out(site) else "tuning", case
+                yield path.name.split(".")[0], "held out" if held_out(site) else "development", case
 
 
 def is_right(case, verdict):
@@ -35,7 +35,7 @@ def main():
     parser.add_argument("--method", default="default")
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--only", default="", help="a regular expression for 'SOURCE PART CASE-ID'")
-    parser.add_argument("--misses", action="store_true", help="print the misses on the tuning sites")
+    parser.add_argument("--misses", action="store_true", help="print the misses on the development sites")
     args = parser.parse_args()
     outcomes = defaultdict(list)
     for source, part, case in cases(args.corpus):
@@ -47,10 +47,10 @@ def main():
         for sites in (part, "all"):
             measure = "recall" if case["changed"] else "false alarms"
             outcomes[source, measure, sites].append(right == bool(case["changed"]))
-        if args.misses and not right and part == "tuning":
+        if args.misses and not right and part == "development":
             print(f"{case['id']}, changed {case['changed']}: {verdict}")
     for (source, measure, sites), hits in sorted(outcomes.items()):
-        print(f"{source:7} {measure:13} {sites:9} {sum(hits) / len(hits):.3f}  {sum(hits)} of {len(hits)}")
+        print(f"{source:7} {measure:13} {sites:11} {sum(hits) / len(hits):.3f}  {sum(hits)} of {len(hits)}")
 
 
 if __name__ == "__main__":

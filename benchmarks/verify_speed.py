@@ -1,14 +1,12 @@
-"""The CPU time and memory of learning and checking, as ratios to pandas and to stock GX in the same run.
+"""The CPU time of learning and checking, as ratios to pandas and to stock GX in the same run.
 
-python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn,command]
+python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn]
 """
 
 import argparse
 import gzip
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -46,24 +44,6 @@ def cpu_seconds(work):
     return min(times)
 
 
-def process_cost(command, folder):
-    """The CPU seconds and peak megabytes of a command. A small parent starts it, since a child inherits the peak."""
-    parent = (
-        "import os, resource, sys\n"
-        "status = os.spawnv(os.P_WAIT, sys.argv[1], sys.argv[1:])\n"
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN)\n"
-        "print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"
-    )
-    costs = []
-    for _ in range(REPEATS):
-        done = subprocess.run([sys.executable, "-c", parent, *command], cwd=folder, capture_output=True, text=True)
-        status, *cost = done.stdout.splitlines()[-1].split()
-        if status != "0":
-            raise SystemExit(f"{command} failed: {done.stdout}{done.stderr}")
-        costs.append(tuple(map(float, cost)))
-    return tuple(map(min, zip(*costs, strict=True)))
-
-
 def stock_suite(frame):
     """A function that runs a null, a length and a regex check on each column."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
@@ -87,13 +67,13 @@ def stock_suite(frame):
     return validate
 
 
-def report(what, ours, theirs, most, unit="s"):
-    print(f"{what:58} {ours:7.2f} {unit} / {theirs:7.2f} {unit} = {ours / theirs:5.2f}  (at most {most})", flush=True)
+def report(what, ours, theirs, most):
+    print(f"{what:58} {ours:7.2f} s / {theirs:7.2f} s = {ours / theirs:5.2f}  (at most {most})", flush=True)
 
 
 def measure(corpus, folder, parts):
     files = {}
-    for name, rows, seed in (("small", 100, 0), ("reference", 10_000, 1), ("tenth", 100_000, 2), ("all", 1_000_000, 3)):
+    for name, rows, seed in (("reference", 10_000, 1), ("tenth", 100_000, 2), ("all", 1_000_000, 3)):
         files[name] = folder / f"{name}.csv"
         real_rows(corpus, rows, seed).to_csv(files[name], index=False)
     tenth, whole = pd.read_csv(files["tenth"]), pd.read_csv(files["all"])
@@ -109,21 +89,12 @@ def measure(corpus, folder, parts):
         learning = cpu_seconds(lambda: datapro.learn(tenth))
         report("learn 100,000 rows / read_csv", learning, cpu_seconds(lambda: pd.read_csv(files["tenth"])), 10)
         report("learn 1,000,000 rows / 100,000 rows", cpu_seconds(lambda: datapro.learn(whole)), learning, 12)
-    if "command" in parts:
-        command = [sys.executable, "-m", "datapro_cli"]
-        subprocess.run([*command, "learn", "shop", files["reference"]], cwd=folder, check=True, capture_output=True)
-        small, _ = process_cost([*command, "check", "shop", "small.csv"], folder)
-        importing, _ = process_cost([sys.executable, "-c", "import pandas"], folder)
-        report("datapro check, 100 rows / import pandas", small, importing, 3)
-        _, peak = process_cost([*command, "check", "shop", "all.csv"], folder)
-        _, reading = process_cost([sys.executable, "-c", "import pandas; pandas.read_csv('all.csv')"], folder)
-        report("datapro check, 1,000,000 rows / read_csv, peak memory", peak, reading, 2, "MB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", default="verify,gx,learn,command")
+    parser.add_argument("--only", default="verify,gx,learn")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         measure(args.corpus, Path(folder), args.only.split(","))

@@ -15,6 +15,7 @@ from datapro.verification.siblings import looks_like
 from datapro.verification.table_checks import repeating_rows
 from datapro.verification.tables import Table
 from datapro.verification.verdicts import Finding
+from datapro.verification.wording import shortened
 
 
 def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: Table) -> list[int]:
@@ -46,6 +47,8 @@ def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: 
 def _cell_test(field: FieldProfile, rule: Mapping[str, Any]) -> Callable[[str], bool]:
     if "text" in rule:
         return lambda text: bool(text == rule["text"])
+    if "among" in rule:
+        return lambda text: any(shortened(value) in rule["among"] for value in (text, *cell_values(text)))
     if "aspect" not in rule:
         return lambda text: any(_breaks(rule, value) for value in cell_values(text))
     aspect, offends = rule["aspect"], offence(frozenset(rule["options"]), lacking=rule["lacking"])

@@ -14,7 +14,6 @@ from datapro.store.documents import DocumentFormat, read_document, write_documen
 from datapro.verification import paper
 from datapro.verification.cadence import Cadence
 from datapro.verification.column_checks import check_column
-from datapro.verification.columns import Column
 from datapro.verification.describing import describe_field
 from datapro.verification.fields import ACCEPTED_RUNS, FieldProfile, learn_field
 from datapro.verification.offenders import offending_rows
@@ -106,7 +105,7 @@ class Profile:
         cadence = self._cadence.after(summarise(run, table, self._content_fields, self.key))
         if not table.rows or cadence.still:  # the same rows again are no new evidence
             return replace(self, _cadence=cadence)
-        columns = {name: column.updated(_column(table, name)) for name, column in self.columns.items()}
+        columns = {name: column.updated(table.column(name)) for name, column in self.columns.items()}
         rows = _kept_rows(table.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
         return replace(self, columns=columns, sample_rows=rows, _cadence=cadence)
 
@@ -187,7 +186,7 @@ class Profile:
         findings, evidence = [], {}
         for column in checked:
             alpha = paper.alpha_for(settings.strictness(column.name))
-            found, evidence[column.name] = paper.check_by_paper(column, _column(table, column.name), alpha, per_page)
+            found, evidence[column.name] = paper.check_by_paper(column, table.column(column.name), alpha, per_page)
             findings += found
         return Verdict(settings.applied(findings), table.rows, evidence, "paper")
 
@@ -218,7 +217,7 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
         raise NothingToLearn("There are no values to learn from. Give the records of at least one good run.")
     key_fields = _key_fields(key, list(names))
     budget = round((1 - TABLE_BUDGET) / len(names), 8)
-    columns = {name: learn_field(name, [_column(table, name) for table in filled], budget=budget) for name in names}
+    columns = {name: learn_field(name, [table.column(name) for table in filled], budget=budget) for name in names}
     content = _content_fields(columns)
     equal_shares: dict[tuple[str, str], float] = {}
     for table in filled:
@@ -241,10 +240,6 @@ def in_time_order(runs: "Iterable[Run | Records]") -> list[Run]:
     if all(hasattr(run.at, "timestamp") for run in listed_runs):
         listed_runs.sort(key=lambda run: run.at.timestamp() if run.at else 0)
     return listed_runs
-
-
-def _column(table: Table, name: str) -> Column:
-    return table.columns.get(name) or Column.from_counts({}, table.rows)
 
 
 def _key_fields(key: Iterable[str], names: list[str]) -> tuple[str, ...]:

@@ -61,6 +61,9 @@ class Settings:
         parts = fold_name(field).split(".")
         return any(".".join(parts[:stop]) in self._ignored for stop in range(1, len(parts) + 1))
 
+    def allows(self, field: str, code: str) -> bool:
+        return self._graded(Finding(code, field, "critical", "")).severity == "info"
+
     def strictness(self, field: str | None) -> Strictness:
         chosen = (tuning["sensitivity"] for tuning in self._tunings_of(field) if "sensitivity" in tuning)
         return SENSITIVITIES[next(chosen, self.sensitivity)]

@@ -11,11 +11,11 @@ import numpy as np
 from datapro.records import Records
 from datapro.verification.cadence import Cadence, Repeats, RunSummary
 from datapro.verification.column_checks import check_column
-from datapro.verification.columns import Column
 from datapro.verification.keys import Keys
 from datapro.verification.runs import Run, as_run, pages_of, table_of
 from datapro.verification.settings import Settings, Strictness
 from datapro.verification.siblings import sibling_findings
+from datapro.verification.small_runs import FEW_ROWS, small_run_findings
 from datapro.verification.statistics import surprise
 from datapro.verification.tables import Table
 from datapro.verification.verdicts import Finding, Severity, contrast
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 TABLE_BUDGET = 0.2  # of a run's chance of a false alarm; the fields share the rest
 FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
-_FEW_ROWS = 10  # with fewer, a fault in part of the rows does not show
 _LATEST_RUNS = 20
 _CREEPING_RUNS = 40  # a slower loss cannot be told from a change of season, and is only a warning
 _CREPT = 0.5
@@ -62,6 +61,9 @@ def check_table(profile: "Profile", records: "Records | Run", settings: Settings
         repeated = list(_repeated_rows(profile, table, now, settings, strictness))
         findings += repeated or _repeated_keys(profile, table, now, strictness)
         findings += sibling_findings(profile.columns, profile._equal_shares, table, settings, TABLE_BUDGET / 2)
+    blamed = {finding.field for finding in findings if finding.severity == "critical"}
+    small = small_run_findings(profile.columns, table, settings, incremental=incremental)
+    findings += [finding for finding in small if finding.field not in blamed]
     return settings.applied(findings)
 
 
@@ -99,7 +101,7 @@ def _no_rows(cadence: Cadence, incremental: bool) -> Iterator[Finding]:
     expected = _usual_rows(earlier)
     if not quiet_share and len(earlier) >= _RUNS_TO_KNOW_SIZE and median(earlier) <= 4:
         quiet_share = 0.2  # where a few rows are usual, none will come some day
-    if not quiet_share and incremental and (len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < _FEW_ROWS):
+    if not quiet_share and incremental and (len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < FEW_ROWS):
         quiet_share = 0.3
     if not quiet_share:
         yield contrast("no_rows", None, "the run has no rows", expected)
@@ -115,12 +117,12 @@ def _usual_rows(counts: Sequence[int]) -> str:
 
 
 def _too_few(cadence: Cadence, now: RunSummary, incremental: bool) -> Iterator[Finding]:
-    if now.rows < _FEW_ROWS:
+    if now.rows < FEW_ROWS:
         # Where such runs are the norm they must be able to pass, or the source could never be called healthy.
-        can_pass = now.rows >= FEWEST_ROWS or incremental or any(run.rows < _FEW_ROWS for run in cadence.history)
+        can_pass = now.rows >= FEWEST_ROWS or incremental or any(run.rows < FEW_ROWS for run in cadence.history)
         found = counted(now.rows, "row")
         message = f"With {found}, only a plain fault would show."
-        yield Finding("too_few_rows", None, "info" if can_pass else "warning", message, f"{_FEW_ROWS} rows", found)
+        yield Finding("too_few_rows", None, "info" if can_pass else "warning", message, f"{FEW_ROWS} rows", found)
 
 
 def _missing(name: str, found: str, rows: int, severity: Severity = "critical") -> Finding:
@@ -133,7 +135,7 @@ def _fields(profile: "Profile", table: Table, settings: Settings) -> Iterator[Fi
     for name in _required(profile, settings):
         if name not in table.columns:
             # JSON leaves out a field that CSV leaves blank, so the two are judged alike.
-            blank = check_column(profile.columns[name], Column.from_counts({}, table.rows), table.rows, settings)
+            blank = check_column(profile.columns[name], table.column(name), table.rows, settings)
             if critical := [f for f in blank.findings if f.code == "blank_values"]:
                 hint = f" (new: {listed(new)})" if new else ""
                 yield _missing(name, f"the field is gone{hint}", table.rows, critical[0].severity)
@@ -164,7 +166,7 @@ def _row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, increm
     if 0 in counts:
         return
     found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
-    if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(_FEW_ROWS, now.rows + 1):
+    if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
         expected, severity = _usual_rows(counts), "warning"
     elif _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
         expected = _usual_rows(counts[-_LATEST_RUNS:])

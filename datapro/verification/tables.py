@@ -37,6 +37,10 @@ class Table:
     pages: int | None = None
     _row_keys: dict[frozenset[str], Keys] = field(default_factory=dict, init=False, repr=False)
 
+    def column(self, name: str) -> Column:
+        """A field's column, which is all blank if the table lacks it."""
+        return self.columns.get(name) or Column.from_counts({}, self.rows)
+
     def renamed(self, fields: Sequence[str]) -> "Table":
         """The table with each header that matches one of `fields` spelled like it."""
         names = {header: name for name, header in match_headers(fields, self.columns).items()}

@@ -38,6 +38,7 @@ CODES = {
     "new_values": "A field with a small, fixed set of values has new ones.",
     "new_field": "There are values in a field that was absent or empty.",
     "stale": "The run has the same rows as the runs before it, from a source that used to change.",
+    "looks_different": "A field has changed, and there are too few rows to prove that it is broken.",
     "too_few_rows": "The run is too small to show anything but a plain fault.",
     "patterns_changed": "The paper's goodness-of-fit test rejects the field's pattern counts.",
 }
@@ -151,8 +152,7 @@ class Verdict:
         """`"fail"` with a critical finding, `"inconclusive"` when the run is too small to judge, else `"pass"`."""
         if self._critical:
             return "fail"
-        too_small = any(f.code == "too_few_rows" and f.severity == "warning" for f in self.findings)
-        return "inconclusive" if too_small else "pass"
+        return "inconclusive" if self._doubts else "pass"
 
     @property
     def ok(self) -> bool:
@@ -169,6 +169,8 @@ class Verdict:
         """The verdict in one sentence."""
         rows = counted(self.rows, "row")
         if self.status == "inconclusive":
+            if changed := [finding.field for finding in self._doubts if finding.field is not None]:
+                return printable(f"Inconclusive: {listed(changed)} changed, and there are too few rows to judge.")
             return f"Inconclusive: with {rows}, the run is too small to judge."
         if self.ok:
             warnings = sum(finding.severity == "warning" for finding in self.findings)
@@ -220,6 +222,10 @@ class Verdict:
     @property
     def _critical(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "critical"]
+
+    @property
+    def _doubts(self) -> list[Finding]:
+        return [f for f in self.findings if f.code in ("looks_different", "too_few_rows") and f.severity == "warning"]
 
 
 def html_table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
