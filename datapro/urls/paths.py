@@ -120,9 +120,11 @@ def _as_one_tree(leaves: list[_Leaf], slots: Slots, *, at_top: bool) -> list[_Le
 
 
 def _is_distinct(leaf: _Leaf, depth: int) -> bool:
-    """Whether something in this form marks a kind of page: a namespace, a code, a verb after a value, or a form."""
+    """Whether the form marks a kind of page: a list, a namespace, a code, a verb after a value, or a form."""
     form, routes = leaf
     tail = form[depth:]
+    if len(tail) > 1 and tail[0] in words.LIST_KINDS:
+        return True
     if any(is_open(slot) and not slot.startswith((TEXT, PATH)) and slot != NUMBER for slot in tail):
         return True
     coded = sum(any(map(looks.is_identifier, route.segments[depth:])) for route in routes)

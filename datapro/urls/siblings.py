@@ -39,7 +39,8 @@ class Branch:
         self.segment, self.routes, self.depth = segment, routes, depth
         self.hubs = routes[0].hubs if len(routes) == 1 else set[int]().union(*(route.hubs for route in routes))
         self.frequent = len(self.hubs) > 1 and len(self.hubs) >= THRESHOLD * all_hubs
-        self.tails = list({route.segments[depth + 1 :]: None for route in routes})
+        # In a fixed order, so that the order of the links breaks no tie.
+        self.tails = sorted({route.segments[depth + 1 :] for route in routes})
         self.size = len(self.tails) + max(route.variants for route in routes) - 1
 
     @property
@@ -177,7 +178,7 @@ def _sections(branches: Sequence[Branch]) -> set[Branch]:
     groups: dict[tuple[tuple[str, ...], bool], list[Branch]] = defaultdict(list)
     for branch in branches:
         if tails := [tail for tail in branch.tails if tail]:
-            outline = Counter(map(_outline, tails)).most_common(1)[0][0]
+            outline = Counter(sorted(map(_outline, tails), key=len)).most_common(1)[0][0]  # the shortest in a tie
             lasts = [tail[-1] for tail in tails if len(tail) == len(outline)]
             titled = statistics.median(0 if looks.is_number(last) else looks.word_count(last) for last in lasts) >= 3
             groups[outline, titled and not all(len(last) == 36 for last in lasts)].append(branch)
@@ -189,9 +190,15 @@ def _sections(branches: Sequence[Branch]) -> set[Branch]:
         group = [branch for branch in group if branch.segment.lower() not in KINDS]
         if titled and len(group) >= (2 if outline.count("#") > 1 and len(outline) > 2 else 4):
             found.update(group)
+        elif len(outline) > 1 and outline[0] == "*" and len(names := _not_in_menus(group)) >= _MANY + 4:
+            found.update(names)  # makes with their models, or regions with their towns, however often they are linked
         elif len(rare := [branch for branch in group if not branch.frequent]) >= _MANY + 4 * (outline == ("#",)):
             found.update(rare)
     return found
+
+
+def _not_in_menus(branches: Sequence[Branch]) -> list[Branch]:
+    return [branch for branch in branches if branch.segment.lower() not in MENU_ENTRIES]
 
 
 def _headings(branches: Sequence[Branch], everyone: Sequence[Branch]) -> set[Branch]:

@@ -27,12 +27,17 @@ ITEM_KINDS = _words(
     """item items product products produkt produit producto prodotto record book article post thread topic recipe
     listing job"""
 )
-# Each names a kind of page, so it is not one more section or category beside its siblings.
-KINDS = ITEM_KINDS | _words(
-    """category categories cat kategorie categorie categoria collection collections tag tags tagged label topics thema
-    schlagwort author authors autor autoren auteur user users member members profile people brand brands marke seller
-    review reviews archive archives forum page pages print video videos gallery image images search help"""
+# Each is followed by the name of a list of items.
+LIST_KINDS = _words(
+    """category categories cat kategorie categorie categoria collection collections tag tags tagged schlagwort brand
+    brands marke"""
 )
+_OTHER_KINDS = _words(
+    """label topics thema author authors autor autoren auteur user users member members profile people seller review
+    reviews archive archives forum page pages print video videos gallery image images search help"""
+)
+# Each names a kind of page, so it is not one more section or category beside its siblings.
+KINDS = ITEM_KINDS | LIST_KINDS | _OTHER_KINDS
 # In a repository viewer, all that follows one of these is a revision and the path of a file.
 FILE_VIEWS = _words(
     "tree blob raw file src source browser annotate blame plain log history diff comparison commits entry view_file"

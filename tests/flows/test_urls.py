@@ -1,8 +1,12 @@
+from datetime import timedelta
+
 import pytest
+from prefect.utilities.importtools import import_object
 
 from datapro import DataProError
 from datapro.sources.jobs.urls import load_model
 from datapro_flows import names
+from datapro_flows.plans import plan_deployments
 from datapro_flows.urls import learn_urls
 from tests.flows import reading
 from tests.projects import configure
@@ -22,3 +26,10 @@ def test_the_flow_learns_the_classes_and_keeps_them_when_the_site_is_down(tmp_pa
         learn_urls("teas", str(project.root))
     assert list(load_model(project, "teas").prototypes) == prototypes
     assert reading.states(prefect_url, names.URLS, project) == ["Completed", "Failed"]
+
+
+def test_a_crawl_with_a_schedule_gets_a_deployment_of_the_flow(tmp_path):
+    project = configure(tmp_path, {"teas": {"crawl": {"start": "https://shop.example/", "schedule": "every 7d"}}})
+    (plan,) = (plan for plan in plan_deployments(project) if plan.entrypoint.startswith(learn_urls.fn.__module__))
+    assert import_object(plan.entrypoint) is learn_urls
+    assert (plan.parameters["source"], plan.schedule.interval) == ("teas", timedelta(days=7))

@@ -634,4 +634,20 @@ SCHEMES = {
         },
         {"page": "/wiki.php?id=start", "index": "/wiki.php?id=start&do=index"},
     ),
+    "cars by make, model and year": Scheme(
+        {
+            "model": (10, lambda d, q: f"/{d.among(30, 'm')}/{d.among(200, 'o')}/20{d.n(11):02}/"),
+            "specs": (3, lambda d, q: f"/{Dice(q).among(30, 'm')}/{q}/2010/specs/"),
+            "make": (12, lambda d, q: f"/{d.among(30, 'm')}/"),
+            "news": (3, lambda d, q: f"/news/{d.slug(4, 7)}.html"),
+        },
+        {"home": "/"},
+    ),
+    "shop with categories among its products": Scheme(
+        {
+            "product": (20, lambda d, q: f"/catalogue/{d.slug(1, 6)}_{d.n(200)}/"),
+            "category": (8, lambda d, q: d.among(10, "c", lambda e: f"/catalogue/category/{e.folders(1, 3)}_{e.n(9)}")),
+        },
+        {"home": "/", "basket": "/basket/"},
+    ),
 }

@@ -65,6 +65,7 @@ def test_the_plain_threshold_takes_a_featured_item_and_a_rare_kind_amiss(shop):
         ("forum with pairs in one parameter", "/index.php?u=3;action=profile", "/index.php?action=profile"),
         ("shop with marked numbers", "/red-pot-p-7.html", "/{text}-p-{number}.html"),
         ("forum with paths in the query", "/index.php?/topic/7-tea/&page=2", "/index.php?/topic/{text}"),
+        ("shop with categories among its products", "/catalogue/kettle_7", "/catalogue/{text}"),
         ("docs", "/docs/a/b/c/d/e.html", "/docs/{path}"),
     ],
 )
