@@ -44,7 +44,7 @@ def run_checkpoint(
 def _private_context() -> EphemeralDataContext:
     """Not `gx.get_context`, which would take the place of the user's own context in this process."""
     try:
-        project_manager.get_current_project()
+        project_manager.is_using_cloud()
     except DataContextRequiredError:  # GX asks the current context whether it is a cloud one, so there must be one
         project_manager.set_project(_empty_context())
     return _empty_context()

@@ -102,7 +102,7 @@ def test_the_main_job_leaves_the_users_context_in_place(profile):
     context = memory_context()
     verdict, _ = run_checkpoint(profile, datapro.Run(products(seed=1)), name="shop", tuning={})
     assert verdict.ok
-    assert project_manager.get_current_project() is context
+    assert project_manager.get_expectations_store() is context.expectations_store
     assert not context.suites.all()
 
 
