@@ -8,23 +8,19 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from datapro.errors import DataProError
-from datapro.records import cell_text
 from datapro.sources.capture.crawls import ITEMS_FILE, PAGES_FOLDER
 from datapro.sources.capture.folder import read_entries
 from datapro.sources.jobs.alerts import send_alerts
-from datapro.sources.jobs.batches import Batch, extract
+from datapro.sources.jobs.batches import Batch
 from datapro.sources.jobs.checking import NotLearned, check_batch
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
 from datapro.sources.saved_pages import read_pages
 from datapro.sources.secrets import hide_known, redact_all, remember
 from datapro.verification.wording import listed
-
-if TYPE_CHECKING:
-    from datapro.wrappers.wrapper import Wrapper
 
 
 def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
@@ -49,7 +45,7 @@ def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
     }
     if verdict.status == "fail":
         result["failed_fields"] = verdict.failed_fields
-        result |= _suggest(project, name, outcome.run.id, batch, result["report"])
+        result |= _suggest(project, name, outcome.run.id, result["report"])
     result["report"] = "\n".join([result["report"], *send_alerts(project, name)])
     return result
 
@@ -78,20 +74,17 @@ def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
     return {"status": "learned", "summary": learned.summary, "report": report}
 
 
-def _suggest(project: Project, name: str, run_id: int, batch: Batch, report: str) -> dict[str, Any]:
+def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str, Any]:
     """Look for the data in the crawl's pages. The verdict stands whatever happens here."""
-    from datapro.sources.jobs.repairing import maintain, repair_source
+    from datapro.sources.jobs.repairing import maintain
     from datapro.wrappers.export import export_wrapper
 
     try:
         done = maintain(project, name, run_id)
         if done.attempt is None:
             return {"repair": done.summary, "report": f"{report}\n{done.summary}"}
-        attempt = done.attempt
-        if not done.is_news and not _still_reads(attempt.result.proposal, batch):  # the site has changed again
-            attempt = repair_source(project, name)
-        result = attempt.result
-        found: dict[str, Any] = {"repair": attempt.repair.summary, "report": f"{report}\n{result}"}
+        result = done.attempt.result
+        found: dict[str, Any] = {"repair": done.attempt.repair.summary, "report": f"{report}\n{result}"}
         if any(field.status in ("repaired", "unsure") for field in result.fields.values()):
             selectors = export_wrapper(result.proposal, "selectors")
             unsure = [field for field, outcome in result.fields.items() if outcome.status == "unsure"]
@@ -101,12 +94,6 @@ def _suggest(project: Project, name: str, run_id: int, batch: Batch, report: str
     except Exception as error:
         return {"report": f"{report}\nNo repair was tried. {_explained(error)}"}
     return found
-
-
-def _still_reads(wrapper: "Wrapper", batch: Batch) -> bool:
-    """Whether each rule finds a value somewhere in this crawl's pages."""
-    rows = extract(wrapper, batch.pages)
-    return all(any(map(cell_text, rows[field])) for field in wrapper.fields)
 
 
 def _explained(error: Exception) -> str:
