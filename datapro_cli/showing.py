@@ -68,3 +68,7 @@ def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
 def warn_of(faults: Iterable[str | None]) -> None:
     for fault in filter(None, faults):
         warn(fault)
+
+
+def warn_of_inconclusive(source: str) -> None:
+    warn(f"The run of {source} was too small to judge. If runs like it are normal: datapro accept baseline {source}")

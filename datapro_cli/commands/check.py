@@ -1,8 +1,8 @@
 import click
 
 from datapro_cli import options
-from datapro_cli.output import BAD_DATA, GOOD, report, say, warn
-from datapro_cli.showing import run_json, show_run, warn_of
+from datapro_cli.output import BAD_DATA, GOOD, report, say
+from datapro_cli.showing import run_json, show_run, warn_of, warn_of_inconclusive
 
 
 @click.command()
@@ -32,7 +32,7 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
     show_run(outcome.run, outcome.verdict)
     report(run_json(outcome.run, outcome.verdict))
     if outcome.run.status == "inconclusive":
-        warn("The run was too small to judge.")
+        warn_of_inconclusive(name)
     if not dry_run:
         warn_of(send_alerts(project, name))
         if outcome.run.status == "fail":

@@ -8,8 +8,8 @@ import click
 from datapro.errors import DataProError
 from datapro.verification.wording import counted
 from datapro_cli import options, output
-from datapro_cli.output import BAD_DATA, CANNOT_CHECK, GOOD, Styled, report, say, warn
-from datapro_cli.showing import show_repair, show_run, warn_of
+from datapro_cli.output import BAD_DATA, CANNOT_CHECK, GOOD, Styled, report, say
+from datapro_cli.showing import show_repair, show_run, warn_of, warn_of_inconclusive
 
 if TYPE_CHECKING:
     from datapro.sources.project import Project
@@ -74,7 +74,7 @@ def show_report(project: "Project", one: "SourceReport", *, in_full: bool) -> No
     if one.fault:
         output.complain(f"{one.source}: {one.fault}")
     if one.status == "inconclusive":
-        warn(f"The run of {one.source} was too small to judge.")
+        warn_of_inconclusive(one.source)
     warn_of(one.warnings)
     if in_full and one.page and one.status != "error":
         say("Report: ", one.page)

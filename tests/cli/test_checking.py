@@ -70,7 +70,7 @@ def test_standard_input_is_a_run(learned):
 def test_a_run_too_small_to_judge_exits_well_with_a_warning(folder):
     datapro("learn", "shop", *(write_csv(folder / f"{rows}.csv", teas(rows, rows)) for rows in (60, 10, 200, 14)))
     done = datapro("check", "shop", write_csv(folder / "few.csv", teas(200, 4)))
-    assert (done.exit_code, done.stderr) == (0, "Warning: The run was too small to judge.\n")
+    assert (done.exit_code, done.stderr.startswith("Warning: The run of shop was too small to judge.")) == (0, True)
 
 
 def test_explain_lists_the_rows_at_fault(learned, folder):

@@ -7,8 +7,9 @@ from aiosmtpd.controller import Controller
 
 from datapro.sources.jobs import alerts
 from datapro.sources.jobs.applying import apply_proposal
+from datapro.sources.jobs.batches import Batch, frame
 from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.learning import learn_source
+from datapro.sources.jobs.learning import accept_baseline, learn_source
 from datapro.sources.jobs.repairing import maintain
 from datapro.sources.jobs.status import fleet_status
 from datapro.sources.jobs.trouble import mute
@@ -82,6 +83,19 @@ def test_a_source_that_has_not_run_when_due_is_an_incident(tmp_path, site, hook)
     assert watch_fleet(project) == watch_fleet(project) == (["teas"], [])
     run_with(project, teas(60))
     assert [one["title"] for one in messages(site)] == ["DataPro: teas has not run", "DataPro: teas is well again"]
+
+
+def test_runs_that_stay_too_small_to_judge_are_an_incident(tmp_path, site, hook):
+    project = external(tmp_path, config=hook)
+    learn_source(project, "teas", [Batch(frame(teas(rows, rows))) for rows in (60, 10, 200, 14)])
+    told = []
+    for first in (300, 310, 320, 330):
+        run_with(project, teas(first, 4))
+        told.append(len(messages(site)))
+    assert [run.status for run in stored(project).runs[:4]] == ["inconclusive"] * 4
+    assert told == [0, 0, 1, 1]
+    accept_baseline(project, "teas")
+    assert stored(project).incidents[0].closed_at
 
 
 def test_an_outage_that_turns_into_bad_data_is_still_one_incident(tmp_path, site, hook):

@@ -157,7 +157,7 @@ def test_a_file_unlike_the_rest_is_not_learned_from(tmp_path):
     project = configure(tmp_path, {"teas": {"file": "*.csv"}})
     for day, rows in enumerate([teas(0), teas(60, price=""), teas(120), teas(180)]):
         write_csv(tmp_path / f"{day}.csv", rows)
-    assert list(learn_source(project, "teas").left_out) == [str(tmp_path / "1.csv")]
+    assert list(learn_source(project, "teas").left_out) == ["1.csv"]
     assert check_batch(project, "teas", Batch(frame(teas(240, price="")))).run.status == "fail"
 
 

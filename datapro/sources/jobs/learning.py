@@ -132,7 +132,8 @@ def store_baseline(
     run = runs.add(db, run)
     if batch.pages or publishes:
         keep_contents(db, run, batch)
-    close_incident(project, db, name, f"Baseline {version} replaces the old one. {summary}", Trouble.BAD_DATA)
+    settled = (Trouble.BAD_DATA, Trouble.CANNOT_CHECK) if accepted else (Trouble.BAD_DATA,)
+    close_incident(project, db, name, f"Baseline {version} replaces the old one. {summary}", *settled)
     prune(project, db, name)
     return run
 

@@ -18,6 +18,8 @@ from datapro.verification.verdicts import Verdict
 
 # Enough old pages to learn where each field was, and little to store with each good run.
 EXAMPLE_PAGES = 10
+# One run that is too small to judge is chance. After so many in a row, output is being held and nobody knows.
+INCONCLUSIVE_RUNS = 3
 
 Item = TypeVar("Item")
 
@@ -76,6 +78,9 @@ def record_run(
                 repairs.mark_rolled_back(db, name, wrapper.version)
                 notes.append(f"The first run after the repair failed, so wrapper {wrapper.version} was rolled back.")
             incident = open_incident(project, db, name, Trouble.BAD_DATA, verdict.summary)
+        elif _stays_inconclusive(db, name):
+            summary = f"The last {INCONCLUSIVE_RUNS} runs could not be judged. {verdict.summary}"
+            incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, summary)
         else:
             close_incident(project, db, name, verdict.summary, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
         run = replace(
@@ -90,6 +95,12 @@ def record_run(
             keep_contents(db, run, batch)
         prune(project, db, name)
     return run
+
+
+def _stays_inconclusive(db: Connection, name: str) -> bool:
+    """Whether the runs before this one were inconclusive too."""
+    earlier = [run.status for run in runs.recent(db, name) if run.status != "error"][: INCONCLUSIVE_RUNS - 1]
+    return earlier == ["inconclusive"] * (INCONCLUSIVE_RUNS - 1)
 
 
 def record_error(project: Project, name: str, fault: str) -> StoredRun:
