@@ -1,6 +1,6 @@
 """The CPU time of learning and checking, as ratios to pandas and to stock GX in the same run.
 
-python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn]
+python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn] [--distinct number] [--python-strings]
 """
 
 import argparse
@@ -15,20 +15,25 @@ import numpy as np
 import pandas as pd
 
 import datapro
+from datapro.patterns.tokens import lineage, token_type
 from datapro.verification.dates import read_date
 from datapro.verification.quantities import read_quantity
 
-REPEATS = 3
+REPEATS = 5
 
 
-def real_rows(corpus, rows, seed):
-    """Rows drawn from the first site with five fields, whose most varied field is then made all distinct."""
+def real_rows(corpus, rows, seed, distinct):
+    """Rows drawn from the first site with five fields, whose most varied text or number is then made all distinct."""
     sites = json.loads(gzip.decompress((corpus / "columns/swde.json.gz").read_bytes()))
     site = pd.DataFrame(next(columns for columns in sites.values() if len(columns) == 5))
     random = np.random.default_rng(seed)
     frame = pd.DataFrame({name: random.choice(site[name].to_numpy(dtype=object), rows) for name in site})
-    varied = max(site, key=lambda name: site[name].nunique() * site[name].str.len().mean())
-    frame[varied] = frame[varied].fillna("") + " " + pd.Series(random.permutation(rows) + 10**7).astype(str)
+    serials = pd.Series(random.permutation(rows) + 10**7)
+    if distinct == "number":
+        frame[max(site, key=lambda name: site[name].str.isdecimal().mean())] = serials
+    else:
+        varied = max(site, key=lambda name: site[name].nunique() * site[name].str.len().mean())
+        frame[varied] = frame[varied].fillna("") + " " + serials.astype(str)
     return frame
 
 
@@ -36,8 +41,8 @@ def cpu_seconds(work):
     """The least of a few tries, each with nothing remembered from the one before."""
     times = []
     for _ in range(REPEATS):
-        read_date.cache_clear()
-        read_quantity.cache_clear()
+        for remembering in (read_date, read_quantity, token_type, lineage):
+            remembering.cache_clear()
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
@@ -71,11 +76,11 @@ def report(what, ours, theirs, most):
     print(f"{what:58} {ours:7.2f} s / {theirs:7.2f} s = {ours / theirs:5.2f}  (at most {most})", flush=True)
 
 
-def measure(corpus, folder, parts):
+def measure(corpus, folder, parts, distinct):
     files = {}
     for name, rows, seed in (("reference", 10_000, 1), ("tenth", 100_000, 2), ("all", 1_000_000, 3)):
         files[name] = folder / f"{name}.csv"
-        real_rows(corpus, rows, seed).to_csv(files[name], index=False)
+        real_rows(corpus, rows, seed, distinct).to_csv(files[name], index=False)
     tenth, whole = pd.read_csv(files["tenth"]), pd.read_csv(files["all"])
     profile = datapro.learn(pd.read_csv(files["reference"]))
     print(profile.verify(whole))
@@ -95,9 +100,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", default="verify,gx,learn")
+    parser.add_argument("--distinct", choices=["text", "number"], default="text", help="the all-distinct field")
+    parser.add_argument("--python-strings", action="store_true", help="hold text as pandas does without pyarrow")
     args = parser.parse_args()
+    if args.python_strings:
+        pd.set_option("mode.string_storage", "python")
     with tempfile.TemporaryDirectory() as folder:
-        measure(args.corpus, Path(folder), args.only.split(","))
+        measure(args.corpus, Path(folder), args.only.split(","), args.distinct)
 
 
 if __name__ == "__main__":

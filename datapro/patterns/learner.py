@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from datapro.patterns.tokens import LINEAGE, symbol_name, token_type
+from datapro.patterns.tokens import LINEAGE, lineage, symbol_name, token_type
 
 Sequences = Mapping[tuple[str, ...], int]
 """Token sequences, each with the number of examples that it stands for."""
@@ -60,12 +60,14 @@ def learn_patterns(
 
 
 class PatternLearner:
-    """The token types of one field with their baseline probabilities, and the trees grown from them."""
+    """The token types of one field with their baseline probabilities, and the trees grown from them.
+
+    In `sequences` each token has become its most specific type, which leaves far fewer that differ.
+    """
 
     def __init__(
         self, sequences: Sequences, *, alpha: float, literal_threshold: int, literal_words: bool = True
     ) -> None:
-        self._sequences = sequences
         self._alpha = alpha
         occurrences = Counter(chain.from_iterable(sequences))
         examples_with = Counter(chain.from_iterable(map(set, sequences)))
@@ -75,14 +77,18 @@ class PatternLearner:
                     occurrences[token] += weight - 1
                 for token in set(tokens):
                     examples_with[token] += weight - 1
-        self._types: dict[str, tuple[str, ...]] = {}
+        symbols: dict[str, str] = {}
         totals: Counter[str] = Counter()
         for token, times in occurrences.items():
-            general = LINEAGE[token_type(token)]
             is_literal = examples_with[token] >= literal_threshold and (literal_words or not token[0].isalnum())
-            self._types[token] = (token, *general) if is_literal else general
-            for symbol in self._types[token]:
-                totals[symbol] += times
+            symbols[token] = token if is_literal else token_type(token)
+            totals[symbols[token]] += times
+        for specific, times in list(totals.items()):
+            for general in lineage(specific)[1:]:
+                totals[general] += times
+        self.sequences: Counter[tuple[str, ...]] = Counter()
+        for tokens, weight in sequences.items():
+            self.sequences[tuple(map(symbols.__getitem__, tokens))] += weight
         all_tokens = occurrences.total()
         self._probability = {symbol: times / all_tokens for symbol, times in totals.items()}
 
@@ -94,7 +100,7 @@ class PatternLearner:
 
     def _learn(self, *, step: int) -> list[Pattern]:
         weights: Counter[tuple[str, ...]] = Counter()
-        for tokens, weight in self._sequences.items():
+        for tokens, weight in self.sequences.items():
             weights[tokens[::step][:MAX_PATTERN_TOKENS]] += weight
         root = _Node((), list(weights), sum(weights.values()))
         nodes = [root]
@@ -110,7 +116,7 @@ class PatternLearner:
         followed_by: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
         for tokens in parent.examples:
             if depth < len(tokens):
-                for symbol in self._types[tokens[depth]]:
+                for symbol in lineage(tokens[depth]):
                     followed_by[symbol].append(tokens)
         children = []
         explained: set[tuple[str, ...]] = set()

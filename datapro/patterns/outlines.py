@@ -8,7 +8,7 @@ from collections import Counter
 from typing import TypeAlias
 
 from datapro.patterns.learner import LITERAL_THRESHOLD, MAX_PATTERN_TOKENS, Pattern, Sequences
-from datapro.patterns.tokens import LINEAGE, TokenType, token_type
+from datapro.patterns.tokens import LINEAGE, TokenType, general_type, lineage
 
 _Examples: TypeAlias = dict[tuple[str, ...], int]
 
@@ -29,9 +29,9 @@ def learn_outlines(sequences: Sequences, *, step: int) -> tuple[Pattern, ...]:
         symbols, described = _outline(left, total)
         if outlines and sum(described.values()) < _RAREST * total:
             break
-        outlines.append(Pattern(symbols[::step], sum(described.values())))
+        outlines.append(Pattern(tuple(map(str, symbols[::step])), sum(described.values())))
         # What only began like this outline would come back as a vaguer copy of it.
-        left = {tokens: count for tokens, count in left.items() if symbols[0] not in _types(tokens[0])}
+        left = {tokens: count for tokens, count in left.items() if symbols[0] not in lineage(tokens[0])}
     return tuple(sorted(outlines, key=lambda pattern: -pattern.count))
 
 
@@ -44,9 +44,9 @@ def _outline(examples: _Examples, total: int) -> tuple[tuple[str, ...], _Example
         if symbol is None or symbols[-_LONGEST_RUN:] == [symbol] * _LONGEST_RUN:
             break
         symbols.append(symbol)
-        examples = {tokens: count for tokens, count in going_on.items() if symbol in _types(tokens[depth])}
+        examples = {tokens: count for tokens, count in going_on.items() if symbol in lineage(tokens[depth])}
         least = least or _LEAST_KEPT * sum(examples.values())
-        if not depth or symbol not in _VAGUE or all(token_type(tokens[depth]) == symbol for tokens in examples):
+        if not depth or symbol not in _VAGUE or all(general_type(tokens[depth]) == symbol for tokens in examples):
             telling = len(symbols), examples
     return tuple(symbols[: telling[0]]), telling[1]
 
@@ -55,9 +55,9 @@ def _next_symbol(examples: _Examples, depth: int, least: float, total: int) -> s
     """The commonest type at this depth, narrowed as far as nearly all of its examples allow."""
     counts: Counter[str] = Counter()
     for tokens, count in examples.items():
-        for symbol in _types(tokens[depth]):
+        for symbol in lineage(tokens[depth]):
             counts[symbol] += count
-    own_types = sorted({token_type(tokens[depth]) for tokens in examples})
+    own_types = sorted({general_type(tokens[depth]) for tokens in examples})
     if not own_types:
         return None
     commonest = max(own_types, key=lambda symbol: (symbol not in _VAGUE and counts[symbol] >= least, counts[symbol]))
@@ -69,17 +69,13 @@ def _next_symbol(examples: _Examples, depth: int, least: float, total: int) -> s
         for symbol, count in counts.items()
         if count >= max(least, _NEARLY_ALL * counts[general]) and _is_narrower(symbol, general, count, total)
     ]
-    return str(min([general, *narrower], key=lambda symbol: -len(_types(symbol))))
+    return str(min([general, *narrower], key=lambda symbol: -len(lineage(symbol))))
 
 
 def _is_narrower(symbol: str, general: TokenType, count: int, total: int) -> bool:
     """A number is always content, and so is a word unless most of the field has it."""
-    if general not in _types(symbol):
+    if general not in lineage(symbol):
         return False
-    if symbol in LINEAGE or token_type(symbol) is TokenType.PUNCT:
+    if symbol in LINEAGE or general_type(symbol) is TokenType.PUNCT:
         return True
-    return token_type(symbol) is not TokenType.NUMBER and count >= max(LITERAL_THRESHOLD, total / 2)
-
-
-def _types(symbol: str) -> tuple[str, ...]:
-    return LINEAGE.get(symbol) or (symbol, *LINEAGE[token_type(symbol)])
+    return general_type(symbol) is not TokenType.NUMBER and count >= max(LITERAL_THRESHOLD, total / 2)

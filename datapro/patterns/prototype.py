@@ -9,7 +9,7 @@ from typing import Any
 
 from datapro.patterns.learner import ALPHA, LITERAL_THRESHOLD, MAX_PATTERN_TOKENS, Pattern, PatternLearner, Sequences
 from datapro.patterns.outlines import learn_outlines
-from datapro.patterns.tokens import LINEAGE, Token, token_texts, token_type
+from datapro.patterns.tokens import LINEAGE, Token, general_type, lineage, token_texts
 from datapro.records import cell_values
 from datapro.store.documents import DocumentFormat
 
@@ -41,7 +41,7 @@ class _Trie:
         found: list[Pattern] = []
         nodes = [self]
         for token in tokens:
-            symbols = (token, *LINEAGE[token_type(token)])
+            symbols = lineage(token)
             parents, nodes, ended = nodes, [], 0
             for parent in parents:
                 for symbol in symbols:
@@ -199,6 +199,7 @@ def learn_prototype(
     if not examples:
         return Prototype((), (), 0, 0.0, 0.0, 0, 0)
     learner = PatternLearner(sequences, alpha=alpha, literal_threshold=literal_threshold, literal_words=literal_words)
+    sequences = learner.sequences
     total = sum(len(tokens) * count for tokens, count in sequences.items())
     squares = sum(len(tokens) ** 2 * count for tokens, count in sequences.items())
     return Prototype(
@@ -221,7 +222,7 @@ def _covering(patterns: list[Pattern], sequences: Sequences, *, step: int) -> tu
     for tokens, count in sequences.items():
         outer = tokens[::step][:MAX_PATTERN_TOKENS]
         if not trie.matches(outer):
-            left[token_type(outer[0]).value] += count
+            left[general_type(outer[0]).value] += count
     bare = [Pattern((symbol,), count, significant=False) for symbol, count in left.items()]
     return tuple(sorted(patterns + bare, key=lambda pattern: (-pattern.count, pattern.symbols)))
 

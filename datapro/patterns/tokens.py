@@ -108,6 +108,17 @@ def token_type(token: str) -> TokenType:
     return TokenType.UNCASED if token.lower() == token.upper() else TokenType.ALPHA
 
 
+@lru_cache(maxsize=1 << 16)
+def lineage(symbol: str) -> tuple[str, ...]:
+    """A token or a general type, with every type above it: the most specific first."""
+    return LINEAGE.get(symbol) or (symbol, *LINEAGE[token_type(symbol)])
+
+
+def general_type(symbol: str) -> TokenType:
+    """The most specific general type of a token, or a general type itself."""
+    return LINEAGE[symbol][0] if symbol in LINEAGE else token_type(symbol)
+
+
 def symbol_name(symbol: str) -> str:
     """A symbol as the paper prints it. A word that looks like a type's name is quoted."""
     if symbol in LINEAGE:

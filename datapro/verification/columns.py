@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from datapro.records import cell_text
 from datapro.sources.secrets import redact
-from datapro.verification.keys import Keys, arrow_strings, cell_keys, cells_at, positions_of, text_keys
+from datapro.verification.keys import (
+    Keys,
+    are_plain_numbers,
+    arrow_strings,
+    cell_keys,
+    cells_at,
+    positions_of,
+    text_keys,
+)
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -64,7 +72,9 @@ class Column:
     @classmethod
     def from_cells(cls, cells: "Sequence[Any] | pd.Series[Any]") -> tuple["Column", Keys]:
         """The column, and the key of each row's cell. Every blank cell has `EMPTY_KEY`."""
-        if _hardly_repeats(cells):
+        if isinstance(cells, pd.Series) and _hardly_repeats(cells):
+            if arrow_strings(cells) is None and not are_plain_numbers(cells):
+                cells = cells.to_numpy(dtype=object, na_value="").tolist()
             keys = cell_keys(cells)
             distinct_keys, counts = np.unique(keys, return_counts=True)
             blanks = _positions_in(distinct_keys, _BLANK_KEYS)
@@ -121,11 +131,20 @@ def _factorize(cells: "Sequence[Any] | pd.Series[Any]") -> tuple[NDArray[np.intp
     if isinstance(cells, pd.Series):
         if _is_typed(cells.dtype):
             return pd.factorize(cells)
+        if holds_only_strings(cells):
+            # With a None among them, pandas compares Python strings and not C strings, which end at a NUL.
+            codes, distinct = pd.factorize(np.append(np.asarray(cells, dtype=object), np.array([None])))
+            return codes[:-1], distinct.tolist()
         cells = cells.tolist()
-    # Not pandas: it takes 1 and True for one value, ends a string at a NUL, and cannot hash a list.
+    # Not pandas: it takes 1 and True for one value, and cannot hash a list.
     positions: dict[str, int] = {}
-    codes = [positions.setdefault(cell if type(cell) is str else cell_text(cell), len(positions)) for cell in cells]
-    return np.array(codes, dtype=np.intp), list(positions)
+    found = [positions.setdefault(cell if type(cell) is str else cell_text(cell), len(positions)) for cell in cells]
+    return np.array(found, dtype=np.intp), list(positions)
+
+
+def holds_only_strings(cells: "pd.Series[Any]") -> bool:
+    """Whether each cell is a string or null."""
+    return pd.api.types.infer_dtype(cells, skipna=True) == "string"
 
 
 def _is_typed(dtype: Any) -> bool:
@@ -134,11 +153,11 @@ def _is_typed(dtype: Any) -> bool:
     return isinstance(dtype, pd.CategoricalDtype) or dtype.kind in "biufMmU"
 
 
-def _hardly_repeats(cells: "Sequence[Any] | pd.Series[Any]") -> bool:
-    if len(cells) < 10 * _PROBED_CELLS or arrow_strings(cells) is None:
+def _hardly_repeats(cells: "pd.Series[Any]") -> bool:
+    if len(cells) < 10 * _PROBED_CELLS or not (are_plain_numbers(cells) or holds_only_strings(cells)):
         return False
     probe = cells_at(cells, np.arange(_PROBED_CELLS) * (len(cells) // _PROBED_CELLS))
-    filled = [cell for cell in probe if isinstance(cell, str)]
+    filled = [cell for cell in probe if not pd.isna(cell)]
     return len(set(filled)) >= 0.99 * len(filled)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from datapro.records import cell_text
+from datapro.verification.numerals import spelled_numbers
 
 Keys: TypeAlias = NDArray[np.uint64]
 _Bytes: TypeAlias = NDArray[np.uint8]
@@ -45,8 +46,11 @@ def text_keys(texts: Sequence[str]) -> Keys:
 
 def cell_keys(cells: Any) -> Keys:
     """The key of each cell's `cell_text`, for a list of strings, or a pandas array or index."""
+    if are_plain_numbers(cells):
+        numbers = np.asarray(cells)
+        return _joined([_number_keys(numbers[at : at + _CHUNK_CELLS]) for at in range(0, len(numbers), _CHUNK_CELLS)])
     if not isinstance(cells, list) and arrow_strings(cells) is None:
-        cells = _spelled(cells)
+        cells = list(map(cell_text, _as_list(cells)))
     keys, doubtful, done = [], [np.empty(0, dtype=np.intp)], 0
     for data, offsets in _chunks(cells):
         keys.append(_hashed(data, offsets))
@@ -90,16 +94,22 @@ def arrow_strings(cells: Any) -> Any:
     return None
 
 
+def are_plain_numbers(cells: Any) -> bool:
+    """Whether the cells are NumPy integers or floats of full width."""
+    dtype = getattr(cells, "dtype", None)
+    return isinstance(dtype, np.dtype) and (dtype.kind in "iu" or dtype == np.float64)
+
+
+def _number_keys(numbers: NDArray[Any]) -> Keys:
+    if (spelled := spelled_numbers(numbers)) is None:
+        return cell_keys(["" if number != number else str(number) for number in numbers.tolist()])
+    return _hashed(np.concatenate([spelled[0], _PADDING]), spelled[1])
+
+
 def _as_list(cells: Any) -> list[Any]:
     if cells.dtype.kind == "f" and cells.dtype.itemsize < 8:  # widened to a Python float, 1.1 would gain digits
         return list(cells.to_numpy(dtype=f"f{cells.dtype.itemsize}", na_value=np.nan))
     return cells.to_numpy(dtype=object).tolist()  # type: ignore[no-any-return]
-
-
-def _spelled(cells: Any) -> list[str]:
-    """Strings with the same `cell_text` as the cells."""
-    is_plain = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf" and not pd.isna(cells).any()
-    return list(map(str if is_plain else cell_text, _as_list(cells)))
 
 
 def _chunks(strings: Any) -> Iterator[tuple[_Bytes, _Offsets]]:

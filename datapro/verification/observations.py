@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,10 +128,14 @@ class Reading:
     @cached_property
     def tallies(self) -> dict[str, Tally]:
         # Most values agree in most aspects, so they are counted by their options first.
-        by_count: defaultdict[int, list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
+        by_count: defaultdict[int, list[Traits]] = defaultdict(list)
         for _, count, traits in self.traits:
-            by_count[count] += traits.items()
-        alike = {(trait, count): n for count, traits in by_count.items() for trait, n in Counter(traits).items()}
+            by_count[count].append(traits)
+        alike = {
+            (trait, count): distinct
+            for count, group in by_count.items()
+            for trait, distinct in Counter(chain.from_iterable(map(dict.items, group))).items()
+        }
         sums: defaultdict[str, defaultdict[str | None, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0] * 3))
         for ((aspect, options), count), distinct in alike.items():
             evidence = count ** ASPECTS[aspect].firmness.damping * distinct

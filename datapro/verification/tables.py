@@ -19,8 +19,8 @@ from datapro.records import (
     iter_mappings,
     parse_nested,
 )
-from datapro.verification.columns import EMPTY_KEY, Column
-from datapro.verification.keys import Keys, mixed, positions_of, text_keys
+from datapro.verification.columns import EMPTY_KEY, Column, holds_only_strings
+from datapro.verification.keys import Keys, arrow_strings, mixed, positions_of, text_keys
 
 MAX_FIELDS = 5000  # a wider table has data in its field names, such as an object keyed by id
 _ROWS_AT_A_TIME = 1 << 15  # their keys stay in the processor's cache
@@ -173,12 +173,23 @@ def _leaves(name: str, cells: Any, depth: int) -> Iterator[tuple[str, Any]]:
 
 def _may_hold_objects(cells: Any) -> bool:
     if isinstance(cells, pd.Series):
-        if isinstance(cells.dtype, pd.StringDtype):
+        if arrow_strings(cells) is not None:
             return bool(cells.str.startswith("{").any())
+        if holds_only_strings(cells) and not _has_brace(np.asarray(cells, dtype=object)):
+            return False
         if cells.dtype.kind in "biufMm":
             return False
         cells = cells.tolist()
     return any(cell[:1] == "{" if type(cell) is str else isinstance(cell, Mapping) for cell in cells)
+
+
+def _has_brace(strings: Any) -> bool:
+    """Whether any of these strings and nulls holds an opening brace. Joining is far quicker than asking each."""
+    for at in range(0, len(strings), _ROWS_AT_A_TIME):
+        some = strings[at : at + _ROWS_AT_A_TIME]
+        if "{" in "".join(some[pd.notna(some)].tolist()):
+            return True
+    return False
 
 
 def _as_object(cell: object) -> Mapping[Any, Any] | None:

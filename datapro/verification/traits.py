@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any, Literal, TypeAlias, get_args
@@ -26,6 +26,7 @@ NUMBER_KINDS = ("number", "money")
 
 _MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" or "TBA"
 _ONE_LANGUAGE = 0.9
+_MOST_REMEMBERED = 200
 _MOST_CATEGORIES = 40
 _EDGE = 120  # characters at each end of a long text that decide its shape
 _LONGEST_SHAPE = 12
@@ -54,7 +55,7 @@ _TYPE_WORDING: dict[str, str] = {
     TokenType.ALPHA: "a lower-case word",
     TokenType.UNCASED: "a capitalised word",
 }
-_SHAPE_NAMES = {TokenType.PUNCT: "", TokenType.NUMBER: "NUMBER", TokenType.ALPHANUM: "ALPHANUM"}
+_SHAPE_NAMES: dict[str, str] = {TokenType.NUMBER: "NUMBER", TokenType.ALPHANUM: "ALPHANUM"}
 _SCRIPT_NAMES = {"CJK": "CJK", "HIRAGANA": "CJK", "KATAKANA": "CJK", "KATAKANA-HIRAGANA": "CJK", "IDEOGRAPHIC": "CJK"}
 
 
@@ -71,6 +72,7 @@ class Format:
     patterns: Prototype | None = None
     links: UrlShapes | None = None
     languages: frozenset[str] = frozenset()
+    _remembered: dict[tuple[str, ...], Traits] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def cell_traits(self, text: str) -> Traits:
         """The aspects of a whole cell, list or not."""
@@ -119,25 +121,12 @@ class Format:
     def _text_traits(self, text: str) -> Traits:
         edges = _edges(text)
         tokens = token_texts(edges)
-        symbols = list(map(token_type, tokens))
-        traits = {
-            "opening": (_token_wording(tokens[0]),),
-            "closing": (_token_wording(tokens[-1]),),
-            "shape": (_shape(tokens, symbols),),
-            "words": _steps(text.count(" ") + 1, WORD_STEPS),
-            "length": _steps(len(text), _LENGTH_STEPS),
-        }
-        marks = {f'"{token}"' for token, symbol in zip(tokens, symbols, strict=True) if symbol is TokenType.PUNCT}
-        has_digits = TokenType.NUMBER in symbols or TokenType.ALPHANUM in symbols
-        traits["holds"] = (*sorted(marks), *["digits"] * has_digits)
-        traits |= _letter_traits(edges)
+        traits = self._symbol_traits(tuple(map(_symbol, tokens))) | _letter_traits(edges)
+        traits["words"] = _steps(text.count(" ") + 1, WORD_STEPS)
+        traits["length"] = _steps(len(text), _LENGTH_STEPS)
         traits["cut"] = ("an ellipsis",) if text.endswith(("...", "…")) else ()
         if self.kind != "identifier":
-            traits["nature"] = _nature(text) if has_digits or "/" in tokens or "." in tokens else ()
-        if self.patterns:
-            starts, ends = self.patterns.starts(tokens), self.patterns.ends(tokens)
-            traits["start"] = (str(starts[0]) if starts else UNSEEN,)
-            traits["end"] = (str(ends[0]) if ends else UNSEEN,)
+            traits["nature"] = _nature(text) if "digits" in traits["holds"] or "/" in tokens or "." in tokens else ()
         if self.is_list:
             traits["joins"] = ("words run together",) if _JOINED_WORDS.search(edges) else ()
         if self.kind == "category":
@@ -146,6 +135,36 @@ class Format:
         elif self.kind == "identifier" and text.isdecimal():
             traits["digits"] = tuple(map(str, range(2, min(len(text), _LONGEST_DIGIT_CODE) + 1)))
         return traits
+
+    def _symbol_traits(self, symbols: tuple[str, ...]) -> Traits:
+        """The traits that follow from a value's token types and marks. Most values share them with many others."""
+        if (traits := self._remembered.get(symbols)) is None:
+            traits = _symbol_traits(self.patterns, symbols)
+            if len(self._remembered) < _MOST_REMEMBERED:
+                self._remembered[symbols] = traits
+        return traits
+
+
+def _symbol_traits(patterns: Prototype | None, symbols: tuple[str, ...]) -> Traits:
+    marks = sorted({f'"{symbol}"' for symbol in symbols if symbol not in _TYPE_WORDING})
+    has_digits = TokenType.NUMBER in symbols or TokenType.ALPHANUM in symbols
+    traits: Traits = {
+        "opening": (_TYPE_WORDING.get(symbols[0], f'"{symbols[0]}"'),),
+        "closing": (_TYPE_WORDING.get(symbols[-1], f'"{symbols[-1]}"'),),
+        "shape": (_shape(symbols),),
+        "holds": (*marks, *["digits"] * has_digits),
+    }
+    if patterns:
+        starts, ends = patterns.starts(symbols), patterns.ends(symbols)
+        traits["start"] = (str(starts[0]) if starts else UNSEEN,)
+        traits["end"] = (str(ends[0]) if ends else UNSEEN,)
+    return traits
+
+
+@lru_cache(maxsize=1 << 14)
+def _symbol(token: str) -> str:
+    """A word's or number's type, or a mark itself."""
+    return token if token_type(token) is TokenType.PUNCT else token_type(token)
 
 
 def single_values(sample: Mapping[str, int]) -> Counter[str]:
@@ -336,18 +355,14 @@ def _letter_traits(text: str) -> Traits:
     return {"script": (script,), "case": (case,)}
 
 
-def _shape(tokens: list[str], symbols: list[TokenType]) -> str:
+def _shape(symbols: tuple[str, ...]) -> str:
     """The punctuation of a value, with its numbers and its runs of words by type."""
     shape: list[str] = []
-    for token, symbol in zip(tokens, symbols, strict=True):
-        name = _SHAPE_NAMES.get(symbol, "WORDS") or token
+    for symbol in symbols:
+        name = _SHAPE_NAMES.get(symbol, "WORDS" if symbol in _TYPE_WORDING else symbol)
         if name != "WORDS" or not shape or shape[-1] != name:
             shape.append(name)
     return " ".join(shape) if len(shape) <= _LONGEST_SHAPE else "…"
-
-
-def _token_wording(token: str) -> str:
-    return _TYPE_WORDING.get(token_type(token)) or f'"{token}"'
 
 
 def _edges(text: str) -> str:

@@ -5,7 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datapro
@@ -83,13 +83,38 @@ def test_keys_hashed_in_bulk_are_those_of_the_cell_texts(strings):
     assert cell_keys(pd.Series(strings, dtype="string")).tolist() == expected
 
 
+@given(
+    st.lists(st.integers(-(2**63), 2**63 - 1))
+    | st.lists(st.integers(-(10**6), 10**6))
+    | st.lists(st.floats())
+    | st.lists(st.builds(lambda n, places: n / 10**places, st.integers(-(10**9), 10**9), st.integers(0, 7)))
+    | st.lists(st.sampled_from([0.0, -0.0, float("nan"), 0.0001, 0.00001, -0.5, 100.0, 19.9, 99999999999999.9]))
+)
+@settings(max_examples=300)
+def test_numbers_hashed_in_bulk_have_the_keys_of_their_texts(numbers):
+    assert cell_keys(pd.Series(numbers)).tolist() == text_keys(list(map(cell_text, numbers))).tolist()
+
+
+@pytest.mark.parametrize("dtype", [object, "string[python]"])
+def test_python_strings_in_a_frame_read_as_they_do_in_dicts(dtype):
+    cells = ["a\0b", "a\0c", "\ud800", None, " a", "a", "x {y}", '{"inner": 1}']
+    frame = pd.DataFrame({"text": pd.Series(cells, dtype=dtype), "full": pd.Series(cells[:2] * 4, dtype=dtype)})
+    rows = [{"text": cell, "full": cells[at % 2]} for at, cell in enumerate(cells)]
+    assert datapro.learn(frame).to_dict() == datapro.learn(rows).to_dict()
+
+
 def test_the_hash_that_saved_profiles_depend_on_does_not_change():
     assert text_keys(["", "Café au lait, 250 ml"]).tolist() == [15452995758062724585, 2868303195804193795]
 
 
-def test_a_large_distinct_column_reads_the_same_from_a_frame_and_from_dicts():
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_large_distinct_column_reads_the_same_from_a_frame_and_from_dicts(dtype):
     rows = [
-        {"code": f"A-{n}" if n % 50 else ["-", "N/A", None][n % 3], "price": row["price"]}
+        {
+            "code": f"A-{n}" if n % 50 else ["-", "N/A", None][n % 3],
+            "price": row["price"],
+            "size": n / 8 if n % 70 else None,
+        }
         for n, row in enumerate(products(100) * 250)
     ]
-    assert datapro.learn(pd.DataFrame(rows)).to_dict() == datapro.learn(rows).to_dict()
+    assert datapro.learn(pd.DataFrame(rows).astype({"code": dtype})).to_dict() == datapro.learn(rows).to_dict()
