@@ -94,7 +94,7 @@ def _offer(sample: "Sample[Response]", response: "Response", address: str) -> No
     if not sample.wants(name) or response.status in _GONE or not 0 < len(response.body) <= _LARGEST_PAGE:
         return
     if _entry(response, address).is_page:
-        sample.keep(name, response)
+        sample.keep(name, response.replace())  # a copy, without the tree that the spider parses
 
 
 def _address(response: "Response") -> str:
