@@ -1,5 +1,6 @@
 """Giving a source a wrapper: from example rows, or from another source's prototypes."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -47,11 +48,12 @@ def induce_from_examples(project: Project, name: str, examples: pd.DataFrame, pl
             f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
             "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
         )
-    wrapper, notes = induce(paired), loaded.notes
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes below say the same
+        wrapper, notes = induce(paired), loaded.notes
     if unused := len(examples) - sum(len(rows) for _, rows in paired):
         notes.append(f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
     if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
-        notes.append(f"No rule was found for {listed(lost)}. Copy the values as the pages show them.")
+        notes.append(f"No rule was found for {listed(lost)}. Check its example values, or write its rule by hand.")
     kept = _keep(project, name, wrapper, pages, places, reason="induced from examples", is_sure=True)
     return replace(kept, notes=notes)
 
