@@ -13,7 +13,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +25,16 @@ import datapro
 from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, values_of, with_derived
 from benchmarks.repair_made_up import made_up_problems
 from datapro.maintenance import ranking
-from datapro.maintenance.features import Cluster, Layout
+from datapro.maintenance.clusters import Cluster, Layout
 from datapro.maintenance.history import read_history
 from datapro.maintenance.ranking import Scorer, Weights, as_matrix, confidence_features, rank
 from datapro.maintenance.search import Search
 from datapro.wrappers.examples import read_examples
 from datapro.wrappers.running import find_rows, is_blank, read_column
+from datapro.wrappers.wrapper import Template
 
 FOLDS = 5
+DROPOUT = 0.12
 WEIGHT_OF = {"redesign": 1.0, "reversed": 0.8, "none": 0.7, "other site": 0.6, "unrelated": 0.3, "made up": 0.5}
 
 
@@ -48,6 +50,7 @@ class Scanned:
 
     problem: Problem
     old_pages: bool
+    old: Template | None
     layouts: list[Layout]
     f1: dict[Cluster, float]
 
@@ -67,13 +70,11 @@ def scan(problem: Problem) -> Iterable[Scanned]:
     columns: dict[Any, list[list[Any]]] = {}
     records = [record for sample in problem.after for record in sample.records]
     wanted = {name: Counter(v for record in records for v in values_of(record.get(name))) for name in problem.fields}
-    partial = any(sample.partial for sample in problem.after)
-    for old_pages in (
-        (False,) if problem.kind == "other site" else (True,) if problem.kind == "unrelated" else (True, False)
-    ):
+    is_partial = any(sample.partial for sample in problem.after)
+    for old_pages in (True,) if problem.kind == "unrelated" else (True, False):
         examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
         search = Search.of(profile, examples, read_history(examples, None))
-        search = Search(search.expected, search.history, problem.layout == "list")
+        search = replace(search, has_rows=problem.layout == "list")
         layouts = [layout for layout in search.layouts(pages) if bool(layout.rows) == search.has_rows]
         f1 = {}
         for layout in layouts:
@@ -82,7 +83,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
                     if layout.rows is None:
                         f1[cluster] = f1_of(name, [[list(cell)] for cell in cluster.cells], problem.after)
                         continue
-                    if not _may_match(cluster, layout.count, wanted[name], partial=partial):
+                    if not _may_match(cluster, layout.count, wanted[name], partial=is_partial):
                         f1[cluster] = 0.0
                         continue
                     if layout.rows not in rows:
@@ -92,7 +93,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
                         columns[key] = [read_column(cluster.rule, found, page) for found, page in pairs]
                     cells = [[cell for cell in column if not is_blank(cell)] for column in columns[key]]
                     f1[cluster] = f1_of(name, cells, problem.after)
-        yield Scanned(problem, old_pages, layouts, f1)
+        yield Scanned(problem, old_pages, search.history.template, layouts, f1)
 
 
 def _may_match(cluster: Cluster, rows: int, wanted: Counter[str], *, partial: bool) -> bool:
@@ -170,6 +171,9 @@ def _gradients(batch: Sequence[Group], parts: list[np.ndarray], random: np.rando
     linear, bias, hidden, hidden_bias, output = parts
     table, right = (np.concatenate([group[n] for group in batch]) for n in (0, 1))
     owner = np.repeat(np.arange(len(batch)), [len(group[1]) for group in batch])
+    if hidden.size:
+        # Each group goes without some features, so that the model leans on no single one.
+        table *= ((random.random((len(batch), table.shape[1])) > DROPOUT) / np.float32(1 - DROPOUT))[owner]
     layer = np.maximum(table @ hidden + hidden_bias, 0)
     odds = np.exp(np.clip(table @ linear + bias + layer @ output, -30, 30))
     # Now and then the right rows are taken away, as if the field were gone from the page.
@@ -183,7 +187,7 @@ def _gradients(batch: Sequence[Group], parts: list[np.ndarray], random: np.rando
 
 
 def fit_all(
-    scanned: Sequence[Scanned], *, seeds: int, hidden: int = 10, decay: float = 0.002
+    scanned: Sequence[Scanned], *, seeds: int, hidden: int = 16, decay: float = 0.001
 ) -> dict[int | None, dict[str, Any]]:
     """Weights for each fold, fitted without its sites; and under None, weights fitted on all."""
     fitted: dict[int | None, dict[str, Any]] = {fold: {} for fold in (*range(FOLDS), None)}
@@ -199,7 +203,7 @@ def fit_all(
         groups = groups_of(scanned, names, rows=rows)
         for fold, weights in fitted.items():
             kept = [group for one, group in groups if fold not in one.folds()]
-            weights[part] = fit(kept, names, hidden=hidden, decay=decay, epochs=20, seeds=seeds)
+            weights[part] = fit(kept, names, hidden=hidden, decay=decay, epochs=12, seeds=seeds)
     # Confidence is fitted on rankings of sites that the ranker had not seen, since that is what it will meet.
     judged: list[tuple[Scanned, dict[str, float], bool]] = []
     for one in scanned:
@@ -207,7 +211,7 @@ def fit_all(
             pages, rows_scorer = (
                 Scorer.from_dict(fitted[fold_of(one.problem.site)][part]) for part in ("pages", "rows")
             )
-            ranked = rank(one.layouts, Weights(pages, rows_scorer, pages))
+            ranked = rank(one.layouts, Weights(pages, rows_scorer, pages), lambda *_: True)
             for name, answers in ranked.answers.items():
                 judged += [(one, confidence_features(ranked, name, a), one.f1[a.best] >= RIGHT) for a in answers[:1]]
     names = list(judged[0][1])
@@ -244,7 +248,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="where the weights of each fold are written")
     args = parser.parse_args()
     scanned = [one for problem in all_problems(args.corpus) for one in scan(problem)]
-    write_all(fit_all(scanned, seeds=3), args.cache)
+    write_all(fit_all(scanned, seeds=2), args.cache)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from datapro.wrappers.conversions import find_date
 from datapro.wrappers.cuts import is_whole_date
 
 RIGHT = 0.9  # F1 over a field's values
+_LONG_LIST = 400  # rows; such a page teaches no more than a short one, and takes ten times as long
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,14 @@ def real_problems(corpus: Path) -> Iterator[Problem]:
 
 
 def with_derived(real: list[Problem]) -> Iterator[Problem]:
-    """The problems, and more to learn from: each redesign backwards, one site's records on another's pages, and pages of another kind."""
+    """The problems, and more to learn from.
+
+    Those are each redesign backwards, one site's records on another's pages, and pages of another kind.
+    """
     for n, problem in enumerate(real):
         yield problem
+        if any(len(sample.records) > _LONG_LIST for sample in (*problem.before, *problem.after)):
+            continue
         if problem.kind == "redesign":
             yield replace(
                 problem, name=f"{problem.name}/reversed", kind="reversed", before=problem.after, after=problem.before

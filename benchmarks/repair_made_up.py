@@ -7,6 +7,7 @@ reported figure is measured on them.
 
 import json
 from collections.abc import Callable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from datetime import date, timedelta
 from html import escape
@@ -14,7 +15,10 @@ from random import Random
 
 from benchmarks.repair_corpus import Problem, Sample
 
-WORDS = ["amber", "basin", "cedar", "delta", "ember", "fable", "garden", "harbour", "island", "jasper", "kettle", "lantern", "meadow", "north", "orchard", "pebble", "quiet", "river", "silver", "timber", "upper", "valley", "willow", "yellow", "copper", "linen", "marble", "oak", "pine", "steel", "walnut", "classic", "compact", "deluxe", "folding", "heavy", "light", "modern", "round", "slim", "soft", "wide", "lamp", "chair", "desk", "mug", "bowl", "shelf", "clock", "rug", "brush", "jar", "tray", "bench"]
+_WORDS = """amber basin cedar delta ember fable garden harbour island jasper kettle lantern meadow north orchard pebble
+    quiet river silver timber upper valley willow yellow copper linen marble oak pine steel walnut classic compact
+    deluxe folding heavy light modern round slim soft wide lamp chair desk mug bowl shelf clock rug brush jar tray"""
+WORDS = _WORDS.split()
 SMALL_WORDS = ["the", "a", "and", "with", "for", "of", "in", "to", "is", "from"]
 SYLLABLES = ["al", "ben", "cor", "da", "el", "fen", "gar", "hol", "is", "jan", "ka", "lo", "mer", "nor", "ri", "son"]
 
@@ -125,6 +129,9 @@ def _facts(site: Random) -> list[Fact]:
 Item = dict[str, str]  # by each fact's first name, and "url" and "image"
 
 
+_TRAITS = ("sale", "ld", "meta", "lazy", "related", "button", "bare", "untitled")
+
+
 class Design:
     """One way to show a site's items."""
 
@@ -136,14 +143,24 @@ class Design:
             fact.names[0]: called[fact.names[0]] if random.random() < 0.6 else random.choice(fact.names)
             for fact in facts
         }
-        self._style = random.choice(["cards", "cards", "cards", "table", "table", "json"])
-        self._labels = random.choice(["", "", "", "inline", "bold", "dl", "table"])
+        self._style = random.choice(["cards", "cards", "cards", "table", "table", "json", "runs", "runs"])
+        self._labels = random.choice(["", "", "", "inline", "bold", "dl", "table", "prose", "lines"])
         self._naming = random.choice(["{}", "{}", "item-{}", "card__{}", "generated", "none"])
         self._tags = {key: random.choice(["span", "div", "p", "b", "em"]) for key in self._keys}
         self._box = random.choice(["li", "div", "article"])
         self._heading = random.choice(["h2", "h3", "div"])
-        self._has = {trait: random.random() < 0.4 for trait in ("sale", "ld", "meta", "lazy", "related", "button")}
+        self._has = {trait: random.random() < 0.4 for trait in _TRAITS}
         self._salt = random.random()
+
+    def touched_up(self, facts: list[Fact]) -> "Design":
+        """This design with a few of its names, tags or extras changed, so that some old rules still work."""
+        random, design = self._random, copy(self)
+        changed = random.sample(facts[1:], min(len(facts) - 1, random.randint(1, 2)))
+        design._word = self._word | {fact.names[0]: random.choice(fact.names) for fact in changed}
+        design._tags = self._tags | {fact.names[0]: random.choice(["strong", "i", "div"]) for fact in changed}
+        design._keys = random.sample(self._keys, len(self._keys))
+        design._has = self._has | {trait: random.random() < 0.5 for trait in random.sample(_TRAITS, 3)}
+        return design
 
     def listing(self, items: list[Item], others: list[Item]) -> str:
         if self._style == "json":
@@ -157,6 +174,9 @@ class Design:
                 for item in items
             )
             return self._page("Results", f"<h1>Results</h1><table><tr>{head}</tr>{rows}</table>", others)
+        if self._style == "runs":
+            runs = "".join(f"<h3>{self._link(item)}</h3>{self._image(item)}{self._values(item)}" for item in items)
+            return self._page("Results", f"<h1>Results</h1><div{self._class('results')}>{runs}</div>", others)
         button = "<button>Save for later</button>" * self._has["button"]
         cards = "".join(
             f"<{self._box}{self._class('entry')}>{self._image(item)}<{self._heading}{self._class(self._title)}>"
@@ -184,6 +204,9 @@ class Design:
             f"<li>{self._link(other)} <span>{escape(other.get(self._keys[0], ''))}</span></li>" for other in others
         )
         related = f"<div{self._class('related')}><h4>See also</h4><ul>{teasers}</ul></div>" * self._has["related"]
+        if self._has["bare"]:
+            return f"<html><head>{head}</head><body>{body}</body></html>"
+        title = "Welcome" if self._has["untitled"] else title
         return (
             f"<html><head><title>{title} | Example</title>{head}</head><body><nav><ul>{menu}</ul></nav>"
             f"<p{self._class('notice')}>Free post above <b>$60.00</b></p>{body}{related}"
@@ -217,12 +240,16 @@ class Design:
                 {
                     "": value,
                     "inline": f"<p>{label}: {escape(item[key])}</p>",
+                    "prose": f"<p>Ask about {escape(item[key])} today</p>" if key == self._keys[0] else value,
+                    "lines": f"{label}: {escape(item[key])}<br>",
                     "bold": f"<div><strong>{label}:</strong> {value}</div>",
                     "dl": f"<dt>{label}</dt><dd>{escape(item[key])}</dd>",
                     "table": f"<tr><th>{label}</th><td>{escape(item[key])}</td></tr>",
                 }[self._labels]
             )
         around = self._labels if self._labels in ("dl", "table") else "div"
+        if self._style == "runs" and self._labels in ("", "inline", "prose"):
+            return "".join(part if part.startswith("<p") else f"<p>{part}</p>" for part in parts)
         return f"<{around}>{' '.join(parts)}</{around}>"
 
     def _object(self, item: Item) -> dict[str, str]:
@@ -249,14 +276,22 @@ def made_up_problem(seed: int) -> Problem:
             item = {fact.names[0]: fact.make(random) for fact in facts if fact.names[0] != without}
             if random.random() < 0.25:
                 item.pop(optional or "", None)
+            # Items share a price or a date, and now and then one lacks what all the old ones had.
+            if made and random.random() < 0.25 and (shared := random.choice(facts[1:]).names[0]) in made[-1]:
+                item[shared] = made[-1][shared]
+            if len(made) == 1 and random.random() < 0.25:
+                item.pop(random.choice(facts[1:]).names[0], None)
             number = random.randint(100, 99_999)
             made.append(
                 item | {"url": f"https://site.example/p/{number}", "image": f"https://img.example/{number}.jpg"}
             )
         return made
 
-    def side(pages: int, rows: int, without: str | None) -> list[Sample]:
-        design, samples = Design(random, facts, called), []
+    old = Design(random, facts, called)
+    new = old.touched_up(facts) if random.random() < 0.35 else Design(random, facts, called)
+
+    def side(design: Design, pages: int, rows: int, without: str | None) -> list[Sample]:
+        samples = []
         for n in range(pages):
             shown, others = items(rows, without), items(3, without)
             source = design.listing(shown, others) if layout == "list" else design.detail(shown[0], others)
@@ -265,11 +300,13 @@ def made_up_problem(seed: int) -> Problem:
         return samples
 
     if layout == "list":
-        before, after = (side(random.choice([1, 2]), random.choice([3, 5, 8, 20]), lost) for lost in (None, gone))
+        before = side(old, random.choice([1, 2]), random.choice([3, 5, 8, 20]), None)
+        after = side(new, random.choice([1, 1, 2]), random.choice([3, 3, 5, 8, 20]), gone)
     else:
-        before, after = side(random.choice([1, 3, 8, 20]), 1, None), side(random.choice([1, 1, 3, 8]), 1, gone)
+        before = side(old, random.choice([1, 3, 8, 20]), 1, None)
+        after = side(new, random.choice([1, 1, 3, 8, 8]), 1, gone)
     return Problem(f"made-up-{seed}", "made up", "made up", layout, before, after)
 
 
-def made_up_problems(count: int = 240) -> Iterator[Problem]:
+def made_up_problems(count: int = 320) -> Iterator[Problem]:
     return map(made_up_problem, range(count))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from datapro.maintenance.features import Cluster
+from datapro.maintenance.clusters import Cluster
 
 _USUALLY = 0.6  # a field sound in fewer rows than this is optional, and says nothing about a row that lacks it
 

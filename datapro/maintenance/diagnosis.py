@@ -34,13 +34,14 @@ _CHALLENGE = re.compile(
     re.IGNORECASE,
 )
 _CHALLENGE_TITLE = re.compile(
-    r"\W*(?:just a moment|one moment,? please|attention required|(?:robot|security|bot) check|(?:human|bot) verification"
-    r"|captcha|(?:403\W*)?forbidden|(?:401\W*)?unauthori[sz]ed)\W*(?:$|[|–-])",
+    r"\W*(?:just a moment|one moment,? please|attention required|(?:robot|security|bot) check"
+    r"|(?:human|bot) verification|captcha|(?:403\W*)?forbidden|(?:401\W*)?unauthori[sz]ed)\W*(?:$|[|–-])",
     re.IGNORECASE,
 )
 _CHALLENGE_MARKUP = re.compile(r"cf[-_]chl|captcha-delivery|px-captcha|_Incapsula_Resource|g-recaptcha|h-captcha")
 _ERROR = re.compile(
-    r"\W*(?:(?:http )?error\W*[45]\d\d\b|[45]\d\d\W*(?:$|error)|(?:[45]\d\d\W*|oops\W*|sorry\W*)?(?:(?:page |file )?not found"
+    r"\W*(?:(?:http )?error\W*[45]\d\d\b|[45]\d\d\W*(?:$|error)"
+    r"|(?:[45]\d\d\W*|oops\W*|sorry\W*)?(?:(?:page |file )?not found"
     r"|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway|gateway time-?out"
     r"|something went wrong|an error (?:has )?occurred|(?:site |we.re )?(?:down for|under) maintenance)\W*(?:$|[|–-]))",
     re.IGNORECASE,
@@ -55,7 +56,7 @@ _LEAST_DATA = 3  # texts in a page's JSON; fewer are settings
 
 
 class Diagnosis(str):
-    """What is the matter with some pages. It equals its kind, such as `"blocked"`; `reason` says why, in plain words."""
+    """What is the matter with some pages. It equals its kind, such as `"blocked"`; `reason` says why."""
 
     __slots__ = ("_reason",)
     _reason: str
@@ -78,7 +79,7 @@ class Diagnosis(str):
 
 
 def diagnose_page(page: Page) -> Diagnosis | None:
-    """Whether a page is blocked, an error page, a shell that needs JavaScript, or blank. None if it is none of these."""
+    """Whether a page is blocked, an error page, a shell that needs JavaScript, or blank; else None."""
     if page.status in _BLOCKING_STATUS or page.headers.get("cf-mitigated") == "challenge":
         return Diagnosis(BLOCKED, f"The site refused the request (status {page.status}).")
     if page._data is not None:

@@ -8,7 +8,6 @@ from datapro.maintenance.results import Candidate
 from datapro.pages.page import Page
 from datapro.pages.text import squeeze, text_of
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import describe_rule
 
 SHOWN_VALUES = 5
 _LONGEST_SHOWN = 200  # characters of a value; a stored result stays small whatever the page holds
@@ -36,21 +35,27 @@ def scores_of(answer: Answer) -> dict[str, float]:
     return {name: round(min(1.0, float(score)), 2) for name, score in scores.items()}
 
 
-def evidence_of(answer: Answer) -> list[str]:
-    """What speaks for an answer beyond its format."""
+def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
+    """What speaks for an answer beyond its format. It `leads` when no rival comes close."""
     features, scores = answer.best.features, scores_of(answer)
     seen = scores["old values seen again"]
+    match = answer.match
+    kind = "their" if match.exact >= 0.8 else "nearly their"
     evidence = [
-        (seen > 0, "The old value is there again." if seen == 1 else f"{seen:.0%} of the values were seen before."),
+        (match.proves, f"{match.items} items were there before, and it gives {kind} old values."),
+        (
+            seen > 0 and not match.proves,
+            "The old value is there again." if seen == 1 else f"{seen:.0%} of the values were seen before.",
+        ),
         (scores["name or label"] >= 0.4, "The page's name or label for it matches the field's."),
         (features["name_of_tag"] > 0 or features["name_near"] > 0.5, "The markup around it suits the field's name."),
         (scores["like the old place"] >= 0.5, "It stands where the old values stood, or under the same name."),
         (features["sources"] > 0, "Separate parts of the page give the same value."),
         (
-            "rows" in features and features["field_examples"] > 0.35 and answer.share >= 0.9,
+            "rows" in features and features["field_examples"] > 0.35 and leads,
             "No other part of the rows comes close.",
         ),
-        (len(answer.best.cells) >= 3 and "rows" not in features and answer.share >= 0.9, "It leads on several pages."),
+        (len(answer.best.cells) >= 3 and "rows" not in features and leads, "It leads on several pages."),
     ]
     return [words for holds, words in evidence if holds]
 
@@ -58,9 +63,8 @@ def evidence_of(answer: Answer) -> list[str]:
 class Presenter:
     """Makes candidates of answers."""
 
-    def __init__(self, pages: Sequence[Page], rows: Rule | None) -> None:
+    def __init__(self, pages: Sequence[Page]) -> None:
         self._pages = pages[:_CONTEXTS]
-        self._rows = rows
 
     @cached_property
     def _texts(self) -> list[str]:
@@ -70,7 +74,7 @@ class Presenter:
         cluster = answer.best
         values = [text for cell in cluster.cells for text in cell]
         contexts = tuple(self._context(value, cluster.rule) for value in list(dict.fromkeys(values))[:_CONTEXTS])
-        rule = describe_rule(self._rows, cluster.rule)
+        rule = cluster.rule.describe()
         return Candidate(rank, round(confidence, 3), scores_of(answer), shown(values), rule, contexts, cluster.rule)
 
     def _context(self, value: str, rule: Rule) -> tuple[str, str, str]:

@@ -4,47 +4,24 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
 from typing import Any
 
+from datapro.maintenance.clusters import SOURCES, Cluster, Layout, compare_clusters, compare_layouts
 from datapro.maintenance.history import FieldHistory, History
 from datapro.maintenance.likeness import Expectation, Likeness, variety
 from datapro.maintenance.scanning import Found, scan
-from datapro.maintenance.surroundings import Region, Surroundings, is_struck, names_struck, outer_names
-from datapro.pages.text import squash
+from datapro.maintenance.surroundings import Region, Surroundings, is_struck, letters_of, names_struck, outer_names
+from datapro.pages.text import Element, squash
+from datapro.wrappers.cuts import rule_of
 from datapro.wrappers.fitting import cut_cost, make_rule
 from datapro.wrappers.outline import Outline
-from datapro.wrappers.rules import Rule
-from datapro.wrappers.running import positions_of
-from datapro.wrappers.sampling import spread
+from datapro.wrappers.running import positions_of, refine
+from datapro.wrappers.sampling import mean, spread
 from datapro.wrappers.views import View
 from datapro.wrappers.vocabulary import name_fit, name_overlap
 
-_SOURCES = ("text", "attribute", "meta", "label", "ld", "json")
 _SOUND = 0.3  # the overall likeness below which a value does not look like the field at all
 _DEBRIS = re.compile(r"^[^\w\"'“„‘«(\[$€£¥#¿¡.]|[,;:|(–—-]$| \| |\{.*\}|\.\.\.$|…$")
-
-
-@dataclass(frozen=True, eq=False)
-class Cluster:
-    """A rule that might extract a field, what it gives in the sampled units, and the evidence about it."""
-
-    rule: Rule
-    cells: tuple[tuple[str, ...], ...]
-    identity: int  # equal for clusters that give the same values
-    features: dict[str, float]
-    sound: tuple[bool, ...]  # for each unit: it has a value, and one that looks like the field
-    is_given: bool = False  # the rule is the one that the user has now
-
-
-@dataclass(frozen=True, eq=False)
-class Layout:
-    """One way to part the pages into records, with each field's clusters in it."""
-
-    rows: Rule | None
-    count: int
-    clusters: dict[str, list[Cluster]]
 
 
 def read_views(views: Sequence[View], expected: Sequence[Expectation], history: History) -> list[Layout]:
@@ -53,14 +30,23 @@ def read_views(views: Sequence[View], expected: Sequence[Expectation], history: 
     around = {page: Surroundings(Outline.of(page)) for view in views for page in {unit.page for unit in view.units}}
     layouts = []
     for view in views:
-        clusters = {}
+        clusters, holders = {}, _fields_by_document(view, expected)
         for field in expected:
-            found = scan(view, field, pasts[field.name])
-            clusters[field.name] = _Weighing(view, field, pasts, expected, around).clusters(found)
+            found = scan(view, field, pasts[field.name], [other for other in expected if other is not field])
+            clusters[field.name] = _Weighing(view, field, pasts, expected, around, holders).clusters(found)
         count = len(view.rows.units) if view.rows else len(view.units)
         layouts.append(Layout(view.rows.rule if view.rows else None, count, clusters))
-    _compare_layouts([layout for layout in layouts if layout.rows], history)
+    compare_layouts([layout for layout in layouts if layout.rows], history)
     return layouts
+
+
+def _fields_by_document(view: View, expected: Sequence[Expectation]) -> dict[object, float]:
+    """For each JSON document on the pages, the share of the fields that it has a key for."""
+    names: defaultdict[object, set[str]] = defaultdict(set)
+    for place in () if view.rows else view.places(many=expected[0].many):
+        if place.source == "ld":
+            names[place.addresses[0].keys[0]].update(place.names)
+    return {key: mean([name_fit(field.name, found).akin for field in expected]) for key, found in names.items()}
 
 
 class _Weighing:
@@ -73,6 +59,7 @@ class _Weighing:
         pasts: Mapping[str, FieldHistory],
         expected: Sequence[Expectation],
         around: Mapping[Any, Surroundings],
+        holders: Mapping[object, float],
     ) -> None:
         self._view = view
         self._field = field
@@ -80,11 +67,18 @@ class _Weighing:
         self._siblings = [other for other in expected if other is not field]
         self._sibling_pasts = [pasts[other.name] for other in self._siblings]
         self._around = around
+        self._holders = holders
+        self._page = around[view.units[0].page]
+        self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
+        # Other fields' codes and dates that this field's values did not use to have in them.
+        typed = [o for o in self._siblings if o.notation.is_date or (o.notation.code and o.length > 1.6)]
+        self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
         self._places: dict[int, dict[str, float]] = {}
 
     def clusters(self, found: Sequence[Found]) -> list[Cluster]:
         clusters = [self._cluster(one) for one in found]
         compare_clusters(clusters)
+        _compare_headings(found, clusters)
         return clusters
 
     def _cluster(self, found: Found) -> Cluster:
@@ -94,7 +88,7 @@ class _Weighing:
         cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
         features = self._places[id(found.place)] | self._of_values(found, cells) | self._of_cut(found)
         sound = tuple(bool(cell) and field.likeness(cell[0]).overall > _SOUND for cell in cells)
-        features["sound"] = fmean(sound)
+        features["sound"] = mean(sound)
         identity = hash(tuple(tuple(map(squash, cell)) for cell in cells))
         rule = found.given or make_rule(field.name, found.place, found.cut, many=field.many)
         return Cluster(rule, cells, identity, features, sound, found.given is not None)
@@ -128,7 +122,7 @@ class _Weighing:
         rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
         old_costs = [past.addresses[a.keys] for a in place.addresses if a.keys in past.addresses]
         return {
-            **{f"in_{source}": place.source == source for source in _SOURCES},
+            **{f"in_{source}": place.source == source for source in SOURCES},
             "name_covered": own.covered,
             "name_exact": own.exact,
             "name_akin": own.akin,
@@ -138,6 +132,11 @@ class _Weighing:
             "name_far": name_fit(field.name, far).akin,
             "name_before": name_fit(field.name, (before,)).akin_exact,
             "name_of_sibling": max(0.0, rival - own.akin_exact),
+            "name_of_link": keys.get("attr") == "href" and name_fit(field.name, (self._link_text(element),)).akin,
+            "document_fields": self._holders.get(place.addresses[0].keys[0], 0.0) if place.source == "ld" else 0.0,
+            "main_document": place.source == "ld"
+            and self._holders.get(place.addresses[0].keys[0]) == max(self._holders.values(), default=None),
+            "old_best_address": any(address.keys in past.best_addresses for address in place.addresses),
             "has_name": bool(any(names)),
             "old_address": bool(old_costs),
             "old_sturdy_address": bool(old_costs) and min(old_costs) <= 2.2,
@@ -172,6 +171,9 @@ class _Weighing:
             "struck": element is not None and not (past.was_struck or names_struck(field.name)) and is_struck(element),
         }
 
+    def _link_text(self, element: Element | None) -> str:
+        return "" if element is None else f"{element.text or ''} {element.get('title', '')}"[:40]
+
     def _of_values(self, found: Found, cells: tuple[tuple[str, ...], ...]) -> dict[str, float]:
         field, sample = self._field, found.sample
         alike = [field.likeness(text) for text in sample]
@@ -186,11 +188,11 @@ class _Weighing:
         rival = 0.0
         if self._view.rows:
             some = spread(sample, 2)
-            rival = max((fmean(o.likeness(text).overall for text in some) for o in self._siblings), default=0.0)
+            rival = max((mean([o.likeness(text).overall for text in some]) for o in self._siblings), default=0.0)
         return features | {
-            "overall": fmean(overall),
+            "overall": mean(overall),
             "worst": max(-1.0, min(overall)),
-            "sibling_fits_better": max(0.0, rival - fmean(overall)),
+            "sibling_fits_better": max(0.0, rival - mean(overall)),
             "filled": len(filled) / len(cells),
             "emptier": max(0.0, field.fill - len(filled) / len(cells)),
             "variety": varied,
@@ -201,9 +203,24 @@ class _Weighing:
             "one_item": field.many and items == 1,
             "repeated_items": 1 - len(set(flat)) / len(flat) if field.many and len(filled) == 1 else 0.0,
             "size": math.log(sum(map(len, flat)) / len(filled) + 1) / 8,
-            "debris": fmean(bool(_DEBRIS.search(text[:300])) for text in sample),
-            "unbalanced": fmean(text.count("(") != text.count(")") for text in sample),
+            "debris": mean([bool(_DEBRIS.search(text[:300])) for text in sample]),
+            "unbalanced": mean([text.count("(") != text.count(")") for text in sample]),
+            "unsound": mean([one <= _SOUND for one in overall]),
+            "uneven": math.log(max(map(len, sample)) / min(map(len, sample))) / 4,
+            "stock_start": max(0.0, _stock_start(sample) - _stock_start(field.sample[:10])),
+            "holds_a_sibling": mean([any(o.has_typed_part(text[:300]) for o in self._foreign) for text in sample[:4]]),
+            "site_name": max(0.0, self._site_name_in(sample[0]) - self._own_site),
+            "in_title": len(sample[0]) > 3 and squash(sample[0]).lower() in self._page.title,
+            "was_something_else": mean(
+                [t in self._past.other_texts and not a.seen_before for t, a in zip(sample, alike, strict=True)]
+            ),
         }
+
+    def _site_name_in(self, text: str) -> float:
+        """1 for the site's own name, a half for a text that holds it."""
+        letters = "" if self._field.notation.is_link else letters_of(text)
+        held = [name for name in self._page.site_names if name in letters]
+        return max((1.0 if len(letters) <= len(name) + 4 else 0.5 for name in held), default=0.0)
 
     def _of_cut(self, found: Found) -> dict[str, float]:
         cut = dict(found.cut)
@@ -220,6 +237,7 @@ class _Weighing:
             "cut_keeps_start": bool(regex) and raw.startswith(str(pairs[0][1][0])),
             "cut_cost": cut_cost(found.cut) / 4,
             "cut_kept": min(1.0, sum(len(str(value)) for _, values in pairs for value in values) / max(1, read)),
+            "cut_drops": _dropped(found, many=self._field.many),
             "cut_as_before": bool(cut) and found.cut in self._past.cuts,
             "cut_unlike_before": bool(regex) and self._past.cuts[:1] == [()],
             "name_cut_off": name_fit(self._field.name, (label[1] if label else outside,)).akin,
@@ -230,75 +248,34 @@ class _Weighing:
         }
 
 
-def compare_clusters(clusters: Sequence[Cluster]) -> None:
-    """Add what only shows beside the other clusters: who gives the same values, or a part of them."""
-    sources = [next(s for s in _SOURCES if cluster.features[f"in_{s}"]) for cluster in clusters]
-    same: defaultdict[int, list[int]] = defaultdict(list)
-    for n, cluster in enumerate(clusters):
-        same[cluster.identity].append(n)
-    firsts = {key: next(cell for cell in clusters[members[0]].cells if cell) for key, members in same.items()}
-    sets = {key: {squash(text).lower() for text in cell} for key, cell in firsts.items()}
-    joined = {key: squash("".join(cell)).lower() for key, cell in firsts.items()}
-    best_overall = max((cluster.features["overall"] for cluster in clusters), default=0.0)
-    best_name = max((cluster.features["name_akin_exact"] for cluster in clusters), default=0.0)
-    any_old = any(cluster.features["old_sturdy_address"] for cluster in clusters)
-    for key, members in same.items():
-        features = [clusters[n].features for n in members]
-        whole = [n for n in members if not clusters[n].features["cut"]]
-        kinds = {"text" if sources[n] == "label" else sources[n] for n in members}
-        others = [other for other in same if other != key]
-        listed = len(sets[key]) > 1
-        shared = {
-            "places": math.log(len(members)) / 2,
-            "places_whole": math.log(1 + len(whole)) / 2,
-            "sources": (len(kinds) - 1) / 3,
-            "also_seen": "text" in kinds,
-            "also_ld": any(sources[n] == "ld" for n in whole),
-            "also_meta": any(sources[n] == "meta" for n in whole),
-            "also_top_heading": any(one["top_heading"] for one in features),
-            "also_old": min(3, sum(one["old_address"] for one in features)) / 3,
-            "also_named": max(one["name_akin_exact"] for one in features),
-            "also_old_name": max(one["old_name"] for one in features),
-            "has_a_part": math.log(1 + sum(joined[o] in joined[key] for o in others if len(joined[o]) > 3)) / 2,
-            "is_a_part": math.log(1 + sum(joined[key] in joined[o] for o in others)) / 2 * (len(joined[key]) > 3),
-            "has_a_sublist": listed and any(len(sets[o]) > 1 and sets[o] < sets[key] for o in others),
-            "is_a_sublist": any(sets[key] < sets[o] for o in others),
-            "same_count_elsewhere": listed
-            and any(
-                len(firsts[o]) == len(firsts[key]) and sources[same[o][0]] not in kinds
-                for o in others
-                if len(sets[o]) > 1
-            ),
-            "old_address_elsewhere": any_old and not any(one["old_address"] for one in features),
-        }
-        for one in features:
-            one.update(shared)
-            one["behind_in_likeness"] = best_overall - one["overall"]
-            one["behind_in_name"] = best_name - one["name_akin_exact"]
+def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> None:
+    """Add how often a rule passes over a nearer heading, which another rule reads as a sound and different value."""
+    read: dict[Cluster, dict[int, int]] = {}
+    for one, cluster in zip(found, clusters, strict=True):
+        cluster.features["stale"] = 0.0
+        if cluster.rule.where == "above" and one.place.positions:
+            cut, rows = rule_of(one.cut), zip(one.place.cells, one.place.positions, cluster.sound, strict=True)
+            read[cluster] = {
+                n: next((at for text, at in zip(texts, ats, strict=True) if refine(cut, [text], "")), 0)
+                for n, (texts, ats, sound) in enumerate(rows)
+                if sound
+            }
+    nearest: dict[int, tuple[int, tuple[str, ...]]] = {}
+    for cluster, positions in read.items():
+        for n, at in positions.items():
+            nearest[n] = max(nearest.get(n, (0, ())), (at, cluster.cells[n]))
+    for cluster in read:
+        stale = sum(cluster.cells[n] != cell for n, (_, cell) in nearest.items()) / max(1, len(nearest))
+        cluster.features["stale"] = math.sqrt(stale)
 
 
-def _compare_layouts(layouts: Sequence[Layout], history: History) -> None:
-    """Add how well each kind of row does beside the others."""
-    for name in layouts[0].clusters if layouts else ():
-        amounts = {
-            cluster: layout.count * cluster.features["sound"] * max(0.1, cluster.features["overall"])
-            for layout in layouts
-            for cluster in layout.clusters[name]
-        }
-        most = max((amount for c, amount in amounts.items() if not c.features["above"]), default=0.0) or 1.0
-        for cluster, amount in amounts.items():
-            cluster.features["amount"] = min(1.0, amount / most)
-    for layout in layouts:
-        inside = [
-            max((c.features["overall"] * c.features["filled"] for c in clusters if not c.rule.where), default=0.0)
-            for clusters in layout.clusters.values()
-        ]
-        shared = {
-            "rows": math.log(min(layout.count, 100)) / 4,
-            "rows_share": layout.count / max(other.count for other in layouts),
-            "rows_hold_fields": fmean(inside),
-            "rows_as_before": history.template is not None and layout.rows == history.template.rows,
-        }
-        for clusters in layout.clusters.values():
-            for cluster in clusters:
-                cluster.features.update(shared)
+def _stock_start(texts: Sequence[str]) -> float:
+    """Whether most of some different texts begin with one word, as after a bullet or a label."""
+    firsts = [text.partition(" ")[0] for text in dict.fromkeys(texts) if " " in text]
+    return max(map(firsts.count, firsts)) / len(firsts) if len(firsts) > 2 else 0.0
+
+
+def _dropped(found: Found, *, many: bool) -> float:
+    """The share of a place's values that its cut loses altogether."""
+    count = len if many else bool
+    return max(0.0, 1 - sum(map(count, found.cells)) / sum(map(count, found.place.cells)))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from datapro.maintenance.surroundings import Surroundings, is_struck, names_struck, outer_names
+from datapro.pages.text import Element
 from datapro.wrappers.examples import Examples
 from datapro.wrappers.fitting import Fit
 from datapro.wrappers.hooks import words_of
@@ -23,6 +24,8 @@ class FieldHistory:
     rows: Rule | None = None
     was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
     addresses: dict[Reading, float] = field(default_factory=dict)  # with the cost of each
+    best_addresses: frozenset[Reading] = frozenset()  # those of the place that a rule would read
+    other_texts: frozenset[str] = frozenset()  # all that the old pages said, the field's own values too
     other_addresses: frozenset[Reading] = frozenset()  # on the old pages, and holding something else
     cuts: list[Reading] = field(default_factory=list)
     sources: set[str] = field(default_factory=set)
@@ -60,20 +63,23 @@ def read_history(examples: Examples, template: Template | None) -> History:
         if template is None:
             template = induced.template
             has_rows = any(len(records) > 1 for records in examples.records) or template.rows is not None
-        surroundings = Surroundings(Outline.of(induced.view.units[0].page))
+        around = {page._root: Surroundings(Outline.of(page)) for page in {unit.page for unit in induced.view.units}}
         present = {
             many: frozenset(address.keys for place in induced.view.places(many=many) for address in place.addresses)
             for many in {notation.many for notation in examples.notations.values()}
         }
+        places = [place for many in present for place in induced.view.places(many=many)]
+        texts = frozenset(text for place in places for texts in place.cells for text in texts[:20])
         for name, fits in induced.fits.items():
-            fields[name] = _from_fits(fits, present[examples.notations[name].many], surroundings)
+            fields[name] = _from_fits(fits, present[examples.notations[name].many], around)
+            fields[name].other_texts = texts
     for name, rule in (template.rules if template else {}).items():
         if is_given:
             _add_rule(fields.setdefault(name, FieldHistory()), rule, template.rows if template else None)
     return History(template, fields, has_rows, is_given)
 
 
-def _from_fits(fits: list[Fit], present: frozenset[Reading], surroundings: Surroundings) -> FieldHistory:
+def _from_fits(fits: list[Fit], present: frozenset[Reading], around: Mapping[Element, Surroundings]) -> FieldHistory:
     history = FieldHistory()
     best = max((fit.accuracy for fit in fits), default=0.0)
     held = [fit for fit in fits if fit.accuracy >= max(_HELD * best, 0.4) and fit.accuracy >= best - 0.1]
@@ -93,8 +99,10 @@ def _from_fits(fits: list[Fit], present: frozenset[Reading], surroundings: Surro
             history.tags.add(str(place.element.tag))
             history.near_names.update(map(words_of, outer_names(place.element)[0]))
             if place.source in ("text", "label"):
+                surroundings = around[place.element.getroottree().getroot()]
                 history.words_before.add(words_of(surroundings.words_before(place.element)))
     if held:
+        history.best_addresses = frozenset(address.keys for address in held[0].place.addresses)
         history.other_addresses = present - {address.keys for fit in held for address in fit.place.addresses}
     return history
 
@@ -108,6 +116,7 @@ def _add_rule(history: FieldHistory, rule: Rule, rows: Rule | None) -> None:
     history.rule, history.rows = rule, rows
     known = history.is_known
     history.addresses[rule_keys(rule)] = 1.0
+    history.best_addresses |= {rule_keys(rule)}
     if known:
         return
     history.was_struck = names_struck(rule.css or rule.xpath or "")

@@ -8,16 +8,17 @@ from datapro.maintenance.alignment import key_field
 from datapro.maintenance.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.maintenance.explaining import Presenter, evidence_of, shown
 from datapro.maintenance.proof import Proof, prove
-from datapro.maintenance.ranking import RUNNERS_UP, Answer, Ranking, Weights, confidences
+from datapro.maintenance.ranking import RUNNERS_UP, Answer, Ranking, Weights, confidences, rival_share
 from datapro.maintenance.results import SAFE, FieldRepair, RepairResult, Status
 from datapro.pages.page import Page
 from datapro.verification.profile import Profile
-from datapro.wrappers.wrapper import Template, describe_rule
+from datapro.wrappers.wrapper import Template
 
-SURE = 0.8  # confidence from which a new rule is applied unattended
-SURE_OF_OLD = 0.6  # and from which an old rule that leads again is kept
+SURE = 0.9  # confidence from which a new rule is applied unattended
+SURE_OF_OLD = 0.65  # and from which one is that reads a place where the old values stood
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
+_CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
 _SAME = 0.9  # share of values on which two rules agree when they are one answer
 
 
@@ -39,15 +40,16 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     rules = {name: lead.best.rule for name, lead in leads.items()}
     new = prove(Template(rows, rules | ({key: rules[key].but(required=True)} if key else {})), case.pages, case.profile)
     old = prove(case.old, case.pages, case.profile) if case.old else Proof([], {})
-    presenter = Presenter(case.pages, rows)
+    presenter = Presenter(case.pages)
     candidates = {
         name: tuple(presenter.candidate(n + 1, answer, sure[name][n]) for n, answer in enumerate(ranked[:RUNNERS_UP]))
         for name, ranked in ranking.answers.items()
     }
     fields = {}
+    reasons: tuple[str, ...]
     for name, ranked in ranking.answers.items():
         old_rule = case.old.rules.get(name) if case.old else None
-        described = describe_rule(case.old.rows, old_rule) if case.old and old_rule else None
+        described = old_rule.describe() if old_rule else None
         confidence = sure[name][0] if ranked else 0.0
         same = old.agreement(new, name) >= _SAME
         if (
@@ -64,12 +66,12 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
             confidence = max(confidence, SURE) if same else SURE
             fields[name] = FieldRepair("kept", confidence, reasons, described, described, shown(old.values(name)))
         elif name in leads and new.values(name):
-            status, reasons = _status(name, leads[name], confidence, new, same=same)
+            status, reasons = _status(name, ranked, confidence, new, same=same)
             if same and case.old and old_rule and case.old.rows == rows and old.agreement(new, name) == 1:
                 rules[name] = old_rule
             elif status == "kept":
                 status = "repaired"
-            rule = describe_rule(rows, rules[name])
+            rule = rules[name].describe()
             fields[name] = FieldRepair(status, confidence, reasons, described, rule, shown(new.values(name)), 1)
         else:
             reasons = ("Nothing on the pages is enough like it.",)
@@ -81,7 +83,9 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         for name, field in fields.items():
             if field.status in SAFE:
                 fields[name] = replace(field, status="unsure", reasons=(doubt, *field.reasons))
-    return RepairResult(_diagnosis(case, fields, missing, old), fields, candidates, Template(rows, rules), key)
+    old_rows = case.old.rows.describe() if case.old and case.old.rows else None
+    diagnosis = _diagnosis(case, fields, missing, old)
+    return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
 
 
 def _still_works(name: str, old: Proof, ranked: list[Answer], same: bool) -> bool:
@@ -99,13 +103,17 @@ def _still_works(name: str, old: Proof, ranked: list[Answer], same: bool) -> boo
     return not old.changes(name) and not (ranked[0].share > 0.5 and contradicted)
 
 
-def _status(name: str, lead: Answer, confidence: float, new: Proof, *, same: bool) -> tuple[Status, tuple[str, ...]]:
-    evidence = evidence_of(lead)
+def _status(
+    name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool
+) -> tuple[Status, tuple[str, ...]]:
+    leads = ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
+    evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
-    if confidence < (SURE_OF_OLD if same else SURE):
-        doubts.append("Another candidate comes close." if lead.share < 0.8 else "The evidence is too thin.")
+    as_before = same or any(cluster.features["old_sturdy_address"] for cluster in ranked[0].clusters)
+    if confidence < (SURE_OF_OLD if as_before else SURE):
+        doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
     if doubts:
         return "unsure", (*doubts, *notes, *evidence)

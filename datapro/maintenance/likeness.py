@@ -14,7 +14,7 @@ from datapro.patterns.prototype import Prototype
 from datapro.patterns.tokens import token_texts, token_type
 from datapro.wrappers.conversions import find_date
 from datapro.wrappers.cuts import Notation, looks_like_url
-from datapro.wrappers.sampling import spread
+from datapro.wrappers.sampling import mean, spread
 
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
 _MAX_VALUES = 80
@@ -44,6 +44,8 @@ class Likeness(NamedTuple):
     date_gap: float
     seen_before: float
     overlap: float  # of its words with the one old value that it is most like
+    grams_known: float  # how usual its runs of three characters are in the field
+    grams_typical: float  # share of the field's usual runs that it has
 
     @property
     def overall(self) -> float:
@@ -75,6 +77,7 @@ class Form(NamedTuple):
 
 
 _NO_DIGITS = dict.fromkeys(map(ord, "0123456789"))
+_ONE_DIGIT = dict.fromkeys(_NO_DIGITS, "9")
 
 
 @lru_cache(maxsize=1 << 15)
@@ -115,6 +118,32 @@ def _shape(token: str) -> str:
     return {"<PUNCT>": token, "<ALLCAPS>": "U", "<CAPS>": "A", "<LOWER>": "a"}.get(kind, "x")
 
 
+class Grams:
+    """The runs of three characters that a field's values share, such as ` v.` and `pdf`. All digits count as one."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        counts = Counter(gram for value in values for gram in _grams_of(value))
+        self._weights = {gram: math.sqrt(count / len(values)) for gram, count in counts.items()}
+        self._typical = [gram for gram, count in counts.most_common(30) if count >= max(2, 0.35 * len(values))]
+        self._inner = [gram for gram in self._typical if "\n" not in gram]
+
+    def compare(self, text: str) -> tuple[float, float]:
+        grams, weight = _grams_of(text), self._weights.get
+        known = sum([weight(gram, 0.0) for gram in grams]) / (len(grams) or 1)
+        return known, len(grams.intersection(self._typical)) / len(self._typical) if self._typical else 0.5
+
+    def typical_in(self, text: str) -> float:
+        """The share of the usual runs that stand anywhere in a text."""
+        plain = text[:600].lower().translate(_ONE_DIGIT)
+        return sum([gram in plain for gram in self._inner]) / len(self._inner) if self._inner else 0.5
+
+
+def _grams_of(text: str) -> set[str]:
+    short = text if len(text) <= _HEAD + _TAIL else text[:_HEAD] + text[-_TAIL:]
+    plain = f"\n{short.lower().translate(_ONE_DIGIT)}\n"
+    return {plain[n : n + 3] for n in range(len(plain) - 2)}
+
+
 class Expectation:
     """What is known of one field from its past values."""
 
@@ -152,6 +181,8 @@ class Expectation:
         self._inner_pairs = {pair for pair in self._typical_pairs if "^" not in pair and "$" not in pair}
         self._word_sets = [form.words for form in forms] if len(forms) < 40 else []
         self._count = len(forms)
+        self.grams = Grams(values)
+        self.sample = values
         self._code = re.compile(notation.code).search if notation.code else None
         self._likeness: dict[str, Likeness] = {}
         self._holds: dict[str, float] = {}
@@ -182,6 +213,9 @@ class Expectation:
             return find_date(text) is not None
         return bool(self._code and self._code(text))
 
+    def count_codes(self, text: str) -> int:
+        return len(set(re.findall(self.notation.code, text[:3000]))) if self.notation.code else 0
+
     def _hold(self, text: str) -> float:
         if self.notation.is_link:
             return max(0.3, self.likeness(text).words_typical) if measures_of(text).link else 0.0
@@ -196,12 +230,13 @@ class Expectation:
             if typical
         ]
         enough = min(1.0, math.exp(measures_of(text).length - self.length + self._spread))
-        return enough * (fmean(shares) if shares else 0.5) * (0.7 if self._code else 1.0)
+        return enough * mean([*shares, self.grams.typical_in(text)]) * (0.7 if self._code else 1.0)
 
     def _compare(self, text: str) -> Likeness:
         measures, form = measures_of(text), form_of(text)
         distance = max(-5.0, min(5.0, (measures.length - self.length) / self._spread)) / 5
         words = form.words
+        grams_known, grams_typical = self.grams.compare(text)
         return Likeness(
             starts=float(bool(self.prototype.starts(form.tokens[:8]))),
             ends=float(bool(self.prototype.ends(form.tokens[-8:]))),
@@ -227,6 +262,8 @@ class Expectation:
             overlap=max(
                 (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
             ),
+            grams_known=grams_known,
+            grams_typical=grams_typical,
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from datapro.maintenance.features import Cluster
+from datapro.maintenance.clusters import Cluster
 from datapro.pages.page import Page
 from datapro.pages.text import squash
 from datapro.records import cell_text, cell_values

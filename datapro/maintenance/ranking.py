@@ -7,7 +7,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from statistics import fmean
@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.maintenance.features import Cluster, Layout, compare_clusters
+from datapro.maintenance.clusters import Cluster, Layout, compare_clusters
+from datapro.maintenance.recognition import KnownItems, KnownRow, Match
 from datapro.pages.text import squash
 from datapro.wrappers.examples import agreement
 from datapro.wrappers.rules import Rule
@@ -24,7 +25,24 @@ from datapro.wrappers.rules import Rule
 RUNNERS_UP = 6
 _SAME = 0.9  # clusters that agree on this share of their values are one answer
 _UNRIVALLED = 0.98  # with this share, an answer that passes the profile need not wait for its rivals to fail
+_NO_RIVAL = 0.005  # an answer with a smaller share is not worth checking against the profile
+_FEWEST_CHECKED = 3  # values; the profile can say nothing of fewer
+_PROVEN = 6.0  # log odds for giving known items nearly their old values, and as much again for the very same
 _FLOOR = 1e-4
+_TELLING = (
+    *("has_history", "field_is_list", "field_is_link", "field_is_date", "field_digits", "field_examples"),
+    *("also_named", "seen_before", "overall", "unsound", "behind_in_likeness", "sources", "emptier", "above", "below"),
+    *(
+        "stale",
+        "cut",
+        "cut_drops",
+        "is_a_sublist",
+        "old_address_elsewhere",
+        "old_votes",
+        "also_old_best",
+        "also_main_document",
+    ),
+)
 
 Matrix = NDArray[np.float32]
 
@@ -83,6 +101,7 @@ class Answer:
     score: float
     own_share: float
     share: float  # with that of the answers that nearly agree
+    match: Match  # with the old values of the items that are met again
 
     @property
     def best(self) -> Cluster:
@@ -108,32 +127,55 @@ def rank(
     weights: Weights,
     passes: Callable[[str, Cluster], bool],
     *,
+    known: Sequence[KnownRow] = (),
     equal_fields: bool = False,
     keep: Rule | None = None,
 ) -> Ranking:
     """The best of the layouts; that with the rows to `keep` if it is nearly as good.
 
-    `passes` says whether the profile accepts a cluster as a field. With `equal_fields`, two fields may have the same values.
+    `passes` says whether the profile accepts a cluster as a field, and `known` are old rows. With `equal_fields`, two
+    fields may have the same values.
     """
-    rankings = []
+    rankings, items = [], KnownItems(known)
     for layout in layouts:
-        scorer = weights.rows if layout.rows else weights.pages
-        answers = {name: _answers(clusters, scorer) for name, clusters in layout.clusters.items()}
+        scorer, proven = weights.rows if layout.rows else weights.pages, items.proofs(layout.clusters)
+        answers = {name: _answers(found, scorer, proven=proven[name]) for name, found in layout.clusters.items()}
         rankings.append(Ranking(layout, answers))
-    best = max(rankings, key=lambda ranking: ranking.strength * (1.3 if keep and ranking.layout.rows == keep else 1))
+    best = _best_layout(rankings, keep)
     scorer = weights.rows if best.layout.rows else weights.pages
     answers = dict(best.answers)
     for name, ranked in best.answers.items():
-        if refuted := _refuted(name, ranked, passes):
+        if ranked and not ranked[0].match.proves and (refuted := _refuted(name, ranked, passes)):
             clusters = best.layout.clusters[name]
             compare_clusters([cluster for cluster in clusters if cluster.identity not in refuted])
             answers[name] = _answers(clusters, scorer, refuted)
     return Ranking(best.layout, answers if equal_fields else _assigned(answers))
 
 
+def _best_layout(rankings: Sequence[Ranking], keep: Rule | None) -> Ranking:
+    page = next((ranking for ranking in rankings if ranking.layout.rows is None), None)
+    lists = [ranking for ranking in rankings if ranking is not page]
+    if not lists:
+        return rankings[0]
+    rows = max(lists, key=lambda ranking: ranking.strength * (1.3 if keep and ranking.layout.rows == keep else 1))
+    if page is None:
+        return rows
+    # Read as one record, a list gives one of its rows. A page about one thing gives what its teasers do not.
+    listed = [
+        not {cell for cell in ranked[0].best.cells if cell}.isdisjoint(rows.answers[name][0].best.cells)
+        for name, ranked in page.answers.items()
+        if ranked and rows.answers[name] and not rows.answers[name][0].best.rule.where
+    ]
+    is_one_row = 2 * sum(listed) > len(page.answers)
+    return rows if rows.strength * (2.0 if is_one_row else 0.8) > page.strength else page
+
+
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
     """The answers that fail the profile, if one that is about as like the field as the first passes it."""
-    if not ranked or (ranked[0].share > _UNRIVALLED and passes(name, ranked[0].best)):
+    ranked = [answer for n, answer in enumerate(ranked[:RUNNERS_UP]) if n < 2 or answer.own_share > _NO_RIVAL]
+    if len(ranked) < 2 or len(ranked[0].best.cells) < _FEWEST_CHECKED:
+        return set()
+    if ranked[0].share > _UNRIVALLED and passes(name, ranked[0].best):
         return set()
     passing = [answer for answer in ranked if passes(name, answer.best)]
     if not any(answer.best.features["overall"] > ranked[0].best.features["overall"] - 0.1 for answer in passing):
@@ -141,13 +183,21 @@ def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], b
     return {answer.best.identity for answer in ranked if answer not in passing}
 
 
-def _answers(clusters: Sequence[Cluster], scorer: Scorer, refuted: Container[int] = ()) -> list[Answer]:
+def _answers(
+    clusters: Sequence[Cluster],
+    scorer: Scorer,
+    refuted: Container[int] = (),
+    proven: Mapping[Cluster, Match] | None = None,
+) -> list[Answer]:
+    proven = proven or {}
     scores = scorer.scores([cluster.features for cluster in clusters])
     groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
     for cluster, score in zip(clusters, scores, strict=True):
-        groups[cluster.identity].append(
-            (min(score, 0) - 5 if cluster.identity in refuted else score + _known_faults(cluster.features), cluster)
-        )
+        if cluster in proven:
+            score += _PROVEN * (1 + proven[cluster].exact)
+        elif proven or cluster.identity in refuted or _is_plainly_wrong(cluster):
+            score = min(score, 0) - 5
+        groups[cluster.identity].append((score, cluster))
     odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
     total = 1 + sum(odds.values())
     leading = sorted(groups, key=lambda key: -odds[key])[: 2 * RUNNERS_UP]
@@ -162,21 +212,27 @@ def _answers(clusters: Sequence[Cluster], scorer: Scorer, refuted: Container[int
             groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0]
         )
         near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= _SAME)
-        answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total))
+        match = proven.get(members[0][1], Match())
+        answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total, match))
     return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)
 
 
-def _known_faults(features: Mapping[str, float]) -> float:
-    """Log odds against what is plainly not the field, but too rare in real redesigns to be fitted."""
-    stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and not features["above"]
-    return -6.0 * features["struck"] - 6.0 * stuck
+def _is_plainly_wrong(cluster: Cluster) -> bool:
+    """What is not the field however well it fits, but too rare in real redesigns to be fitted."""
+    features = cluster.features
+    if features["field_is_date"]:
+        return False
+    if features["above"]:  # one item's name, lent to the parts of its row
+        return features["field_variety"] > 0.85 and features["less_varied"] > 0.3
+    is_stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and len(cluster.cells) > 2
+    return is_stuck or bool(features["struck"] and features["field_digits"] > 0.3)
 
 
 def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
     """The answers reordered so that no two fields lead with the same values. A field may be left with none."""
     leads = [ranked[0].best.identity for ranked in answers.values() if ranked]
     if len(set(leads)) == len(leads):
-        return answers
+        return {name: _without(ranked, set(leads), ranked[0]) if ranked else [] for name, ranked in answers.items()}
     from scipy.optimize import linear_sum_assignment
 
     identities = list(dict.fromkeys(answer.best.identity for ranked in answers.values() for answer in ranked))
@@ -189,10 +245,22 @@ def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
     taken = {identities[column] for column in chosen.values() if column < len(identities)}
     result = {}
     for name, ranked in answers.items():
-        own = identities[chosen[name]] if chosen[name] < len(identities) else None
-        free = [answer for answer in ranked if answer.best.identity == own or answer.best.identity not in taken]
-        result[name] = sorted(free, key=lambda answer: answer.best.identity != own)
+        own = next((answer for answer in ranked if identities.index(answer.best.identity) == chosen[name]), None)
+        result[name] = _without(ranked, taken, own)
     return result
+
+
+def _without(ranked: list[Answer], taken: set[int], own: Answer | None) -> list[Answer]:
+    """A field's own answer first, then those that no other field took, which share out what the taken ones had."""
+    free = [*([own] if own else []), *(answer for answer in ranked if answer.best.identity not in taken)]
+    # Had the field lost its first choice, it may be the other field that is wrong, so the rest gain little.
+    left = max(0.5, 1 - sum(answer.own_share for answer in ranked if answer not in free))
+    return [replace(one, own_share=one.own_share / left, share=min(1.0, one.share / left)) for one in free]
+
+
+def rival_share(ranked: Sequence[Answer], answer: Answer) -> float:
+    """The share of the strongest answer that does not nearly agree with this one."""
+    return max((other.share for other in ranked if other is not answer and other.share != answer.share), default=0.0)
 
 
 def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str, float]:
@@ -210,12 +278,16 @@ def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str
         "others_most": max(shares),
         "in_rows": ranking.layout.rows is not None,
         "old_place": any(cluster.features["old_sturdy_address"] for cluster in answer.clusters),
-        **{key: features[key] for key in ("has_history", "field_is_list", "also_named", "seen_before", "overall")},
-        **{key: features[key] for key in ("sources", "cut", "emptier", "above", "below", "old_address_elsewhere")},
+        "rival": rival_share(ranking.answers[name], answer),
+        "several_pages": ranking.layout.rows is None and ranking.layout.count > 2,
+        "rows_missed": 1 - features["rows_amount"] if ranking.layout.rows else 0.0,
+        **{key: features[key] for key in _TELLING},
     }
 
 
 def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
     """For each of a field's answers, the probability that it is right."""
     rows = [confidence_features(ranking, name, answer) for answer in ranking.answers[name]]
-    return [1 / (1 + math.exp(-score)) for score in weights.confidence.scores(rows)]
+    fitted = [1 / (1 + math.exp(-score)) for score in weights.confidence.scores(rows)]
+    pairs = zip(ranking.answers[name], fitted, strict=True)
+    return [max(chance, 0.99 * answer.share * answer.match.proves) for answer, chance in pairs]

@@ -20,7 +20,7 @@ from datapro.wrappers.induction import chain
 from datapro.wrappers.rules import suggest
 from datapro.wrappers.running import is_blank
 from datapro.wrappers.views import forgetting
-from datapro.wrappers.wrapper import Template, Wrapper, describe_rule
+from datapro.wrappers.wrapper import Template, Wrapper
 
 _USUALLY_FILLED = 0.9  # a page that lacks a field which is filled this often is of another design
 
@@ -101,14 +101,17 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
         old_rule = wrapper.describe(name) if wrapper and name in wrapper.fields else None
         return FieldRepair("not found", 0.0, (f"Not searched for: {diagnosis.reason}",), old_rule)
 
-    return RepairResult(diagnosis, {name: field(name) for name in names}, dict.fromkeys(names, ()))
+    old_rows = wrapper.describe_rows() if wrapper else None
+    return RepairResult(diagnosis, {name: field(name) for name in names}, dict.fromkeys(names, ()), old_rows)
 
 
 def _repair_once(profile: Profile, pages: Sequence[Page], examples: Examples, history: History) -> RepairResult:
     search = Search.of(profile, examples, history)
     weights = ranking.fitted_weights()
     layouts, check = search.layouts(pages), partial(passes, profile)
-    ranked = ranking.rank(layouts, weights, check, equal_fields=search.has_equal_fields, keep=history.given_rows)
+    ranked = ranking.rank(
+        layouts, weights, check, known=search.known_rows, equal_fields=search.has_equal_fields, keep=history.given_rows
+    )
     return judge(Case(profile, pages, history.template, history.is_given), ranked, weights)
 
 
@@ -176,10 +179,10 @@ def _merged(first: RepairResult, second: RepairResult, broken: int, pages: int) 
             continue
         rules[name] = chain(old.rules[name], new.rules[name])
         reasons = ("The old rule is kept, and a fallback reads the new design.", *field.reasons)
-        fields[name] = replace(field, new_rule=describe_rule(old.rows, rules[name]), reasons=reasons)
+        fields[name] = replace(field, new_rule=rules[name].describe(), reasons=reasons)
         chained = [(one, chain(old.rules[name], one._rule)) for one in second.candidates[name]]
-        candidates[name] = tuple(replace(one, _rule=rule, rule=describe_rule(old.rows, rule)) for one, rule in chained)
-    return RepairResult(diagnosis, fields, candidates, Template(old.rows, rules), first._key)
+        candidates[name] = tuple(replace(one, _rule=rule, rule=rule.describe()) for one, rule in chained)
+    return RepairResult(diagnosis, fields, candidates, first.old_rows, Template(old.rows, rules), first._key)
 
 
 def _with_unprofiled(result: RepairResult, wrapper: Wrapper) -> RepairResult:

@@ -60,6 +60,7 @@ class RepairResult:
     diagnosis: Diagnosis
     fields: Mapping[str, FieldRepair]
     candidates: Mapping[str, tuple[Candidate, ...]]
+    old_rows: str | None = None  # the old rule for a page's rows, in words
     _proposed: Template = dataclasses.field(default_factory=lambda: Template(None, {}), repr=False)
     _key: str | None = dataclasses.field(default=None, repr=False)  # rows without this field are not records
     _other: tuple[Template, ...] = dataclasses.field(default=(), repr=False)  # an old design that is still in use
@@ -71,6 +72,11 @@ class RepairResult:
     @cached_property
     def proposal(self) -> Wrapper:
         return self._wrapper_of([name for name, field in self.fields.items() if field.status != "not found"])
+
+    @property
+    def new_rows(self) -> str | None:
+        """The rule for the rows in which the new rules act, in words. None when each page is one record."""
+        return self.proposal.describe_rows()
 
     @property
     def complete(self) -> bool:
@@ -112,6 +118,7 @@ class RepairResult:
                 "diagnosis": {"kind": self.diagnosis.kind, "reason": self.diagnosis.reason},
                 "fields": {name: _plain(dataclasses.asdict(field)) for name, field in self.fields.items()},
                 "candidates": {name: list(map(candidate, ranked)) for name, ranked in self.candidates.items()},
+                "old_rows": self.old_rows,
                 "proposed": self._proposed.to_dict(),
                 "key": self._key,
                 "other_designs": [template.to_dict() for template in self._other],
@@ -127,6 +134,9 @@ class RepairResult:
 
     def __str__(self) -> str:
         lines = [f"{self.diagnosis.kind}: {self.diagnosis.reason}"]
+        if self.new_rows:
+            were = f" (they were {self.old_rows})" if self.old_rows not in (None, self.new_rows) else ""
+            lines.append(f"Rows are {self.new_rows}{were}")
         for name, field in self.fields.items():
             lines.append(f"{name}: {field.status}" + (f" ({field.confidence:.0%})" if field.new_rule else ""))
             if field.old_rule and field.status != "kept":
@@ -156,6 +166,7 @@ def _read_result(body: Mapping[str, Any]) -> RepairResult:
         Diagnosis(body["diagnosis"]["kind"], body["diagnosis"]["reason"]),
         {name: _read_field(field) for name, field in body["fields"].items()},
         {name: tuple(map(_read_candidate, ranked)) for name, ranked in body["candidates"].items()},
+        body["old_rows"],
         _read_template(body["proposed"]),
         body["key"],
         tuple(map(_read_template, body["other_designs"])),

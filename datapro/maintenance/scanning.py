@@ -5,29 +5,31 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from statistics import fmean
 from typing import Any
 
-from datapro.maintenance.history import FieldHistory, History, rule_keys
+from datapro.maintenance.history import FieldHistory, rule_keys
 from datapro.maintenance.likeness import Expectation
 from datapro.pages.text import squash
 from datapro.patterns.tokens import tokenize
 from datapro.records import cell_values
-from datapro.wrappers.cuts import apply, around
+from datapro.wrappers.cuts import apply, around, beside_codes
 from datapro.wrappers.fitting import cut_cost
 from datapro.wrappers.outline import Reading
-from datapro.wrappers.places import Address, Place, Unit, element_names
+from datapro.wrappers.places import Address, Place, element_names
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.running import find_rows, first_element, read_column
-from datapro.wrappers.sampling import spread
-from datapro.wrappers.views import PageView, RowSet, RowView, View
+from datapro.wrappers.running import first_element, read_column
+from datapro.wrappers.sampling import mean, spread
+from datapro.wrappers.views import RowView, View
 from datapro.wrappers.vocabulary import name_fit, name_overlap
 
-SAMPLED_ROWS = 20
-_ROW_SETS = 4  # kinds of row that are scanned in full
 _PLACES = 32  # for each field, tried with every cut
+_ROW_PLACES = 20  # a row has fewer than a page
+_BESIDE = 7  # of them outside the rows
+_NAMED = 5  # the best named of them are also offered whole, however unlike the old values that is
 _CUTS = 4  # kept for each place
 _CLUSTERS = 45  # for each field and view, handed to the ranker
+_ROW_CLUSTERS = 30
+_OUTSIDE = ((("where", "above"),), (("where", "below"),))
 _SOURCE_PRIOR = {"ld": 0.5, "meta": 0.35, "label": 0.1, "text": 0.1}
 
 
@@ -43,47 +45,7 @@ class Found:
     given: Rule | None = None  # the user's own rule, when that is what gave these values
 
 
-def row_views(whole: PageView, expected: Sequence[Expectation], history: History) -> list[RowView]:
-    """The kinds of row that seem to hold most of the fields, and the old kind if the pages still have it."""
-
-    def worth(unit: Unit) -> float:
-        text, others = whole.summary(unit)
-        parts = [text, *others[:30]] if isinstance(unit.node, dict) else [text]
-        shares = (
-            max(map(field.holds, others[:6] if field.notation.is_link and len(parts) == 1 else parts), default=0.0)
-            for field in expected
-        )
-        return sum(shares) / len(expected)
-
-    def promise(rows: RowSet, sample: int) -> float:
-        shares = [worth(unit) for unit in spread(rows.units, sample)]
-        return fmean(shares) ** 2 * math.log(1 + len(rows.units)) ** 0.7 - 0.004 * rows.cost
-
-    fewest = 1 if history.has_rows else 2
-    screened = sorted(whole.row_sets(fewest=fewest), key=lambda rows: -promise(rows, 3))[:40]
-    chosen: list[RowSet] = []
-    seen = set()
-    for rows in sorted(screened, key=lambda rows: -promise(rows, 12)):
-        # A row and the wrapper around it are the same rows.
-        key = (len(rows.units), *(whole.summary(unit)[0] for unit in spread(rows.units, 3)))
-        rivals = sum(_same_kind(rows, other) for other in chosen)
-        if key not in seen and rivals < 2 and len(chosen) < _ROW_SETS:
-            seen.add(key)
-            chosen.append(rows)
-    if history.template and (rule := history.template.rows):
-        units = [Unit(page, node) for page in whole.pages for node in find_rows(rule, page)]
-        if units:
-            old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
-            chosen = [old, *(rows for rows in chosen if [u.node for u in rows.units] != [u.node for u in units])]
-    return [RowView(whole, rows, spread(rows.units, SAMPLED_ROWS)) for rows in chosen]
-
-
-def _same_kind(one: RowSet, other: RowSet) -> bool:
-    nodes = {id(unit.node) for unit in other.units}
-    return 2 * sum(id(unit.node) in nodes for unit in one.units) > len(one.units)
-
-
-def scan(view: View, field: Expectation, past: FieldHistory) -> list[Found]:
+def scan(view: View, field: Expectation, past: FieldHistory, siblings: Sequence[Expectation]) -> list[Found]:
     """The most promising clusters for one field in one view."""
     places = list(view.places(many=field.many))
     if isinstance(view, RowView):
@@ -96,14 +58,21 @@ def scan(view: View, field: Expectation, past: FieldHistory) -> list[Found]:
         for place in sorted(beside, key=lambda place: place.addresses[0].cost):
             distinct.setdefault((place.keys["where"], *(tuple(texts[:2]) for texts in place.cells)), place)
         places += distinct.values()
-    rate = _Rater(field, past)
+    rate = _Rater(field, past, in_rows=view.rows is not None)
     rated = sorted(((*rate(place), place) for place in places), key=lambda entry: -entry[0] - entry[1])
-    found = [
-        cluster
-        for context, _, place in rated[:_PLACES]
-        for cluster in sorted(_cut_up(place, view, field, past, context), key=lambda c: -c.promise)[:_CUTS]
-    ]
-    return [*sorted(found, key=lambda cluster: -cluster.promise)[:_CLUSTERS], *_given(view, past)]
+    outside = [entry for entry in rated[: 8 * _PLACES] if entry[2].addresses[0].keys[:1] in _OUTSIDE]
+    crowding = {entry[2] for entry in outside[_BESIDE:]}
+    codes = [other.notation.code for other in siblings if other.notation.code and other.length > 1.6]
+    most_places, most_clusters = (_ROW_PLACES, _ROW_CLUSTERS) if view.rows else (_PLACES, _CLUSTERS)
+    best = [(context, place) for context, _, place in rated if place not in crowding][:most_places]
+    named = {place for _, place in sorted(best, key=lambda pair: -pair[0])[:_NAMED]}
+    found, plainest = [], []
+    for context, place in best:
+        clusters = list(_cut_up(place, view, field, _cuts_for(place, view, field, past, codes), context))
+        found += sorted(clusters, key=lambda cluster: -cluster.promise)[:_CUTS]
+        plainest += clusters[: place in named]
+    found.sort(key=lambda cluster: -cluster.promise)
+    return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, past)]
 
 
 def _given(view: View, past: FieldHistory) -> Iterator[Found]:
@@ -111,7 +80,7 @@ def _given(view: View, past: FieldHistory) -> Iterator[Found]:
     rule = past.rule
     if rule is None or past.rows != (view.rows.rule if view.rows else None):
         return
-    read = {}
+    read: dict[int, Any] = {}
     for page in dict.fromkeys(unit.page for unit in view.units):
         rows = [unit.node for unit in (view.rows or view).units if unit.page is page]
         read.update(zip(map(id, rows), read_column(rule, rows, page), strict=True))
@@ -131,8 +100,9 @@ def _given(view: View, past: FieldHistory) -> Iterator[Found]:
 class _Rater:
     """A quick rating of places for one field: by what is around each, and by what is in it."""
 
-    def __init__(self, field: Expectation, past: FieldHistory) -> None:
+    def __init__(self, field: Expectation, past: FieldHistory, *, in_rows: bool) -> None:
         self._field = field
+        self._in_rows = in_rows
         self._past = past
         values = [value for value in dict.fromkeys(field.notation.values) if len(value) > 5]
         self._has_old_value = re.compile("|".join(re.escape(value[:40]) for value in spread(values, 4)) or "$^").search
@@ -149,6 +119,8 @@ class _Rater:
             content = sum([self._text(text, several) for text in texts]) / len(texts)
         else:
             content = self._text(texts[0], several)
+        if several and len(texts) > 1 and field.variety > 0.7 and field.rows > 2 and len(set(texts)) == 1:
+            content -= 0.4  # the template's own text
         if field.many:
             listed = count == 1 and field.items > 1.5 and texts[0].count(",") > 1 and len(texts[0]) < 60 * field.items
             content = max(0.5 * listed, content - 0.2 * abs(math.log((count + 1) / (field.items + 1))))
@@ -166,6 +138,8 @@ class _Rater:
         fit = self._field.roughly(text)
         if fit < 0.7 and len(text) < (1000 if several else 120) and self._field.has_typed_part(text):
             fit = 0.7
+        if self._in_rows and len(text) < 1000:
+            fit = 0.7 * fit + 0.5 * self._field.grams.typical_in(text)
         return fit + 0.6 * (len(text) < 4 * self._field.notation.longest + 60 and bool(self._has_old_value(text)))
 
     def _rate_names(self, names: tuple[str, ...], parent_names: tuple[str, ...]) -> float:
@@ -174,7 +148,7 @@ class _Rater:
         return rating + 0.4 * name_fit(self._field.name, parent_names).akin if parent_names else rating
 
 
-def _cut_up(place: Place, view: View, field: Expectation, past: FieldHistory, context: float) -> Iterator[Found]:
+def _cuts_for(place: Place, view: View, field: Expectation, past: FieldHistory, codes: Sequence[str]) -> list[Reading]:
     texts = spread([text for texts in place.cells for text in texts[: 8 if field.many or not view.rows else 1]], 8)
     if view.rows and place.keys.get("where") == "above":
         texts = spread(list(dict.fromkeys(text for texts in place.cells for text in texts)), 8)
@@ -182,8 +156,13 @@ def _cut_up(place: Place, view: View, field: Expectation, past: FieldHistory, co
     cuts += [cut for cut in past.cuts[:3] if cut and not any(key == "convert" for key, _ in cut)]
     if len(texts) > 2 and not field.notation.is_link and not field.notation.is_date:
         cuts += _prototype_cuts(field, texts[:4])
+        cuts += beside_codes(texts, codes) if view.rows else ()
+    return sorted(dict.fromkeys(cuts), key=cut_cost)
+
+
+def _cut_up(place: Place, view: View, field: Expectation, cuts: Sequence[Reading], context: float) -> Iterator[Found]:
     seen = set()
-    for cut in sorted(dict.fromkeys(cuts), key=cut_cost):
+    for cut in cuts:
         cells = apply(cut, place, view.units, many=field.many)
         flat = [value if isinstance(value, str) else f"{value:.12g}" for values in cells for value in values]
         if not flat or (key := tuple(flat)) in seen:
@@ -191,10 +170,12 @@ def _cut_up(place: Place, view: View, field: Expectation, past: FieldHistory, co
         seen.add(key)
         sample = spread(flat, 10)
         filled = sum(map(bool, cells)) / len(cells)
-        fit = fmean(map(field.roughly, sample[:5])) + 0.5 * (squash(sample[0]).lower() in field.known)
+        fit = mean([field.roughly(text) for text in sample[:5]]) + 0.5 * (squash(sample[0]).lower() in field.known)
         if view.rows:
-            fit = 0.5 * fit + fmean(field.likeness(text).overall for text in spread(sample, 3))
-        yield Found(place, cut, cells, sample, context + 1.3 * fit - 0.06 * cut_cost(cut) - max(0, field.fill - filled))
+            fit = 0.5 * fit + mean([field.likeness(text).overall for text in spread(sample, 3)])
+        # Some part of a text always has the length of the old values, so a close fit says less of a part.
+        price = 0.06 * cut_cost(cut) + 0.2 * any(key == "regex" for key, _ in cut)
+        yield Found(place, cut, cells, sample, context + 1.3 * fit - price - max(0, field.fill - filled))
 
 
 def _prototype_cuts(field: Expectation, texts: Sequence[str]) -> Iterator[Reading]:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from datapro.maintenance.features import Layout, read_views
+from datapro.maintenance.clusters import Layout
+from datapro.maintenance.features import read_views
 from datapro.maintenance.history import History
 from datapro.maintenance.likeness import Expectation
-from datapro.maintenance.scanning import row_views
+from datapro.maintenance.recognition import KnownRow
+from datapro.maintenance.rows import row_views
 from datapro.pages.page import Page
 from datapro.records import cell_values
 from datapro.verification.profile import Profile
@@ -25,7 +27,8 @@ class Search:
     expected: list[Expectation]
     history: History
     has_rows: bool | None
-    has_equal_fields: bool = False  # two of the fields used to hold the same values
+    has_equal_fields: bool  # two of the fields used to hold the same values
+    known_rows: Sequence[KnownRow]
 
     @classmethod
     def of(cls, profile: Profile, examples: Examples, history: History) -> "Search":
@@ -45,7 +48,10 @@ class Search:
         elif has_rows is None and len(profile.sample_rows) == 1:
             has_rows = False
         columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in expected]
-        return cls(expected, history, has_rows, len(profile.sample_rows) > 2 and len(set(columns)) < len(columns))
+        has_equal_fields = len(profile.sample_rows) > 2 and len(set(columns)) < len(columns)
+        kept = [{name: cell_values(text) for name, text in row.items()} for row in profile.sample_rows]
+        given = [record for records in examples.records for record in records]
+        return cls(expected, history, has_rows, has_equal_fields, max(given, kept, key=len))
 
     def layouts(self, pages: Sequence[Page]) -> list[Layout]:
         whole = PageView.of(spread(pages, _MAX_PAGES))

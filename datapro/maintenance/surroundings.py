@@ -1,6 +1,7 @@
 """What stands around an element: the names above it, the words before it, and the part of the page that it is in."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from datapro.pages.text import Element
@@ -11,7 +12,8 @@ from datapro.wrappers.places import element_names
 _ASIDE_TAGS = frozenset({"nav", "footer", "aside", "button", "select", "dialog"})
 _ASIDE_WORDS = words_of(
     "nav navigation navbar menu footer sidebar aside related recommended recommendations similar comment comments "
-    "breadcrumb breadcrumbs share social newsletter promo banner advert cookie modal carousel popular trending pagination"
+    "breadcrumb breadcrumbs share social newsletter promo banner advert cookie modal carousel popular "
+    "trending pagination"
 )
 _STRUCK_TAGS = frozenset({"s", "del", "strike"})
 _STRUCK_WORDS = words_of("was old previous strike strikethrough struck crossed rrp msrp compare")
@@ -36,6 +38,21 @@ class Surroundings:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         self._regions: dict[Element, Region] = {}
+
+    @cached_property
+    def title(self) -> str:
+        """The page's title and first heading, squashed and in lower case."""
+        found = (next(self._outline.page._root.iter(tag), None) for tag in ("title", "h1"))
+        return "\n".join(self._outline.squashed(element) for element in found if element is not None).lower()
+
+    @cached_property
+    def site_names(self) -> list[str]:
+        """What the site calls itself, as `letters_of` gives it."""
+        page = self._outline.page
+        metas = (meta for meta in page._root.iter("meta") if meta.get("property") == "og:site_name")
+        host = re.match(r"\w+://(?:www\.)?([\w-]+)", page.url or "")
+        names = [*(meta.get("content", "") for meta in metas), host[1] if host else ""]
+        return [letters for name in names if len(letters := letters_of(name)) > 3]
 
     def region(self, element: Element) -> Region:
         chain, region = [], Region()
@@ -89,6 +106,10 @@ def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:
             break
         (near if height < _NEAR else far).extend(element_names(ancestor))
     return tuple(near), tuple(far)
+
+
+def letters_of(text: str) -> str:
+    return re.sub(r"\W+", "", text[:200].lower())
 
 
 def names_struck(name: str) -> bool:

@@ -1,18 +1,23 @@
 """Places outside a list's rows: the heading above each, and what runs on below it until the next."""
 
+import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice, pairwise
 
-from datapro.wrappers.hooks import PLAIN
-from datapro.wrappers.outline import OWN_TEXT, TEXT, Reading
+from datapro.pages.text import Element
+from datapro.wrappers.hooks import NAMED, PLAIN
+from datapro.wrappers.outline import LINES, OWN_TEXT, TEXT, Reading, Selector
 from datapro.wrappers.places import Address, ElementPlaces, Place, Unit, element_names
 from datapro.wrappers.running import end_of_run
 from datapro.wrappers.sampling import spread
 
 _READINGS: tuple[Reading, ...] = (TEXT, OWN_TEXT, *((("attr", name),) for name in ("href", "src", "datetime")))
+_LINES: tuple[Reading, ...] = tuple((*LINES, ("index", index)) for index in range(4))
 _NO_VALUES = frozenset({"html", "head", "body", "meta", "link", "script", "style", "option", "br", "input"})
+_LABEL = re.compile(r"([^\W\d]+(?: [^\W\d]+){0,3}) ?: ?(?!/)(\S.*)")
 _MAX_HEADING = 200  # characters
 _LOOKED_AT = 4  # matches on one side of a row, since a cut may reject the nearest
 _MAX_LIST = 400
@@ -34,11 +39,11 @@ class Beside:
 
         def accepts(text: str) -> bool:
             if text not in verdicts:
-                verdicts[text] = wanted(text)
+                verdicts[text] = wanted(text) or (": " in text[:40] and wanted(text.partition(": ")[2]))
             return verdicts[text]
 
         for group, reading, texts in self._outside:
-            if any(map(accepts, texts)):
+            if not (many and reading in _LINES) and any(map(accepts, texts)):
                 if (group, reading, many) not in self._places:
                     self._places[group, reading, many] = list(self._read(group, reading, many=many))
                 yield from self._places[group, reading, many]
@@ -68,7 +73,8 @@ class Beside:
             if all(elements[member] in inside for member in members[:8]):
                 continue
             some = [readings[member] for member in spread(members, 4)]
-            for reading in _READINGS:
+            # Lines are worth reading where each row has its own.
+            for reading in _READINGS + _LINES * (2 * len(members) > len(self._rows)):
                 if texts := [read[reading] for read in some if reading in read]:
                     found.append((group, reading, texts))
         return found
@@ -107,16 +113,30 @@ class Beside:
             firsts = [found[0] for found in cells if found]
             if 2 * len(firsts) <= len(cells):
                 continue
-            if where == "above":
-                if many or len(readings[firsts[0]][reading]) > _MAX_HEADING or self._lags(cells):
-                    continue
+            if where == "above" and (
+                many or reading in _LINES or len(readings[firsts[0]][reading]) > _MAX_HEADING or self._lags(cells)
+            ):
+                continue
             addresses = [
                 Address(one.cost + PLAIN - 1, (("where", where), ("css", one.css), *reading), one.name)
                 for one in selectors[:3]
             ]
             texts = [[readings[member][reading] for member in found] for found in cells]
-            source = "text" if reading in (TEXT, OWN_TEXT) else "attribute"
+            source = "text" if reading in (TEXT, OWN_TEXT, *_LINES) else "attribute"
             element = self._whole.groups.elements[firsts[0]]
-            yield Place(
-                source, addresses, texts, element_names(element), element, matches=len(members) / len(self._rows)
-            )
+            matches = len(members) / len(self._rows)
+            yield Place(source, addresses, texts, element_names(element), element, matches=matches, positions=cells)
+            if where == "below" and reading in (TEXT, *_LINES) and not many:
+                yield from _labelled(selectors[0], texts, element, by_line=bool(reading))
+
+
+def _labelled(selector: Selector, cells: list[list[str]], element: Element, *, by_line: bool) -> Iterator[Place]:
+    """What follows the label with which most rows' texts begin."""
+    labels = Counter(found[1] for texts in cells if texts and (found := _LABEL.match(texts[0])))
+    for label, count in labels.most_common(1):
+        values = [
+            [found[2] for text in texts if (found := _LABEL.match(text)) and found[1] == label] for texts in cells
+        ]
+        if 2 * count > len(cells):
+            keys = (("where", "below"), ("css", selector.css), *LINES * by_line, ("regex", f"^{label} ?: ?(.+)"))
+            yield Place("label", [Address(NAMED + 0.3 * selector.cost, keys, label)], values, (label,), element)

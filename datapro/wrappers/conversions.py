@@ -23,8 +23,8 @@ _ENGLISH = [names.split()[0] for names in _MONTH_NAMES]
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in (*names.lower().split(), names[:3].lower())}
 _DATE = re.compile(
     r"""(?<!\d)(?:
-      (?P<y1>\d{4})(?P<s1>[-/.])(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)
-    | (?P<a>\d\d?)(?P<s2>[-/.])(?P<b>\d\d?)(?P=s2)(?P<y2>\d{4}|\d\d)
+      (?P<y1>[12]\d{3})(?P<s1>[-/.])(?P<m1>\d\d?)(?P=s1)(?P<d1>\d\d?)
+    | (?P<a>\d\d?)(?P<s2>[-/.])(?P<b>\d\d?)(?P=s2)(?P<y2>(?:1[89]|2[01])\d\d|\d\d)
     | (?P<d3>\d\d?)(?:st|nd|rd|th|\.)?[ -](?:de\ |of\ )?(?P<m3>[^\W\d]{3,10})\.?,?[ -](?:de\ )?(?P<y3>\d{4})
     | \b(?P<m4>[^\W\d]{3,10})\.?[ -](?P<d4>\d\d?)(?:st|nd|rd|th)?(?:,\ ?|[ -])(?P<y4>\d{4})
     )(?!\d)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cached_property, lru_cache
-from os.path import commonprefix
 from typing import Any
 
 from datapro.wrappers.conversions import find_date, write_date
@@ -13,6 +12,7 @@ from datapro.wrappers.outline import Reading
 from datapro.wrappers.places import Place, Unit
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import refine
+from datapro.wrappers.sampling import shared_start
 
 WHOLE: Reading = ()
 
@@ -26,6 +26,8 @@ _RUN = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_]+|.")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y.%m.%d")
 _WORDY_DAYS = ("%B %d, %Y", "%b %d, %Y", "%b. %d, %Y", "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%b-%d-%Y", "%B %d %Y")
 _TIMES = ("", "T%H:%M:%S", " %H:%M:%S", " %H:%M", "T%H:%M")
+_BYLINE = re.compile(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]")
+_NUMERIC_DATE = r"\d\d?/\d\d?/\d{2,4}"
 _MAX_CODE = 40  # characters in a value whose shape is spelt out as a regular expression
 
 
@@ -48,6 +50,8 @@ def apply(cut: Reading, place: Place, units: Sequence[Unit], *, many: bool) -> l
     if not cut:
         return place.cells if many else [texts[:1] for texts in place.cells]
     rule = rule_of(cut)
+    if rule.regex and place.source == "label" and "regex" in place.keys:  # a rule has room for one
+        return [[] for _ in units]
     pairs = zip(place.cells, units, strict=True)
     cells = [refine(rule, texts, unit.page._base) if texts else [] for texts, unit in pairs]
     if rule.join is not None:
@@ -199,6 +203,9 @@ def _labelled(texts: Sequence[str]) -> Iterator[str]:
     """What follows each label that most of the texts hold, up to the next label."""
     found = [_INLINE_LABEL.findall(text[:600]) for text in texts]
     counts = Counter(label for labels in found for label in dict.fromkeys(labels))
+    # The first of a label's two words may be the end of the value before it.
+    found = [[label if 2 * counts[label] > len(texts) else label.split()[-1] for label in labels] for labels in found]
+    counts = Counter(label for labels in found for label in dict.fromkeys(labels))
     shared = [label for label, count in counts.items() if 2 * count > len(texts)][:6]
     for label, following in zip(shared, [*shared[1:], None], strict=False):
         if following is None and len(shared) == 1 and not any(";" in text for text in texts):
@@ -236,22 +243,32 @@ def _parts(texts: Sequence[str]) -> Iterator[str]:
         yield r"^(?:[^\W\d]+ )?\d\d?[.):]? ?(.+)"
     if len(set(texts)) > 1:
         words = [text.split(" ") for text in texts]
-        if (head := commonprefix(words)) and len(head) < min(map(len, words)) and len(head) <= 8:  # type: ignore[type-var, unused-ignore]
+        if (head := words[0][: shared_start(words)]) and len(head) < min(map(len, words)) and len(head) <= 8:
             yield rf"^{escape(' '.join(head))} (.+)"
-        tail = commonprefix([part[::-1] for part in words])[::-1]  # type: ignore[type-var, unused-ignore]
+        tail = words[0][len(words[0]) - shared_start([part[::-1] for part in words]) :]
         if tail and len(tail) < min(map(len, words)) and len(tail) <= 8:
             yield rf"^(.+) {escape(' '.join(tail))}$"
-    elif lead := re.match(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]", texts[0]):
-        if texts[0].count(" ") < 8:
-            yield rf"^{lead[1]} (.+)"
+    elif texts[0].count(" ") < 8 and (lead := _BYLINE.match(texts[0])):
+        yield rf"^{lead[1]} (.+)"
+
+
+def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[Reading]:
+    """Cuts that leave what stands before, or after, another field's code or a date."""
+    for code in (*codes, _NUMERIC_DATE):
+        matches = [match for text in texts if (match := re.search(code, text[:600]))]
+        if 2 * len(matches) > len(texts):
+            if 2 * sum(match.start() > 4 for match in matches) > len(texts):
+                yield (("regex", rf"^(.+?)[ ,;:(–—-]*(?:(?:Nos?\. ?|#)?{code}|$)"),)
+            if 2 * sum(match.end() + 4 < len(match.string) for match in matches) > len(texts):
+                yield (("regex", rf"{code}[ ,;:.)–—-]*(.+)"),)
 
 
 def around(pairs: Sequence[tuple[str, int, int]]) -> Iterator[Reading]:
     """Cuts that take known spans out of their texts, by the tokens that stand next to all of them."""
     lefts = [text[:start] for text, start, _ in pairs]
     rights = [text[end:] for text, _, end in pairs]
-    left = commonprefix([side[::-1] for side in lefts])[::-1]
-    right = commonprefix(rights)
+    left = lefts[0][len(lefts[0]) - shared_start([side[::-1] for side in lefts]) :]
+    right = rights[0][: shared_start(rights)]
     # The nearest words only, and no digits: further away, and in numbers, the text belongs to the example.
     nearest = re.search(r"(?:(?<!\w)[^\W\d]+)?[^\w]*$", left[-30:])
     following = re.match(r"\s*[^\w\s]+\s?|\s*[^\W\d]+(?!\w)|\s|", right[:30])

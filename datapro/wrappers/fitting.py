@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from datapro.pages.text import squash
+from datapro.pages.text import lines_of, squash
 from datapro.wrappers.conversions import find_date
-from datapro.wrappers.cuts import Notation, apply, around
+from datapro.wrappers.cuts import Notation, apply, around, rule_of
 from datapro.wrappers.examples import Example, agreement, comparable
 from datapro.wrappers.outline import Reading
 from datapro.wrappers.places import Place
 from datapro.wrappers.rules import Rule
+from datapro.wrappers.running import refine
 from datapro.wrappers.sampling import spread
 from datapro.wrappers.views import RowView, View
 from datapro.wrappers.vocabulary import name_fit
@@ -19,6 +20,10 @@ _COST_WEIGHT = 0.01  # a brittle rule wins only by being right on a few more exa
 _SURROUNDING = 600  # characters that may stand around a value in the text from which it is cut
 _MAX_PLACES = 40  # that hold the value and are tried with every cut
 _BLANK_WEIGHT = 0.5  # an example's blank may only mean that nobody filled it in
+# JSON-LD that a publishing system writes about any page, beside that of the thing which the page is about.
+_ABOUT_THE_PAGE = frozenset(
+    {"WebPage", "WebSite", "Article", "FAQPage", "BreadcrumbList", "ImageObject", "Organization"}
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,10 @@ def make_rule(field: str, place: Place, cut: Reading, *, many: bool) -> Rule:
     keys = dict(place.address_for(field).keys) | dict(cut)
     if "join" in keys:
         keys.pop("index", None)
+    elif cut and keys.get("index") and place.element is not None:
+        # An index counts the values that are left after the cut, and the cut may drop the lines before this one.
+        earlier = lines_of(place.element)[: int(str(keys["index"]))]
+        keys["index"] = len(refine(rule_of(cut), earlier, "")) or None
     return Rule(**keys, many=many)  # type: ignore[arg-type]
 
 
@@ -101,8 +110,8 @@ def _any_value_test(notation: Notation) -> Callable[[str], bool]:
     return lambda text: len(text) < notation.longest + _SURROUNDING and any(value in text for value in values)
 
 
-def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]], bool]:
-    """A quick test of whether some texts may hold a cell's values."""
+def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]], float]:
+    """A quick test of whether some texts may hold a cell's values: of a list, the share that they seem to hold."""
     limit = 2 * sum(map(len, values)) + _SURROUNDING
     needles = [squash(value).lower() for value in spread(values, 3)]
     if notation.is_link:
@@ -113,12 +122,12 @@ def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]],
     digits = re.sub(r"\D", "", values[0].partition(".")[0]) if notation.is_number else ""
     shortest = 1 if date or digits else min(map(len, needles))
 
-    def test(texts: list[str]) -> bool:
+    def test(texts: list[str]) -> float:
         if not shortest <= sum(map(len, texts)) <= limit:
             return False
         text = squash("".join(texts)).lower()
-        if any(needle in text for needle in needles):
-            return True
+        if held := sum(needle in text for needle in needles):
+            return held / len(needles) if notation.many else 1.0
         if date:
             return f"{date[0].year % 100:02}" in text and find_date(" ".join(texts)) is not None
         return bool(digits) and len(text) < 60 and digits in re.sub(r"[,.']", "", text)
@@ -133,6 +142,9 @@ def _best_cut(
     weights = [0.0 if values is None else 1.0 if values else _BLANK_WEIGHT for values in wanted]
     names = name_fit(field, (*place.names, place.element.tag if place.element is not None else ""))  # type: ignore[arg-type]
     base_cost = place.address_for(field).cost - 1.5 * names.akin_exact - names.covered
+    # What follows a heading ends at the first block, and the next page's list may come in several.
+    base_cost += 1.5 * (notation.many and place.source == "label")
+    base_cost += 1.0 * (place.keys.get("ld") in _ABOUT_THE_PAGE)
     best = None
     for cut in dict.fromkeys(_cuts(notation, place, wanted)):
         cells = apply(cut, place, view.units, many=notation.many)

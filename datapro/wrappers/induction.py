@@ -1,12 +1,13 @@
 """A wrapper from example records and the pages that hold them."""
 
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from datapro.pages.page import Page
-from datapro.pages.text import Element, squash
+from datapro.pages.text import Element, squash, text_of
 from datapro.wrappers.examples import Example, Examples, ExamplesUnusable, comparable, read_examples
 from datapro.wrappers.fitting import Fit, fit_field, link_tail, with_fallback
 from datapro.wrappers.outline import Outline
@@ -15,7 +16,7 @@ from datapro.wrappers.rules import Rule
 from datapro.wrappers.running import is_blank
 from datapro.wrappers.sampling import spread
 from datapro.wrappers.shortening import Shortener
-from datapro.wrappers.views import PageView, RowSet, RowView, View
+from datapro.wrappers.views import PageView, RowSet, RowView, View, forgetting
 from datapro.wrappers.wrapper import Template, Wrapper
 
 _MAX_PAGES = 8  # learned from; more only repeat what these show
@@ -38,23 +39,41 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
     """Learn a wrapper from pages and some of the records on each.
 
     The records may cover only some rows of a page, and a few may hold a mistake. Pages of a second design get
-    fallback rules. A field whose values are on no page is an error.
+    fallback rules. A field whose values are on no page is an error. One whose values are there, but out of
+    any rule's reach, is left out with a warning.
     """
     known = read_examples(examples)
     if not known.pages:
         raise ExamplesUnusable("There are no example values. Give at least one page with one record that it holds.")
-    templates = [induce_template(known).template]
-    unread = [n for n, page in enumerate(known.pages) if not _reads(templates[0], page, known.records[n], known)]
-    if 0 < len(unread) < len(known.pages):
-        templates = _combined(templates[0], induce_template(known.only(unread)).template)
+    with forgetting(known.pages):
+        templates = [induce_template(known).template]
+        unread = [n for n, page in enumerate(known.pages) if not _reads(templates[0], page, known.records[n], known)]
+        if 0 < len(unread) < len(known.pages):
+            templates = _combined(templates[0], induce_template(known.only(unread)).template)
     wrapper = Wrapper._of(*map(Shortener(known.pages).template, templates))
-    if lost := [name for name in known.notations if name not in wrapper.fields]:
-        shown = "; ".join(f"{name!r} (such as {known.notations[name].values[0][:60]!r})" for name in lost[:5])
+    lost = [name for name in known.notations if name not in wrapper.fields]
+    if absent := [name for name in lost if not _is_shown(name, known)]:
         raise ExamplesUnusable(
-            f"The example values of {shown} are on none of their pages. "
+            f"The example values of {_with_examples(absent, known)} are on none of their pages. "
             "Copy them as the page shows them, give the pages that they came from, or leave the field out."
         )
+    if lost:
+        message = f"No rule gives the example values of {_with_examples(lost, known)}. Write one by hand."
+        if not wrapper.fields:
+            raise ExamplesUnusable(message)
+        warnings.warn(f"{message} The wrapper has the other fields.", stacklevel=2)
     return wrapper
+
+
+def _is_shown(name: str, known: Examples) -> bool:
+    """Whether one of a field's first values stands anywhere on the pages, in their text or their source."""
+    needles = [squash(value) for value in known.notations[name].values[:5]]
+    texts = (squash(text) for page in known.pages for text in (text_of(page._root), page.text))
+    return any(needle in text for text in texts for needle in needles)
+
+
+def _with_examples(names: list[str], known: Examples) -> str:
+    return "; ".join(f"{name!r} (such as {known.notations[name].values[0][:60]!r})" for name in names[:5])
 
 
 def induce_template(examples: Examples, *, effort: int = 5) -> Induced:

@@ -72,9 +72,10 @@ def _script_documents(script: Element, page: Page) -> Iterator[Document]:
 
 def _attribute_documents(holder: Element, page: Page) -> Iterator[Document]:
     for name, text in holder.items():
-        if len(text) >= _SHORTEST_STATE and text[0] in "{[" and re.fullmatch(r"[a-z][a-z0-9_-]*", name):
-            if value := embedded(text, page, assigned=False):
-                yield Document((("css", f"[{name}]"), ("attr", name)), value, PLAIN - 0.5)
+        if len(text) < _SHORTEST_STATE or text[0] not in "{[" or not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
+            continue
+        if value := embedded(text, page, assigned=False):
+            yield Document((("css", f"[{name}]"), ("attr", name)), value, PLAIN - 0.5)
 
 
 def contents_of(value: Any) -> Contents:

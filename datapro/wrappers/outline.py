@@ -104,9 +104,9 @@ class Outline:
                     for index, line in enumerate(lines[:_MAX_LINES] if len(lines) > 1 else ()):
                         found[(*LINES, ("index", index))] = line
         for name, value in element.items():
-            if (name in _VALUE_ATTRIBUTES or _DATA_ATTRIBUTE.match(name)) and 0 < len(value) < 2000:
-                if (value := " ".join(value.split())) and value[0] not in "{[":
-                    found[(("attr", name),)] = value
+            wanted = (name in _VALUE_ATTRIBUTES or _DATA_ATTRIBUTE.match(name)) and len(value) < 2000
+            if wanted and (value := " ".join(value.split())) and value[0] not in "{[":
+                found[(("attr", name),)] = value
         return found
 
     def _mark(self, element: Element) -> str | None:

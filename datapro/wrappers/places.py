@@ -42,7 +42,7 @@ class Glance(NamedTuple):
 
     texts: list[str]
     filled: float
-    count: float  # of texts in a unit that has any
+    items: float  # of texts in a unit that has any
     names: tuple[str, ...]
     parent_names: tuple[str, ...]
 
@@ -58,6 +58,7 @@ class Place:
     element: Element | None = None  # the first one that is read
     outer_names: tuple[str, ...] = ()  # the keys above a JSON value
     matches: float = 1.0  # values in each unit, of which a rule for one value takes the first
+    positions: list[list[int]] | None = None  # of each text in the page, for places beside the rows
     _glance: "Glance | None" = None
 
     @property
@@ -197,7 +198,8 @@ def label_places(units: Sequence[Unit], *, many: bool) -> Iterator[Place]:
                     holder = elements[0] if elements else element
                     found[key, reading] = Place("label", [address], [[] for _ in units], (label,), holder)
                 found[key, reading].cells[number] = texts
-    return (place for place in found.values() if 4 * sum(map(bool, place.cells)) > len(units))
+    fewest = max(len(units) // 4 + 1, 2 if len(units) > 2 else 1)
+    return (place for place in found.values() if sum(map(bool, place.cells)) >= fewest)
 
 
 def _labelled_readings(
@@ -214,7 +216,7 @@ def _labelled_readings(
 
 
 def _labels(scope: Element) -> Iterator[tuple[str, float, Element, bool, str]]:
-    """Each text that may be a label: its words, the cost of resting on it, where it is, and the text after its colon."""
+    """Each text that may be a label: its words, the cost of resting on it, where it is, and what follows its colon."""
     for element in scope.iter():
         for text, in_tail in ((element.text, False), (element.tail, True)):
             if not text or text.isspace() or (element is scope if in_tail else element.tag in UNREAD):
@@ -232,9 +234,14 @@ def _labels(scope: Element) -> Iterator[tuple[str, float, Element, bool, str]]:
                     yield label, NAMED, element, False, ""
                 elif element.tag in _LABEL_TAGS:
                     yield label, PLAIN, element, False, ""
-                elif element.tag not in ("a", "li", "option", "button") and element.getprevious() is None:
-                    if element.getnext() is not None or element.tag not in BLOCKS:
-                        yield label, STYLED, element, False, ""
+                elif _leads_its_parent(element):
+                    yield label, STYLED, element, False, ""
+
+
+def _leads_its_parent(element: Element) -> bool:
+    if element.tag in ("a", "li", "option", "button") or element.getprevious() is not None:
+        return False
+    return element.getnext() is not None or element.tag not in BLOCKS
 
 
 def column_places(units: Sequence[Unit], *, many: bool) -> Iterator[Place]:

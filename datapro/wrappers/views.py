@@ -1,5 +1,6 @@
 """Views of some pages: each page as one record, or as rows. A view knows its units and the places in them."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -161,12 +162,19 @@ View = PageView | RowView
 
 @contextmanager
 def forgetting(pages: Sequence[Page]) -> Iterator[None]:
-    """Drop what was worked out about the pages afterwards. It is many times their size, and callers keep pages."""
+    """Drop what was worked out about the pages afterwards. It is many times their size, and callers keep pages.
+
+    Until then the cycle collector rests: all of it stays alive, and walking it over and over takes a third of the time.
+    """
+    collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
         for page in pages:
             page._memo.clear()
+        if collecting:
+            gc.enable()
 
 
 def _merged(places: list[Place]) -> list[Place]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
-from os.path import commonprefix
 from typing import NamedTuple
 
 from datapro.wrappers.hooks import words_of
+from datapro.wrappers.sampling import shared_start
 
 # The terms of schema.org, Open Graph and HTML, each with the everyday words for the same thing.
 _THESAURUS = (
@@ -89,5 +89,5 @@ def _spelling_likeness(word: str, other: str) -> float:
         return 0.7
     if word[:3] != other[:3]:
         return 0.0
-    shared = len(commonprefix([word, other]))
+    shared = shared_start([word, other])
     return 0.6 if shared >= 5 or (shared >= 3 and shared == len(other)) else 0.0

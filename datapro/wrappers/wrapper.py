@@ -75,11 +75,14 @@ class Wrapper:
         """One field's rule on one line, for people."""
         if field not in self.fields:
             raise RuleInvalid(f"This wrapper has no field {field!r}. {suggest(field, self.fields)}")
-        return "; else ".join(
-            describe_rule(template.rows, template.rules[field])
-            for template in self._templates
-            if field in template.rules
-        )
+        rules = (template.rules[field] for template in self._templates if field in template.rules)
+        return "; else ".join(rule.describe() for rule in rules)
+
+    def describe_rows(self) -> str | None:
+        """The rule that finds the rows, on one line. None when each page is one record."""
+        if not any(template.rows for template in self._templates):
+            return None
+        return "; else ".join(t.rows.describe() if t.rows else "the whole page" for t in self._templates)
 
     def to_dict(self) -> dict[str, Any]:
         body: dict[str, Any] = {}
@@ -118,11 +121,8 @@ class Wrapper:
         return f"<Wrapper of {', '.join(self.fields) or 'no fields'}>"
 
     def __str__(self) -> str:
-        return "\n".join(f"{name}: {self.describe(name)}" for name in self.fields) or "(no rules)"
-
-
-def describe_rule(rows: Rule | None, rule: Rule) -> str:
-    return f"{rule.describe()} (rows: {rows.describe()})" if rows else rule.describe()
+        lines = [f"Rows are {rows}"] if (rows := self.describe_rows()) else []
+        return "\n".join([*lines, *(f"{name}: {self.describe(name)}" for name in self.fields)]) or "(no rules)"
 
 
 def _parse(spec: object) -> tuple[Template, ...]:

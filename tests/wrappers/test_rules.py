@@ -11,7 +11,8 @@ from datapro.wrappers.conversions import to_date, to_integer, to_number
 
 DETAIL = Page(
     """<html><head><meta property="og:title" content="Green Tea">
-    <script type="application/ld+json">{"@type": "Product", "offers": {"price": 4.5}, "about": "<p>Mild &amp; fresh</p>"}
+    <script type="application/ld+json">{"@type": "Product", "offers": {"price": 4.5},
+    "about": "<p>Mild &amp; fresh</p>"}
     </script><script>window.STATE = {item: {tags: ['leaf', 'loose']}};</script></head>
     <body><h1>Green Tea <small>new</small></h1><img src="/dot.gif" data-real="../p/71.jpg">
     <p class="ref">Ref: QX-2291</p><b class="split"><i>8</i><i>,</i><sup>40</sup></b>
