@@ -89,7 +89,9 @@ ASPECTS = {
     "shape": _of_text("have the shape <{}>", "have a new shape"),
     "holds": Aspect("format_changed", CONTENT, "hold {}", follows_content=True),
     "words": _of_text("have at least {} words"),
-    "length": Aspect("format_changed", CONTENT, "have at least {} characters", follows_content=True),
+    "length": Aspect(
+        "format_changed", CONTENT, "have at least {} characters, a number counting as one", follows_content=True
+    ),
     "value": Aspect("new_values", SHAPE, "are {}", "are none of the known ones", "neither", follows_content=True),
 }
 """In the order in which they are reported: of several changes with one code, the first is the most telling."""

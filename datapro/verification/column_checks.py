@@ -140,12 +140,15 @@ def _stuck(
 
 
 def _labels_gave_way(field: FieldProfile, past: Sequence[Observation], column: Column) -> bool:
-    """Whether one label that was never seen fills a field in which every run had several."""
-    if field.kind != "category" or len(column.keys) > 1 or column.filled < _FEWEST_LABELS:
+    """Whether one label that was never seen fills a field in which most runs had several."""
+    if field.is_list or len(column.keys) > 1 or column.filled < _FEWEST_LABELS:
         return False
-    known = {option for run in past if "value" in run.tallies for option in run.tallies["value"].options}
-    is_new = known.isdisjoint(field.format.value_traits(column.commonest[0])["value"])
-    return is_new and not field.is_list and all(run.distinct > 1 for run in past)
+    value = column.commonest[0]
+    if field.kind == "category":
+        is_new = field.labels.isdisjoint(field.format.value_traits(value)["value"])
+    else:  # a few rows of labels are learned as text
+        is_new = field.kind == "text" and value not in field.sample and all(2 * r.commonest >= r.filled for r in past)
+    return is_new and 2 * sum(run.distinct > 1 for run in past) > len(past)
 
 
 def _against_sample(field: FieldProfile, reading: Reading, strictness: Strictness) -> Iterator[Finding]:
@@ -178,12 +181,15 @@ def _glued(name: str, known: list[str], reading: Reading) -> Iterator[Finding]:
         if count < 0.9 * len(reading.values) or not bare.isalpha() or is_calendar_word(bare):
             continue
         before = Counter(text.split(" ")[side] for text in known)
-        if before[word] or before.most_common(1)[0][1] >= len(known) / 2:
+        if before[word]:
             continue
         glued = [(text, n) for text, n in reading.values.items() if text.split(" ")[side] == word]
         inner = [text.split(" ")[:: 1 + 2 * side][1:3] for text, _ in glued]
         shifted = sum(any(map(before.__contains__, near)) for near in inner) >= 0.7 * len(glued)
-        if shifted or _mean_words(list(reading.values)) - _mean_words(known) >= 0.7:
+        # Where one word led before, another may lead now, as on the next page of a sorted list.
+        was_varied = before.most_common(1)[0][1] < len(known) / 2
+        is_longer = _mean_words(list(reading.values)) - _mean_words(known) >= 0.7
+        if (shifted or is_longer) if was_varied else (shifted and is_longer):
             values, rows = reading.extent(glued)
             found, rule = f"{values} {verb} with {quoted(word)}", {"word": word, "side": side}
             yield contrast("format_changed", name, found, "none did", examples=glued, rows=rows, rule=rule)

@@ -62,13 +62,24 @@ class FieldProfile:
         return pooled([run.blank for run in self.history]).share
 
     @property
-    def is_templated(self) -> bool:
-        """Whether a template gives the values their shape, as for telephone numbers, and not their content."""
+    def is_one_shape(self) -> bool:
+        """Whether nearly all values have the same punctuation and about as many tokens."""
         shapes = [run.tallies["shape"] for run in self.accepted if "shape" in run.tallies]
         options = {option for tally in shapes for option in tally.options}
         commonest = max((pooled([tally.fraction(option) for tally in shapes]).share for option in options), default=0)
-        is_even = commonest >= _ONE_SHAPE and self.prototype.token_variance <= _TEMPLATED_TOKEN_VARIANCE
-        return self.kind == "identifier" or (self.kind == "text" and is_even)
+        return commonest >= _ONE_SHAPE and self.prototype.token_variance <= _TEMPLATED_TOKEN_VARIANCE
+
+    @property
+    def is_templated(self) -> bool:
+        """Whether a template gives the values their shape, as for telephone numbers, and not their content."""
+        return self.kind == "identifier" or (self.kind == "text" and self.is_one_shape)
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The options of the "value" aspect that a category has had."""
+        return frozenset(
+            label for run in self.history if "value" in run.tallies for label in run.tallies["value"].options
+        )
 
     @cached_property
     def values(self) -> list[str]:

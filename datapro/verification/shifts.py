@@ -36,11 +36,12 @@ def find_shifts(field: FieldProfile, reading: Reading, strictness: Strictness, *
     past = field.accepted if anchor else field.history
     strictness = strictness.shared(1 / _TESTS_PER_FIELD)
     found: dict[str, Finding] = {}
+    is_remixed = _has_known_labels(field, reading)
     for aspect, now in reading.tallies.items():
         code, tallies = ASPECTS[aspect].code, [run.tallies[aspect] for run in past if aspect in run.tallies]
         if not tallies or (code in found and found[code].severity == "critical") or (anchor and code == "new_values"):
             continue
-        if aspect == "notation" and _is_midnight([now, *tallies]):
+        if (aspect == "notation" and _is_midnight([now, *tallies])) or (is_remixed and ASPECTS[aspect].follows_content):
             continue
         shifts = list(_shifts(aspect, tallies, now, strictness, settled_only=anchor))
         faults = [shift for shift in shifts if _is_fault(shift, field, tallies, strictness)]
@@ -52,6 +53,13 @@ def find_shifts(field: FieldProfile, reading: Reading, strictness: Strictness, *
             )
             found[code] = _finding(field.name, shift, "critical" if faults else "warning", tallies, reading)
     yield from found.values()
+
+
+def _has_known_labels(field: FieldProfile, reading: Reading) -> bool:
+    """Whether a category holds the labels that it had. Any change in its shape then comes from their shares."""
+    now = reading.tallies.get("value")
+    known = sum(support.rows for label, support in now.options.items() if label in field.labels) if now else 0
+    return now is not None and known >= (1 - _SETTLED) * now.whole.rows
 
 
 def _is_fault(shift: _Shift, field: FieldProfile, past: list[Tally], strictness: Strictness) -> bool:

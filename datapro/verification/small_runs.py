@@ -21,6 +21,7 @@ FEW_ROWS = 10  # with fewer, a fault in part of the rows does not show
 _LENGTH_FACTOR = 4  # titles and names differ by less than this from one item to the next
 _SIZE_FACTOR = 7  # as for a change of scale
 _SMALL_COUNT = 5  # added to both sides of a ratio, since 1 and 8 are not far apart
+_FEWEST_CODES = 5  # fewer share a shape by chance
 _REAL_LIST = 3  # items; a list of two may well be followed by a list of one
 
 # What the template decides, whichever item it shows.
@@ -96,7 +97,8 @@ def _doubted(finding: Finding) -> Finding:
 
 
 def _other_forms(field: FieldProfile, reading: Reading) -> Iterator[_Difference]:
-    for name in _FIRM_ASPECTS:
+    is_code = field.kind == "identifier" and len(field.sample) >= _FEWEST_CODES and field.is_one_shape
+    for name in (*_FIRM_ASPECTS, *["shape"] * is_code):
         past = [run.tallies[name] for run in field.history if name in run.tallies]
         known = {option for tally in past for option in tally.options}
         new = [(text, count, own[0]) for text, count, own in reading.having(name) if not known.issuperset(own)]

@@ -123,10 +123,12 @@ class Format:
         tokens = token_texts(edges)
         traits = self._symbol_traits(tuple(map(_symbol, tokens))) | _letter_traits(edges)
         traits["words"] = _steps(text.count(" ") + 1, WORD_STEPS)
-        traits["length"] = _steps(len(text), _LENGTH_STEPS)
+        has_digits = "digits" in traits["holds"]
+        # A counter gains a digit in time.
+        traits["length"] = _steps(len(_DIGITS.sub("N", text) if has_digits else text), _LENGTH_STEPS)
         traits["cut"] = ("an ellipsis",) if text.endswith(("...", "…")) else ()
         if self.kind != "identifier":
-            traits["nature"] = _nature(text) if "digits" in traits["holds"] or "/" in tokens or "." in tokens else ()
+            traits["nature"] = _nature(text) if has_digits or "/" in tokens or "." in tokens else ()
         if self.is_list:
             traits["joins"] = ("words run together",) if _JOINED_WORDS.search(edges) else ()
         if self.kind == "category":

@@ -1,8 +1,12 @@
 """Profiles and verdicts in a terminal and in a notebook."""
 
+import re
+from pathlib import Path
+
 import lxml.html
 
 import datapro
+from datapro.verification.verdicts import CODES
 from tests.verification.shop import changed, column, products, shop_profile
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">\x1b[2J'
@@ -41,6 +45,13 @@ def test_a_verdict_prints_its_summary_and_findings():
         "Failed: blank values in price (60 rows checked).",
         "  critical  price: 30 of 60 rows are blank; in the baseline, none were blank.",
     ]
+
+
+def test_the_manual_lists_every_finding_code():
+    manual = (Path(__file__).parents[2] / "docs" / "verification.md").read_text(encoding="utf-8")
+    assert re.findall(r"^\| `(\w+)` \|", manual.split("\n## Findings")[1].split("\n## ")[0], re.MULTILINE) == list(
+        CODES
+    )
 
 
 def test_scraped_text_cannot_steer_a_terminal():

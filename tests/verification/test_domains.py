@@ -100,6 +100,8 @@ def test_another_date_notation_fails(one, other):
     [
         ([f"ND {60 + n}" for n in N], [f"ND {100 + n}" for n in N]),
         ([f"2025 ND {200 + n}" for n in N], [f"2026 ND {1 + n}" for n in N]),
+        ([f"HW-{9950 + n}" for n in N], [f"HW-{10_000 + n}" for n in N]),
+        (["In stock"] * 38 + ["Only 2 left"] * 2, ["In stock"] * 2 + [f"Only {n % 5 + 1} left" for n in range(38)]),
         ([9950 + n for n in N], [10_000 + n for n in N]),
         ([1 + n for n in N], [5001 + n for n in N]),
         ([f"${900 + 2 * n}.00" for n in N], [f"${1000 + 2 * n:,}.00" for n in N]),
@@ -120,6 +122,8 @@ def test_counters_and_labels_move_with_time(before, after):
         ([f"{n + 1},250.50 €" for n in N], [f"{n + 1}.250,50 €" for n in N], "notation_changed"),
         ([f"{n + 1}.5" for n in N], [f"-{n + 1}.5" for n in N], "notation_changed"),
         ([f"{n * 37:05}" for n in N], [n * 37 for n in N], "format_changed"),
+        ([f"Oak Mug {n}" for n in N], [f"Product Oak Jar {n}" for n in N], "format_changed"),
+        (["In stock"] * 9 + ["Sold out", "Back soon", "Pre-order"], ["Buy now"] * 12, "stuck_value"),
         (["USD"] * 40, ["EUR"] * 40, "notation_changed"),
         ([f"{n % 28 + 1} March 2025" for n in N], [f"{n % 28 + 1} März 2025" for n in N], "notation_changed"),
         ([f"Чайник номер {n}" for n in N], [f"Kettle number {n}" for n in N], "format_changed"),

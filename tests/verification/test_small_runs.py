@@ -72,6 +72,11 @@ def test_a_value_that_looks_different_holds_the_run(field, value):
     assert profile.verify(rows, fields={field: {"allow": ["looks_different"]}}).ok
 
 
+def test_a_few_codes_in_a_new_shape_do_not_pass():
+    before, after = ([{"citation": f"2017{gap}ND{gap}{n}"} for n in range(271, 276)] for gap in " -")
+    assert not datapro.learn(before).verify(after).ok
+
+
 def test_what_is_proven_or_allowed_is_not_also_a_doubt():
     rows = changed(products(6, seed=1), "price", lambda row: row["price"][1:])
     assert "looks_different" not in severities(shop_profile().verify(rows))
