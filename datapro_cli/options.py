@@ -94,7 +94,7 @@ def with_reading(source: "Source", read: dict[str, str]) -> "Source":
 
 def as_places(project: "Project", given: Sequence[str]) -> list[str]:
     """Pages named on the command line, written as datapro.yaml would have them."""
-    from datapro.sources.jobs.pages import is_web_address
+    from datapro.sources.config.model import is_web_address
 
     return [place if is_web_address(place) else project.relative(Path(place)) for place in given]
 

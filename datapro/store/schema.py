@@ -101,6 +101,7 @@ wrappers = Table(
     Column("document", Document, nullable=False),
     Column("managed_fields", Document, nullable=False),
     Column("on_trial", Boolean, nullable=False),
+    Column("baseline_before", Document),
 )
 
 incidents = Table(

@@ -42,6 +42,7 @@ class WrapperVersion(Version):
     document: dict[str, Any]
     managed_fields: list[str]  # of an external source: the fields that this wrapper takes over from the scraper
     on_trial: bool  # a repair that no new run has confirmed yet
+    baseline_before: dict[str, Any] | None  # the baseline's version, and how far it had followed drift, at that time
 
     @cached_property
     def wrapper(self) -> "Wrapper":
@@ -79,7 +80,7 @@ def add_wrapper(
     managed_fields: list[str] | None = None,
     on_trial: bool = False,
 ) -> int:
-    previous = sources.state(db, source).wrapper_version
+    previous, now = sources.state(db, source).wrapper_version, baseline(db, source)
     version = _add(
         db,
         wrappers,
@@ -90,6 +91,7 @@ def add_wrapper(
         document=new.to_dict(),
         managed_fields=managed_fields or [],
         on_trial=on_trial,
+        baseline_before={"version": now.version, "followed": now.followed} if now else None,
     )
     sources.update(db, source, wrapper_version=version)
     return version
@@ -113,7 +115,10 @@ def roll_back_baseline(db: Connection, source: str) -> int:
 
 
 def roll_back_wrapper(db: Connection, current: WrapperVersion) -> None:
-    """Return to the wrapper that `current` replaced, or to none."""
+    """Return to the wrapper that `current` replaced, or to none. The baseline forgets the runs that it extracted."""
+    before, now = current.baseline_before, baseline(db, current.source)
+    if before and now and now.version == before["version"]:
+        _change(db, baselines, now, followed=before["followed"])
     end_trial(db, current)
     sources.update(db, current.source, wrapper_version=current.previous_version)
 

@@ -1,8 +1,14 @@
+from typing import TYPE_CHECKING
+
 import click
 
 from datapro_cli import options
 from datapro_cli.output import BAD_DATA, GOOD, report, say
 from datapro_cli.showing import run_json, show_run, warn_of, warn_of_inconclusive
+
+if TYPE_CHECKING:
+    from datapro.sources.project import Project
+    from datapro.verification.verdicts import Verdict
 
 
 @click.command()
@@ -35,9 +41,23 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
         warn_of_inconclusive(name)
     if not dry_run:
         warn_of(send_alerts(project, name))
-        if outcome.run.status == "fail":
-            say()
-            say(f"See the rows at fault:   datapro explain {name} --rows")
-            say(f"If the site changed:     datapro repair {name}{'' if source.has_pages else ' PAGES'}")
-            say(f"If this data is right:   datapro accept baseline {name}")
+        if outcome.verdict is not None and outcome.run.status == "fail":
+            _say_what_next(project, name, outcome.verdict)
     context.exit(BAD_DATA if outcome.run.status == "fail" else GOOD)
+
+
+def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
+    from datapro.store import versions
+
+    source = project.source(name)
+    with project.store.reading() as db:
+        current = versions.wrapper(db, name)
+    say()
+    if verdict.failed_fields:
+        say(f"See the rows at fault:   datapro explain {name} --rows")
+    if current and set(current.managed_fields) & set(verdict.failed_fields):
+        say(f"Mend your scraper with:  datapro export wrapper {name}")
+    else:
+        say(f"If the site changed:     datapro repair {name}{'' if source.has_pages else ' PAGES'}")
+    if verdict.rows:
+        say(f"If this data is right:   datapro accept baseline {name}")

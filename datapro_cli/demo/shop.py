@@ -55,7 +55,8 @@ def second_design(teas: list[Tea]) -> str:
     item = """<li class="tea"><header><h2 class="name">{name}</h2><span class="code">{code}</span></header>
         <dl><dt>From</dt><dd><span class="origin">{origin}</span></dd>
         <dt>Makes</dt><dd><span class="weight">{cups:.0f} cups</span></dd><dt>Net weight</dt><dd>{weight}</dd></dl>
-        <footer><b class="amount">{price}</b> <small><span class="price">${cup:.2f}</span> a cup</small></footer></li>"""
+        <footer><b class="amount">{price}</b> <small><span class="price">${cup:.2f}</span> a cup</small></footer>
+        </li>"""
     items = (
         item.format(**tea.record, cups=tea.grams / GRAMS_PER_CUP, cup=tea.dollars * GRAMS_PER_CUP / tea.grams)
         for tea in teas

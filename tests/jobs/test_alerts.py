@@ -47,7 +47,7 @@ def test_an_incident_sends_one_message_when_it_opens_is_repairable_and_closes(tm
     alerts.send_alerts(project, "teas")
     assert [(one["source"], one["event"], one["title"]) for one in messages(site)] == [
         ("teas", "opened", "DataPro: teas returns bad data"),
-        ("teas", "repair ready", "DataPro: a repair is ready for teas"),
+        ("teas", "repair_ready", "DataPro: a repair is ready for teas"),
         ("teas", "closed", "DataPro: teas is well again"),
     ]
     assert {request.path for request in site.requests} == {"/hook?channel=data"}

@@ -14,7 +14,7 @@ from datapro.sources.jobs.applying import (
     pick_candidates,
     roll_back_wrapper,
 )
-from datapro.sources.jobs.checking import require_baseline, run_source
+from datapro.sources.jobs.checking import check_batch, require_baseline, run_source
 from datapro.sources.jobs.learning import learn_source
 from datapro.sources.jobs.repairing import maintain, repair_source
 from datapro_cli.demo.shop import first_design, second_design
@@ -178,7 +178,27 @@ def test_an_external_scraper_hands_over_only_its_broken_fields(tmp_path, shop):
     maintain(project, "teas")
     apply_proposal(project, "teas")
     assert published(project) == [[row | {"seen_by": "crawler 2"} for row in truth(shop)]]
+    assert "DataPro extracted weight and price itself" in run_source(project, "teas").run.notes[0]
+    assert check_batch(project, "teas", None, dry_run=True).verdict.failed_fields == ["weight", "price"]
     assert roll_back_wrapper(project, "teas") is None
+
+
+def test_a_rollback_unlearns_the_runs_of_the_wrapper_that_it_takes_back(tmp_path, shop):
+    project = managed(tmp_path, shop, repair=APPLY)
+    next_day(project, shop)
+    before = require_baseline(project, "teas")
+    maintain(project, "teas", next_day(project, shop, second_design).run.id)
+    next_day(project, shop)
+    assert require_baseline(project, "teas") != before
+    roll_back_wrapper(project, "teas")
+    assert require_baseline(project, "teas") == before
+
+
+def test_the_time_of_scraping_is_not_looked_for_on_the_pages(tmp_path, shop):
+    project = configure(tmp_path, {"teas": {"file": "teas.csv"}})
+    write_csv(tmp_path / "teas.csv", [row | {"scraped_at": "2026-03-02T06:00:00"} for row in truth(shop)])
+    learn_source(project, "teas")
+    assert list(repair_source(project, "teas", shop.page_urls).result.fields) == list(OLD_RULES["fields"])
 
 
 def test_without_pages_a_failure_says_how_to_supply_some(tmp_path):

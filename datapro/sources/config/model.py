@@ -32,6 +32,11 @@ Duration = Annotated[
 ]
 
 
+def is_web_address(place: str) -> bool:
+    """Whether an entry of `pages:` is fetched, and not read from disk."""
+    return bool(re.match(r"https?://|\$\{", place, re.IGNORECASE))
+
+
 def _source_name(name: str) -> str:
     if not re.fullmatch(SOURCE_NAME, name):
         raise ValueError(NAME_RULE)
@@ -177,6 +182,10 @@ class Source(_Settings):
     @property
     def has_pages(self) -> bool:
         return bool(self.pages or self.crawl)
+
+    @property
+    def is_fetched(self) -> bool:
+        return self.crawl is not None or any(map(is_web_address, self.pages))
 
     @property
     def can_run(self) -> bool:

@@ -1,17 +1,17 @@
 """Checking one run against a source's baseline."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from datetime import timedelta
+from typing import Any
 
 from datapro.errors import DataProError
-from datapro.sources.config.model import Source
 from datapro.sources.jobs.batches import Batch
 from datapro.sources.jobs.canaries import check_canaries
 from datapro.sources.jobs.collecting import collect, extracts_itself, require_complete, wrapper_in_use
+from datapro.sources.jobs.kept_pages import with_fresh_examples, with_pages
 from datapro.sources.jobs.publishing import publish_pending
-from datapro.sources.jobs.recording import EXAMPLE_PAGES, Outcome, describe_run, record_error, record_run
+from datapro.sources.jobs.recording import Outcome, describe_run, record_error, record_run
 from datapro.sources.project import Project
 from datapro.sources.secrets import redact
 from datapro.store import incidents, runs, versions
@@ -22,9 +22,6 @@ from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
 from datapro.verification.verdicts import Finding, Verdict
-
-# An external source's pages are fetched only for repair, so fresh examples once a week spare the site.
-EXAMPLES_LAST = timedelta(days=7)
 
 Verify = Callable[[Profile, Run], Verdict]
 
@@ -50,19 +47,26 @@ def require_runnable(project: Project, name: str) -> None:
         require_complete(name, project.source(name), wrapper_in_use(project, name))
 
 
-def judge(source: Source, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
+def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
     """The profile's verdict on the rows, with the findings that need more than the rows."""
+    source = project.source(name)
     verdict = verify(profile, batch.run) if verify else profile.verify(batch.run, **source.tuning)
-    further = list(batch.findings)
-    if batch.pages and batch.records.empty and verdict.status != "fail":
-        from datapro.maintenance.diagnosis import holds_rows
+    further = [*batch.findings, *_findings_of_pages(project, name, profile, batch, verdict)]
+    return _adding(further, verdict, source.tuning)
 
-        if holds_rows(profile, batch.pages):
-            message = "No rows were extracted, but the pages still hold rows like those learned."
-            further.append(Finding("rows_unread", None, "critical", message, "the rows on the pages", "no rows"))
+
+def _findings_of_pages(project: Project, name: str, profile: Profile, batch: Batch, verdict: Verdict) -> list[Finding]:
+    if not batch.pages or verdict.status == "fail":
+        return []
+    from datapro.sources.jobs.barren_pages import check_barren_pages
+
+    return check_barren_pages(project, name, profile, batch)
+
+
+def _adding(further: list[Finding], verdict: Verdict, tuning: Mapping[str, Any]) -> Verdict:
     if not further:
         return verdict
-    further = Settings(**source.tuning).applied(further)
+    further = Settings(**tuning).applied(further)
     return Verdict([*verdict.findings, *further], verdict.rows, verdict.evidence, verdict.method)
 
 
@@ -72,12 +76,14 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
     with project.lock(name):
         baseline = require_baseline(project, name)
         if batch is None:
-            batch = collect(project, name, wrapper_in_use(project, name))
+            # An external scraper is judged on its own output, since that is what the caller goes on to use.
+            batch = collect(project, name, None if source.is_external else wrapper_in_use(project, name))
         else:
             batch = replace(batch, at=project.now(), findings=check_canaries(source, batch.records, None))
-        verdict = judge(source, baseline.profile, batch)
+        verdict = judge(project, name, baseline.profile, batch)
         if dry_run:
             return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
+        batch = with_fresh_examples(project, name, batch, may_fetch=False) if verdict.ok else batch
         return Outcome(record_run(project, name, Kind.CHECK, batch, verdict, baseline=baseline), verdict)
 
 
@@ -93,9 +99,13 @@ def run_source(project: Project, name: str, verify: Verify | None = None) -> Out
         extractor = current if extracts_itself(source, current) else None
         try:
             batch = collect(project, name, current)
-            verdict = judge(source, baseline.profile, batch, verify)
-            if extractor is None and source.has_pages:
-                batch, verdict = _with_pages_for_repair(project, name, baseline.profile, batch, verdict)
+            verdict = judge(project, name, baseline.profile, batch, verify)
+            if extractor is None and source.has_pages and (verdict.status == "fail" or batch.records.empty):
+                batch = with_pages(project, name, batch)
+                unread = _findings_of_pages(project, name, baseline.profile, batch, verdict)
+                verdict = _adding(unread, verdict, source.tuning)
+            elif verdict.ok:
+                batch = with_fresh_examples(project, name, batch, may_fetch=True)
         except StoreUnusable:
             raise
         except Exception as error:
@@ -112,27 +122,3 @@ def run_source(project: Project, name: str, verify: Verify | None = None) -> Out
         unpublished = publish_pending(project, name)
         with project.store.reading() as db:
             return Outcome(runs.get(db, name, run.id) or run, verdict, unpublished)
-
-
-def _with_pages_for_repair(
-    project: Project, name: str, profile: Profile, batch: Batch, verdict: Verdict
-) -> tuple[Batch, Verdict]:
-    """Add an external source's pages: all of them to a failed run, and now and then a few to a good one."""
-    from datapro.sources.jobs.pages import gather_pages
-
-    is_sample = verdict.status != "fail" and not batch.records.empty
-    if is_sample:
-        with project.store.reading() as db:
-            examples = runs.latest_examples(db, name)
-        if not verdict.ok or (examples and project.now() - examples.at < EXAMPLES_LAST):
-            return batch, verdict
-    try:
-        loaded = gather_pages(project, name, limit=EXAMPLE_PAGES if is_sample else None)
-    except StoreUnusable:
-        raise
-    except DataProError as error:
-        return replace(batch, notes=[*batch.notes, f"Its pages were not kept. {error}"]), verdict
-    batch = replace(batch, pages=loaded.pages)
-    if batch.records.empty:
-        verdict = judge(project.source(name), profile, batch, lambda *_: Verdict(verdict.findings, 0, verdict.evidence))
-    return batch, verdict

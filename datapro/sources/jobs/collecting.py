@@ -14,6 +14,7 @@ from datapro.sources.jobs.outputs import read_output
 from datapro.sources.project import Project
 from datapro.store import repairs, sources, versions
 from datapro.store.versions import WrapperVersion
+from datapro.verification.wording import listed
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page
@@ -70,6 +71,9 @@ def collect(project: Project, name: str, current: WrapperVersion | None) -> Batc
 
         loaded = gather_pages(project, name)
         batch = replace(batch, notes=[*batch.notes, *loaded.notes], origin=batch.origin or "its pages")
+        if source.is_external:
+            taken = f"DataPro extracted {listed(current.managed_fields)} itself; the scraper's own values are not used."
+            batch = replace(batch, notes=[*batch.notes, taken])
         batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields)
     canaries = check_canaries(source, batch.records, current.wrapper if current else None)
     return replace(batch, findings=canaries, at=project.now())

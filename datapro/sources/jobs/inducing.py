@@ -11,12 +11,13 @@ from datapro.maintenance.repairing import repair
 from datapro.maintenance.results import RepairResult
 from datapro.pages.page import Page
 from datapro.records import ORIGIN_FIELDS
+from datapro.sources.config.model import is_web_address
 from datapro.sources.jobs.batches import Batch, extract
 from datapro.sources.jobs.checking import require_baseline
 from datapro.sources.jobs.collecting import wrapper_in_use
 from datapro.sources.jobs.examples import pair_with_pages
 from datapro.sources.jobs.learning import store_baseline
-from datapro.sources.jobs.pages import gather_pages, is_web_address
+from datapro.sources.jobs.pages import gather_pages
 from datapro.sources.jobs.recording import spread
 from datapro.sources.jobs.repairing import SCANNED_PAGES
 from datapro.sources.project import Project

@@ -1,7 +1,7 @@
 """Making, replacing and restoring a source's baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,6 +10,7 @@ from datapro.errors import DataProError
 from datapro.sources.config.model import Source
 from datapro.sources.jobs.batches import Batch
 from datapro.sources.jobs.collecting import collect, wrapper_in_use
+from datapro.sources.jobs.kept_pages import with_pages
 from datapro.sources.jobs.outputs import read_own_files
 from datapro.sources.jobs.publishing import publish_pending
 from datapro.sources.jobs.recording import EXAMPLE_PAGES, keep_contents, output_of, prune
@@ -62,7 +63,9 @@ def learn_source(
     summary = f"Learned from {counted(sum(len(batch.records) for batch in batches), 'row')}"
     summary += f" in {counted(len(batches), 'run')}." if len(batches) > 1 else "."
     with project.lock(name):
-        last = _with_example_pages(project, name, batches[-1])
+        last = batches[-1]
+        if project.source(name).has_pages and not last.pages:  # so that a repair knows where each field used to be
+            last = with_pages(project, name, last, limit=EXAMPLE_PAGES)
         with project.store.writing() as db:
             version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
     notes = [f"{batch.origin}: {note}" for batch in (*batches[:-1], last) for note in batch.notes]
@@ -146,15 +149,3 @@ def _own_batches(project: Project, name: str) -> list[Batch]:
     if broken := [finding for finding in batch.findings if finding.severity == "critical"]:
         raise DataProError(f"Nothing was learned, because this run is not a good one. {broken[0]}")
     return [batch]
-
-
-def _with_example_pages(project: Project, name: str, batch: Batch) -> Batch:
-    """Some of an external source's pages as they are now, so that a repair knows where each field used to be."""
-    if batch.pages or not project.source(name).has_pages:
-        return batch
-    from datapro.sources.jobs.pages import gather_pages
-
-    try:
-        return replace(batch, pages=gather_pages(project, name, limit=EXAMPLE_PAGES).pages)
-    except DataProError as error:
-        return replace(batch, notes=[*batch.notes, f"No pages were kept to repair from. {error}"])

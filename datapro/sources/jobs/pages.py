@@ -1,7 +1,6 @@
 """Getting a source's pages, from disk and over HTTP, and telling the pages that did not really arrive."""
 
 import copy
-import re
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 from datapro.errors import DataProError
 from datapro.maintenance.diagnosis import diagnose_page
 from datapro.pages.page import Page, PageUnreadable
-from datapro.sources.config.model import Source
+from datapro.sources.config.model import Source, is_web_address
 from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.replies import FetchFailed
 from datapro.sources.progress import counting
@@ -23,8 +22,6 @@ GONE = (404, 410)
 MOST_GONE = 0.5
 # A site that fails this many requests in a row is down or has shut us out, and more requests do not help.
 FAILURES_IN_A_ROW = 10
-
-_WEB_ADDRESS = re.compile(r"https?://|\$\{", re.IGNORECASE)
 
 
 class PagesUnavailable(DataProError):
@@ -45,10 +42,6 @@ class Loaded:
         self.gone += other.gone
         self.failed += other.failed
         self.notes += other.notes
-
-
-def is_web_address(written: str) -> bool:
-    return bool(_WEB_ADDRESS.match(written))
 
 
 def open_fetcher(source: Source, also: Sequence[str] = ()) -> Fetcher:

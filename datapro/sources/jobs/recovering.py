@@ -49,7 +49,7 @@ def extract_again(
     batch = extract_batch(source, batch, pages, wrapper, managed_fields)
     if with_canaries:
         batch = replace(batch, findings=check_canaries(source, batch.records, wrapper))
-    return Recovery(held, batch.records, judge(source, baseline.profile, batch), baseline.version)
+    return Recovery(held, batch.records, judge(project, held.source, baseline.profile, batch), baseline.version)
 
 
 def record_recovery(project: Project, db: Connection, recovery: Recovery, wrapper_version: int) -> StoredRun:

@@ -1,5 +1,6 @@
 """Looking for a repair after a run has failed, by hand or under the source's policy."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,7 +19,7 @@ from datapro.sources.jobs.recording import spread
 from datapro.sources.jobs.recovering import recover_with_current_wrapper
 from datapro.sources.jobs.trouble import announce
 from datapro.sources.project import Project
-from datapro.store import contents, incidents, repairs, runs
+from datapro.store import contents, incidents, repairs, runs, versions
 from datapro.store.database import LockTaken
 from datapro.store.incidents import Trouble
 from datapro.store.repairs import State, StoredRepair
@@ -27,6 +28,10 @@ from datapro.verification.settings import Settings
 
 # More pages than this add time and no evidence. The proof still extracts every page of the held run.
 SCANNED_PAGES = 20
+
+_SCRAPING_TIME = re.compile(
+    r"(?i)(?:date.?)?(?:scrap|crawl|fetch|retriev)(?:ed?|ing)?.?(?:at|on|date|time(?:stamp)?|ts)?"
+)
 
 
 @dataclass(frozen=True)
@@ -132,7 +137,6 @@ def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
 
 
 def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, automatic: bool) -> Attempt:
-    source = project.source(name)
     with project.lock(name):
         profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
         failed = _failed_run(project, name)
@@ -140,18 +144,28 @@ def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, autom
             with project.store.reading() as db:
                 pages = contents.pages(db, failed.id) if failed else []
             pages = pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
-        settings = Settings(**source.tuning)
-        own = current.wrapper.fields if current else ()
         result = repair(
             profile,
             spread(pages, SCANNED_PAGES),
             examples=_examples(project, name),
             wrapper=current.wrapper if current else None,
-            # An ignored field is often the scraper's own, such as a timestamp, and is on no page.
-            fields=[field for field in profile.fields if field in own or not settings.ignores(field)],
+            fields=sought_fields(project, name),
         )
         will_apply = automatic and _applies_itself(project, name, result)
         return Attempt(_keep(project, name, result, failed, will_apply=will_apply), result)
+
+
+def sought_fields(project: Project, name: str) -> list[str]:
+    """The fields that should be on the pages. An ignored one, or the time of scraping, is the scraper's own."""
+    settings = Settings(**project.source(name).tuning)
+    with project.store.reading() as db:
+        current = versions.wrapper(db, name)
+    ruled = current.wrapper.fields if current else ()
+    return [
+        field
+        for field in require_baseline(project, name).profile.fields
+        if field in ruled or not (settings.ignores(field) or _SCRAPING_TIME.fullmatch(field))
+    ]
 
 
 def _failed_run(project: Project, name: str) -> StoredRun | None:
@@ -178,7 +192,7 @@ def _keep(
             repairs.outdate_proposal(db, name)
         if has_news and incident:
             step = "It is applied if the held run passes with it." if will_apply else f"See: datapro repair {name}"
-            announce(project, db, incident, "repair ready", f"a repair is ready for {name}", f"{summary}\n{step}")
+            announce(project, db, incident, "repair_ready", f"a repair is ready for {name}", f"{summary}\n{step}")
         return repairs.add(
             db,
             result,

@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("document", sa.Text, nullable=False),
         sa.Column("managed_fields", sa.Text, nullable=False),
         sa.Column("on_trial", sa.Boolean, nullable=False),
+        sa.Column("baseline_before", sa.Text),
     )
     op.create_table(
         "datapro_incidents",
