@@ -23,7 +23,7 @@ _USERINFO = re.compile(r"(?<=://)[^\s/?#\"<>\\]{1,2000}@")
 # A value ends at "?", since it may be a URL with a query of its own, and before a sentence's punctuation.
 _PARAMETER = re.compile(r"(?P<lead>[?&;#](?P<name>[\w.%\[\]-]{1,60})=)(?P<value>[^\s?&;#\"'<>\\]*[^\s?&;#\"'<>\\).,:])")
 _SECRET_PARAMETER = re.compile(
-    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|signature|authorization|sess(?:ion)?id|jwt|hmac"
+    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|signature|authorization|sessid|jwt|hmac"
     r"|(?:api|access|auth|app|client|private|secret|session|subscription|license|consumer)key(?:id)?)$"
     r"|^(?:pwd|pass|pw|auth|sig|bearer|otp|csrf|xsrf)$"
 )
@@ -31,8 +31,9 @@ _SECRET_PARAMETER = re.compile(
 _QUOTED_LOGIN = re.compile(
     r"""(?i)(authorization["']?: b?["']?(?:bearer|basic|token) |(?<=\s)password=)[^\s"',;]{4,}"""
 )
-# These name a sort order or an article as often as a credential. A short word or number is taken for the former.
-_DOUBTFUL_PARAMETERS = frozenset({"key", "sid", "session", "ticket", "appid"})
+# These name a sort order, an article or a parliament's session as often as a credential. A short word or number is
+# taken for the former.
+_DOUBTFUL_PARAMETER = re.compile(r"key|sid|session|[a-z]*sessionid|ticket|appid")
 _WORD_OR_NUMBER = re.compile(r"[a-z_]{1,12}|[\d-]{1,10}")
 
 # Of a variable, a header or a cookie.
@@ -199,5 +200,5 @@ def _is_secret_cookie(name: str, value: str) -> bool:
 
 def _is_secret(parameter: re.Match[str]) -> bool:
     name = re.sub(r"%5[bd]|[^a-z]", "", parameter["name"].lower())
-    doubtful = name in _DOUBTFUL_PARAMETERS and not _WORD_OR_NUMBER.fullmatch(parameter["value"])
-    return doubtful or bool(_SECRET_PARAMETER.search(name))
+    doubtful = _DOUBTFUL_PARAMETER.fullmatch(name) and not _WORD_OR_NUMBER.fullmatch(parameter["value"])
+    return bool(doubtful or _SECRET_PARAMETER.search(name))

@@ -19,6 +19,8 @@ _WHOLE = re.compile(r"(https?)://(?:[^/@]*@)?([^/]*)([^?#]*)(?:\?([^#]*))?")
 # Servlets and ASP.NET put the session into the path when they doubt that the client keeps cookies.
 _PATH_SESSION = re.compile(r";(?:[a-z]*sess(?:ion)?_?id|sid)=[^/]*|/\((?:[A-Z]\(\w+\))+\)(?=/|$)", re.IGNORECASE)
 _SESSION_NAME = re.compile(r"\w*sess(?:ion)?_?id\w*|cfid|cftoken|oscsid|zenid", re.IGNORECASE)
+# With a short word or number, this is a session of a parliament or a conference, and says which page is meant.
+_SITTING = re.compile(r"(?i:\w*session_?id)=(?:[a-z_]{1,12}|[\d-]{1,10})")
 # These also name a story or a search, so the value has to look like a key.
 _DOUBTFUL_SESSION = re.compile(r"(?:s|sid|session)=(?=\d*[a-z])[0-9a-z]{24,}", re.IGNORECASE)
 _TRACKING_NAME = re.compile(r"utm_\w+|[a-z]{1,4}clid|mc_[ce]id|_ga|_gl")
@@ -76,7 +78,9 @@ def shown(url: str) -> str:
 
 
 def _is_session(pair: str) -> bool:
-    return bool(_SESSION_NAME.fullmatch(pair.partition("=")[0]) or _DOUBTFUL_SESSION.fullmatch(pair))
+    if _SESSION_NAME.fullmatch(pair.partition("=")[0]):
+        return not _SITTING.fullmatch(pair)
+    return bool(_DOUBTFUL_SESSION.fullmatch(pair))
 
 
 def _parameters(query: str) -> tuple[tuple[str, str], ...]:

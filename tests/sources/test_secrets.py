@@ -21,6 +21,7 @@ from datapro.sources.secrets import SecretMissing, hide_known, redact, redact_al
         ("/go?to=https://shop.test/?token=abc", "/go?to=https://shop.test/?token=***"),
         ('<a href="/a?x=1&amp;auth[token]=abc">', '<a href="/a?x=1&amp;auth[token]=***">'),
         ("/a?key=AIzaSy0abc", "/a?key=***"),
+        ("/a?session_id=9f86d081&PHPSESSID=1234", "/a?session_id=***&PHPSESSID=***"),
         ("{'Authorization': 'Bearer abc.def'}", "{'Authorization': 'Bearer ***'}"),
         ("host=db.test password=hunter2 user=ann", "host=db.test password=*** user=ann"),
     ],
@@ -100,3 +101,8 @@ def test_the_secrets_of_a_request_are_found_and_its_preferences_are_not():
     headers = {"Authorization": "Bearer t0ken-value", "Cookie": "currency=EUR; sid=c00kie-value", "Accept": "text/html"}
     found = secrets_in("https://ann:p%40ss@shop.test/?q=tea&token=abc", headers.items())
     assert found == {"p@ss", "abc", "Bearer t0ken-value", "t0ken-value", "c00kie-value"}
+
+
+def test_a_numbered_session_in_a_sources_url_is_not_masked_in_its_pages():
+    remember(*secrets_in("https://senate.test/bills?session_id=2024"))
+    assert hide_known("Filed 2024-05-01") == "Filed 2024-05-01"

@@ -61,11 +61,19 @@ def test_what_is_no_web_page_is_skipped(link):
         "https://shop.example/(S(lit3py55t21z5v55vlm25s55))/thé/12?q=a+b",
         f"https://shop.example/thé/12?PHPSESSID={KEY}&q=a+b",
         f"https://shop.example/thé/12?q=a+b;sid={KEY}",
+        f"https://shop.example/thé/12?q=a+b&session_id={KEY}",
         "https://shop.example/thé/12?utm_source=mail&q=a+b&gclid=x",
     ],
 )
 def test_spellings_of_one_page_are_one_address(spelling):
     assert str(parse(spelling)) == "shop.example/thé/12?q=a%20b"
+
+
+@pytest.mark.parametrize("query", ["session_id=2024", "SessionID=2023-24", "talk_session_id=keynote"])
+def test_the_session_of_a_parliament_or_a_conference_tells_pages_apart(query):
+    url = f"https://senate.example/agenda?{query}"
+    assert str(parse(url)) == f"senate.example/agenda?{query}"
+    assert shown(url) == url
 
 
 def test_an_encoded_delimiter_stays_inside_its_token():
