@@ -22,6 +22,7 @@ from great_expectations.render.components import (
 )
 from great_expectations.render.renderer.renderer import renderer
 
+from datapro.errors import DataProError
 from datapro.patterns.prototype import Prototype
 from datapro.verification.column_checks import check_column
 from datapro.verification.columns import Column
@@ -47,6 +48,12 @@ def as_text(model: object) -> Any:
     """
     document = model.to_dict() if isinstance(model, Profile | FieldProfile) else model
     return json.dumps(document, separators=(",", ":")) if isinstance(document, dict) else document
+
+
+def _field_as_text(given: object) -> Any:
+    if not isinstance(given, FieldProfile | dict | str):
+        raise DataProError(f'prototype= takes one field, as in profile.columns["price"], not a {type(given).__name__}.')
+    return as_text(given)
 
 
 class _DataProExpectation(BatchExpectation, ABC):
@@ -114,7 +121,7 @@ class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
     domain_keys: ClassVar[tuple[str, ...]] = ("batch_id", "column", "row_condition")
     args_keys: ClassVar[tuple[str, ...]] = ("column",)
 
-    _prototype_as_text = pydantic.validator("prototype", pre=True, allow_reuse=True)(as_text)
+    _prototype_as_text = pydantic.validator("prototype", pre=True, allow_reuse=True)(_field_as_text)
 
     def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
         field = FieldProfile.from_dict(json.loads(self.prototype) | {"name": self.column})

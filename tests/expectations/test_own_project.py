@@ -76,6 +76,12 @@ def test_a_prototype_checks_a_column_of_another_name(profile):
     assert validate(ExpectColumnValuesToMatchPrototype(column="cost", prototype=profile.columns["price"]), rows).success
 
 
+def test_what_is_not_one_field_is_refused_as_a_prototype(profile):
+    for given in (profile, profile.prototypes["price"]):
+        with pytest.raises(datapro.DataProError, match=r"as in profile\.columns"):
+            ExpectColumnValuesToMatchPrototype(column="price", prototype=given)
+
+
 def test_a_row_condition_chooses_the_rows(profile):
     rows = [row | {"price": None} if row["stock"] == "Sold out" else row for row in products(200, seed=1)]
     price = {"column": "price", "prototype": profile.columns["price"]}
