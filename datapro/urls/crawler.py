@@ -19,6 +19,7 @@ from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
 from datapro.urls.keywords import Vocabulary
 from datapro.urls.links import base_of, compile_selector, links_of, next_page, stated_address
 from datapro.urls.options import CrawlOptions, SearchOptions
+from datapro.urls.site import Site
 from datapro.urls.sitemaps import read_sitemap
 
 # After this many searches in a row that found nothing new, the site's own words have shown all that they can.
@@ -33,28 +34,6 @@ _TOKEN_SPENT = frozenset({400, 403, 419, 422})
 
 class NoHubs(DataProError):
     """Not one hub could be fetched."""
-
-
-class Site:
-    """The hosts that a crawl stays on: those that the user named, and those to which these redirect."""
-
-    def __init__(self, options: CrawlOptions) -> None:
-        self._hosts: set[str] = set()
-        self._domains = tuple(host[1:].lower() for host in options.hosts if host.startswith("*."))
-        for url in (
-            *options.own_urls,
-            options.saved_from or "",
-            *(f"http://{h.split('://')[-1]}" for h in options.hosts),
-        ):
-            self.add(resolve(url))
-
-    def add(self, url: str) -> None:
-        if address := parse(url):
-            self._hosts.add(address.host)
-
-    def holds(self, url: str) -> bool:
-        address = parse(url)
-        return address is not None and (address.host in self._hosts or address.host.endswith(self._domains))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ The tree is grown from the left and errs toward keeping words apart. What follow
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from datapro.urls import segments as looks
 from datapro.urls import words
@@ -127,7 +127,7 @@ def _join_special_cases(classes: list[PathClass]) -> list[PathClass]:
     return [path_class for path_class in classes if path_class not in taken]
 
 
-def _covering(head: Slots, *, any_words: bool) -> "looks.Matcher":
+def _covering(head: Slots, *, any_words: bool) -> Callable[[str], object]:
     """Before a word and an item, a wildcard stands for any folders. Before a bare word, for one at most."""
     wildcard = "(?:/[^/]+)*" if any_words else "(?:/[^/]+)?"
     parts: list[str] = []

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from datapro.urls.addresses import Address, parse
-from datapro.urls.patterns import Slots
+from datapro.urls.patterns import NUMBER, TEXT, Slots
 
 # A parameter that is carried to this many paths belongs to the visit and not to the page.
 _FEWEST_PATHS_FOR_AMBIENT = 4
@@ -93,7 +93,7 @@ def _pooled_hosts(links: Iterable[Link], hubs: int) -> dict[str, str]:
         rare = {host for host in hosts if len(seen_in[host]) <= max(1, hubs // 4) or re.match(r"[a-z-]+\d+\.", host)}
         if len(rare) >= _FEWEST_POOLED_HOSTS:
             usual = {start for host in rare for start in starts[host]}
-            pooled.update((host, f"{{text}}.{parent}") for host in hosts if starts[host] <= usual)
+            pooled.update((host, f"{TEXT}.{parent}") for host in hosts if starts[host] <= usual)
     return pooled
 
 
@@ -121,9 +121,9 @@ def _sample(host: str, links: Sequence[Link], hubs: int) -> HostSample:
 
 def _paging(segments: tuple[str, ...]) -> tuple[str, ...]:
     if len(segments) >= 2 and segments[-2] in _PAGE_WORDS and segments[-1].isascii() and segments[-1].isdigit():
-        return segments[-2], "{number}"
+        return segments[-2], NUMBER
     if len(segments) >= 2 and (paged := _PAGE_IN_ONE_SEGMENT.fullmatch(segments[-1])):
-        return (f"{paged[1]}{{number}}{paged[2]}",)
+        return (f"{paged[1]}{NUMBER}{paged[2]}",)
     return ()
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from datapro.urls.patterns import ID, ID_REGEX, NUMBER, NUMBER_REGEX, TEXT
 
@@ -18,7 +18,6 @@ _EXTENSIONS = _DOWNLOADS | _SCRIPT_EXTENSIONS | {".html", ".htm", ".shtml", ".xh
 _FEWEST_WITH_AFFIX = 3
 _LEAST_AFFIX_SHARE = 0.1
 
-Matcher = Callable[[str], object]
 
 is_number = re.compile(NUMBER_REGEX).fullmatch
 _is_id = re.compile(ID_REGEX).fullmatch

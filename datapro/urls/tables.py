@@ -1,4 +1,4 @@
-"""A model's classes and features as tables of plain text. Whoever shows them escapes them."""
+"""A model's features as tables of plain text. Whoever shows them escapes them."""
 
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -9,15 +9,6 @@ from datapro.urls.model import UrlModel
 class Table(NamedTuple):
     header: tuple[str, ...]
     rows: list[tuple[str, ...]]
-
-
-def prototype_table(model: UrlModel) -> Table:
-    """Each class, with the distinct links and the hubs that it was seen in."""
-    rows: list[tuple[str, ...]] = [
-        (model._name_of.get(c.prototype, ""), c.prototype, f"{c.links:,}", f"{c.hubs:,}", next(iter(c.examples), ""))
-        for c in model._classes
-    ]
-    return Table(("Name", "Prototype", "Links", "Hubs", "Example"), rows)
 
 
 def statistics_table(model: UrlModel) -> Table:

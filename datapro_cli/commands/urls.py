@@ -264,19 +264,17 @@ def _open_model(name: str) -> tuple["UrlModel", list[str]]:
 
 def _say_classes(model: "UrlModel", wanted: Sequence[str], *, more: str | None) -> None:
     """With `more`, the command that lists them all, small classes are left out unless they are named or wanted."""
-    from datapro.urls.tables import prototype_table
-
-    rows = prototype_table(model).rows
+    classes = _classes_json(model, wanted)
     listed = [
-        (links, hubs, "fetched" if prototype in wanted else "", label, prototype)
-        for rank, (label, prototype, links, hubs, _) in enumerate(rows)
-        if not more or rank < SHOWN_CLASSES or label or prototype in wanted
+        (f"{one['links']:,}", f"{one['hubs']:,}", "fetched" * one["wanted"], one["name"] or "", one["prototype"])
+        for rank, one in enumerate(classes)
+        if not more or rank < SHOWN_CLASSES or one["name"] or one["wanted"]
     ]
     header = ("Links", "Hubs", "Runs", "Name", "Prototype")
     filled = [n for n in range(len(header)) if any(row[n] for row in listed)]
     say_table([header[n] for n in filled], [[row[n] for n in filled] for row in listed])
-    if len(listed) < len(rows):
-        say(f"And {len(rows) - len(listed):,} more: {more}")
+    if len(listed) < len(classes):
+        say(f"And {len(classes) - len(listed):,} more: {more}")
 
 
 def _classes_json(model: "UrlModel", wanted: Sequence[str]) -> list[dict[str, Any]]:

@@ -11,13 +11,13 @@ from datapro.verification.profile import Profile
 from datapro.verification.settings import Settings
 from datapro.verification.verdicts import Share
 from datapro_expectations.reports import places
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History
 from datapro_expectations.reports.run_page import FIELDS_SHOWN
 from datapro_expectations.suites import build_suite
 
 
-def baseline_page(history: History) -> Page:
+def baseline_page(history: History) -> ReportPage:
     """The baseline as it was accepted. Following drift changes it a little with every run, and the page not at all."""
     name, version, tuning = history.name, history.status.baseline_version, history.project.source(history.name).tuning
 
@@ -35,7 +35,7 @@ def baseline_page(history: History) -> Page:
 
     # The first baseline of a new store has the same number as that of the store before it.
     learned = [run.at for run in history.runs if run.kind == "learn" and run.baseline_version == version]
-    return Page(places.baseline(name), "Baseline", name, (version, learned, tuning, history.zone), blocks)
+    return ReportPage(places.baseline(name), "Baseline", name, (version, learned, tuning, history.zone), blocks)
 
 
 def _shares(field: FieldProfile) -> list[Share]:

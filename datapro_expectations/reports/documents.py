@@ -23,7 +23,7 @@ class Block(RenderedComponentContent):
 
 
 @dataclass(frozen=True)
-class Page:
+class ReportPage:
     """A page that may need writing. `facts` are all that can change on it: while they stay, the file is left alone."""
 
     path: str

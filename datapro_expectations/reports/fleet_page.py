@@ -7,20 +7,20 @@ from datapro.sources.config.times import parse_zone
 from datapro.sources.jobs.status import SourceStatus
 from datapro.sources.project import Project
 from datapro_expectations.reports import places
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.folder import digest
 from datapro_expectations.reports.history import History
 
 
-def fleet_page(project: Project, fleet: Sequence[SourceStatus]) -> Page:
+def fleet_page(project: Project, fleet: Sequence[SourceStatus]) -> ReportPage:
     """`fleet` is worst first. Each line has a stamp, by which the next writer sees whose pages it can leave alone."""
     states, zone = Counter(status.state for status in fleet), parse_zone(project.config.timezone)
     stamps = {status.name: digest(status) for status in fleet}
     block = Block("fleet", fleet=fleet, stamps=stamps, states=states, now=project.now(), zone=zone)
-    return Page(places.FLEET, "Fleet", None, None, lambda: [block])
+    return ReportPage(places.FLEET, "Fleet", None, None, lambda: [block])
 
 
-def source_page(history: History) -> Page:
+def source_page(history: History) -> ReportPage:
     settings = history.project.source(history.name)
     shown = {
         "status": history.status,
@@ -32,4 +32,4 @@ def source_page(history: History) -> Page:
         "schedule": settings.schedule,
         "zone": history.zone,
     }
-    return Page(places.source(history.name), "Overview", history.name, shown, lambda: [Block("source", **shown)])
+    return ReportPage(places.source(history.name), "Overview", history.name, shown, lambda: [Block("source", **shown)])

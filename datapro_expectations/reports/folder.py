@@ -10,14 +10,14 @@ from pathlib import Path
 
 from datapro.store.documents import DocumentUnreadable
 from datapro.store.files import write_text
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.view import OfflineView, edition
 
 _STAMP = re.compile(rb'<meta name="datapro-stamp" content="(\w+) (\w+)">')
 _STAMP_WITHIN = 256  # bytes from the start of a page
 
 
-def write_page(folder: Path, page: Page) -> None:
+def write_page(folder: Path, page: ReportPage) -> None:
     """The caller holds a lock on the page, so any scratch file of it was left by a process that was killed."""
     try:
         document = page.document()
@@ -30,7 +30,7 @@ def write_page(folder: Path, page: Page) -> None:
     write_text(path, OfflineView().render(document, root=root, stamp=f"{digest(page.facts)} {edition()}"))
 
 
-def is_current(folder: Path, page: Page, *, restyle: bool) -> bool:
+def is_current(folder: Path, page: ReportPage, *, restyle: bool) -> bool:
     """With `restyle`, a page that another release wrote is not."""
     try:
         with (folder / page.path).open("rb") as file:

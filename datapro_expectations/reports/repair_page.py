@@ -7,13 +7,13 @@ from datapro.store import repairs
 from datapro.store.documents import DocumentUnreadable
 from datapro.store.repairs import State, StoredRepair
 from datapro_expectations.reports import places
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History
 
 _DOUBTFUL_FIRST = ("unsure", "not found", "repaired", "kept")
 
 
-def repair_page(history: History, repair: StoredRepair) -> Page:
+def repair_page(history: History, repair: StoredRepair) -> ReportPage:
     name, run = history.name, history.checked_run(repair.run_id)
     is_external = history.project.source(name).is_external
     is_in_use = repair.wrapper_version is not None and repair.wrapper_version == history.status.wrapper_version
@@ -26,7 +26,7 @@ def repair_page(history: History, repair: StoredRepair) -> Page:
         yield Block("repair", repair=repair, result=result, fields=fields, run=run, zone=history.zone, **state)
 
     facts = repair, _picks(history, repair), run and run.id, is_external, is_in_use, history.zone
-    return Page(places.repair(name, repair.id), f"Repair {repair.id}", name, facts, blocks)
+    return ReportPage(places.repair(name, repair.id), f"Repair {repair.id}", name, facts, blocks)
 
 
 def _picks(history: History, repair: StoredRepair) -> list[int | None]:

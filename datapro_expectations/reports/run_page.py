@@ -13,7 +13,7 @@ from datapro.verification.fields import FieldProfile
 from datapro.verification.verdicts import FieldEvidence, Finding, Verdict
 from datapro.verification.wording import percent
 from datapro_expectations.reports import places
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History
 from datapro_expectations.reports.pictures import SLOTS, Bar
 from datapro_expectations.reports.validations import validation_sections
@@ -34,7 +34,7 @@ class FieldReport:
     trend: list[Bar | None]
 
 
-def run_page(history: History, run: StoredRun) -> Page:
+def run_page(history: History, run: StoredRun) -> ReportPage:
     validation = history.project.docs_folder / places.validation(history.name, run.id)
     links = {
         "repairs": [repair for repair in history.repairs if repair.run_id == run.id],
@@ -62,7 +62,7 @@ def run_page(history: History, run: StoredRun) -> Page:
             yield Block("gx_page", title="The checkpoint's result in Great Expectations", sections=sections)
 
     facts = run, links, validation.exists(), history.zone
-    return Page(places.run(history.name, run.id), f"Run {run.id}", history.name, facts, blocks)
+    return ReportPage(places.run(history.name, run.id), f"Run {run.id}", history.name, facts, blocks)
 
 
 def _awaits_decision(history: History, run: StoredRun) -> bool:

@@ -6,11 +6,11 @@ from markupsafe import Markup
 
 from datapro.sources.secrets import redact
 from datapro_expectations.reports import places
-from datapro_expectations.reports.documents import Block, Page
+from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History
 
 
-def url_page(history: History) -> Page:
+def url_page(history: History) -> ReportPage:
     project, name = history.project, history.name
 
     def blocks() -> Iterator[Block]:
@@ -19,20 +19,14 @@ def url_page(history: History) -> Page:
         from datapro.urls import pictures, tables
 
         if (model := load_model(project, name)) is not None:
-            classes, statistics = tables.prototype_table(model), tables.statistics_table(model)
+            statistics = tables.statistics_table(model)
             yield Block(
                 "urls",
-                classes=[
-                    (*named, _count(links), _count(hubs), example) for *named, links, hubs, example in classes.rows
-                ],
+                classes=model.to_dict()["classes"],
                 wanted={prototype: model.regex(prototype) for prototype in wanted_prototypes(project, name)},
                 statistics=dict(zip(statistics.header, statistics.rows[0], strict=True)),
                 tree=Markup(redact(pictures.tree_svg(model))),
                 histogram=Markup(redact(pictures.histogram_svg(model))),
             )
 
-    return Page(places.urls(name), "URL classes", name, (history.url_model, project.source(name).crawl), blocks)
-
-
-def _count(cell: str) -> int:
-    return int(cell.replace(",", ""))
+    return ReportPage(places.urls(name), "URL classes", name, (history.url_model, project.source(name).crawl), blocks)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from datapro.errors import DataProError
 from datapro.sources.secrets import redact
+from datapro.verification.wording import printable
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,8 +43,7 @@ class FetchFailed(DataProError):
     @classmethod
     def at(cls, url: str, cause: str) -> "FetchFailed":
         """The error for one URL. Pages choose URLs, so it is shown short and without control characters."""
-        shown = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in redact(url)[:300])
-        return cls(f"Cannot fetch {shown}: {cause}", cause)
+        return cls(f"Cannot fetch {printable(redact(url)[:300])}: {cause}", cause)
 
 
 class RobotsRefused(FetchFailed):

@@ -12,11 +12,12 @@ from datapro.sources.jobs.url_state import UrlState, examples_of, named, read_st
 from datapro.sources.project import Project
 from datapro.store import versions
 from datapro.urls.addresses import shown
-from datapro.urls.crawler import Site, crawl_hubs
+from datapro.urls.crawler import crawl_hubs
 from datapro.urls.hubs import Crawl
 from datapro.urls.model import FEWEST_HUBS, UrlModel
 from datapro.urls.moves import SAMPLED_PAGES, Score, Trial, forwarded, holders, sample_classes, share_held
 from datapro.urls.selection import carry_names, is_current, links_like, wanted_links
+from datapro.urls.site import Site
 from datapro.verification.settings import Settings
 
 # Lists grow and shrink. When they lose half of their wanted links at once, those may have new addresses.

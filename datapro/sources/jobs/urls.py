@@ -12,12 +12,13 @@ from datapro.sources.jobs.url_state import examples_of, named, read_state
 from datapro.sources.jobs.url_visit import Load, Visit, are_gone, crawl_source
 from datapro.sources.project import Project
 from datapro.sources.secrets import hide_known, redact
-from datapro.urls.crawler import Site, crawl_hubs
+from datapro.urls.crawler import crawl_hubs
 from datapro.urls.hubs import Crawl
 from datapro.urls.model import UrlModel
 from datapro.urls.moves import SAMPLED_PAGES
 from datapro.urls.options import CrawlOptions
 from datapro.urls.selection import wanted_links
+from datapro.urls.site import Site
 from datapro.verification.wording import counted
 
 

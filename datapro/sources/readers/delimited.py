@@ -16,7 +16,7 @@ import pandas as pd
 
 from datapro.sources.formulas import restore
 from datapro.sources.readers.frames import BATCH_CELLS, check_width, joined
-from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, require_names
+from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, rows_before_data
 from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import tidy_table
@@ -85,10 +85,6 @@ def _numbered(reader: Any) -> Iterator[tuple[int, list[str]]]:
         line = reader.line_num + 1
 
 
-def _header(top: list[TopRow], options: ReadOptions) -> TopRow | None:
-    return next(iter(top), None) if options.header_row or options.columns else find_header(top)
-
-
 def _find_delimiter(text: TextIO, options: ReadOptions, usual: str) -> str:
     """The delimiter that splits the header, and most rows below it into as many fields."""
     text.seek(0)
@@ -97,7 +93,7 @@ def _find_delimiter(text: TextIO, options: ReadOptions, usual: str) -> str:
     fits = {}
     for delimiter in _DELIMITERS.replace(options.quote or '"', ""):
         top = _top_rows(text, _Dialect(delimiter, options.quote), options)
-        header = _header(top, options)
+        header = find_header(top, options)
         if header and len(header.cells) > 1:
             widths = Counter(len(row.cells) for row in top if row.number >= header.number)
             fits[delimiter] = (widths[len(header.cells)] / widths.total(), -header.number, len(header.cells))
@@ -111,19 +107,17 @@ def _find_delimiter(text: TextIO, options: ReadOptions, usual: str) -> str:
 
 def _read(text: TextIO, dialect: _Dialect, options: ReadOptions) -> pd.DataFrame:
     top = _top_rows(text, dialect, options)
-    header = _header(top, options)
+    header = find_header(top, options)
     if header is None:
         for _ in _batches(text, dialect, after_line=0, width=0, padded=False) if not options.header_row else ():
             pass  # raises what stopped the first rows from being read
         raise TableUnreadable("it has no row of column names. Check the export, and read.header_row if it is set.")
-    if not options.header_row and not options.columns:
-        require_names(header, top)
+    after_line = rows_before_data(header, top, options)
     names = list(options.columns or map(restore, header.cells))
     check_width(len(names))
     text.seek(0)
     header_line = next(islice(text, header.number - 1, None))
     padded = dialect.delimiter != " " and 0 < header_line.count(f"{dialect.delimiter} ") >= len(header.filled) - 1
-    after_line = header.number - 1 if options.columns and not options.header_row else header.number
 
     parts: list[list[pd.Series[Any]]] = [[] for _ in names]
     for cells in _batches(text, dialect, after_line=after_line, width=len(names), padded=padded):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.readers.options import ReadOptions
 
 # Titles and export details take a few rows. This many also hold enough data rows to judge them by.
 TOP_ROWS = 60
@@ -32,7 +33,22 @@ class TopRow(NamedTuple):
         return len(set(names)) == len(names) and not any(map(_VALUE.fullmatch, names))
 
 
-def find_header(top: Sequence[TopRow]) -> TopRow | None:
+def find_header(top: Sequence[TopRow], options: ReadOptions) -> TopRow | None:
+    """The row at which the table starts. With `columns` and no `header_row`, that is already a row of data."""
+    return next(iter(top), None) if options.header_row or options.columns else _likeliest_header(top)
+
+
+def rows_before_data(header: TopRow, top: Sequence[TopRow], options: ReadOptions) -> int:
+    """The number of the last row that is not data. Raises where a header that was only guessed looks like data."""
+    if options.header_row:
+        return header.number
+    if options.columns:
+        return header.number - 1
+    _require_names(header, top)
+    return header.number
+
+
+def _likeliest_header(top: Sequence[TopRow]) -> TopRow | None:
     """The first row, unless it and those after it are sparse notes above a row of names. None if all are empty."""
     rows = [row for row in top if row.filled]
     for place, row in enumerate(rows):
@@ -44,7 +60,7 @@ def find_header(top: Sequence[TopRow]) -> TopRow | None:
     return None
 
 
-def require_names(header: TopRow, top: Sequence[TopRow]) -> None:
+def _require_names(header: TopRow, top: Sequence[TopRow]) -> None:
     """Refuse a table that starts with data, since its first record would be lost."""
     below = [row.cells for row in top if row.number > header.number]
     for place, cell in enumerate(header.cells):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from datapro.errors import DataProError, import_extra
 from datapro.sources.readers.frames import check_width, column_of
-from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, require_names
+from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, rows_before_data
 from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import tidy_table
@@ -79,12 +79,10 @@ def _top_rows(sheet: Any, options: ReadOptions) -> list[TopRow]:
 
 def _read_sheet(sheet: Any, options: ReadOptions) -> pd.DataFrame:
     top = _top_rows(sheet, options)
-    header = next(iter(top), None) if options.header_row or options.columns else find_header(top)
+    header = find_header(top, options)
     if header is None:
         raise TableUnreadable(f"the sheet {sheet.title!r} is empty. Check the export, or set read.sheet.")
-    if not options.header_row and not options.columns:
-        require_names(header, top)
-    after_row = header.number - 1 if options.columns and not options.header_row else header.number
+    after_row = rows_before_data(header, top, options)
     rows = [cells for number, cells in _rows(sheet) if number > after_row]
     names = list(options.columns or header.cells)
     names += [""] * (max(map(len, rows), default=0) - len(names))
