@@ -77,10 +77,12 @@ read_option = click.option(
 )
 
 
-def with_reading(source: "Source", read: dict[str, str]) -> "Source":
+def with_reading(source: "Source", read: dict[str, str], *, has_files: bool = True) -> "Source":
     """The source with the settings of --read."""
     from pydantic import ValidationError
 
+    if read and not has_files:
+        raise DataProError("--read is for files that you name here. For the source's own, set `read:` in datapro.yaml.")
     given: dict[str, Any] = read | ({"columns": read["columns"].split(",")} if "columns" in read else {})
     options = type(source.read)
     try:

@@ -33,7 +33,7 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
     from datapro.sources.jobs.outputs import read_file
 
     project = options.open_project()
-    source = options.with_reading(project.source(name), read)
+    source = options.with_reading(project.source(name), read, has_files=bool(file))
     outcome = check_batch(project, name, read_file(source, file) if file else None, dry_run=dry_run)
     show_run(outcome.run, outcome.verdict)
     report(run_json(outcome.run, outcome.verdict))

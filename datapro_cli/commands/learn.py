@@ -48,7 +48,7 @@ def learn(
     from datapro.sources.jobs.outputs import read_files
 
     project = options.open_project(or_new=bool(files))
-    source = options.with_reading(project.source_or_new(name), read)
+    source = options.with_reading(project.source_or_new(name), read, has_files=bool(files))
     given: dict[str, Any] = {
         "file": _pattern(project, files) if name not in project.config.sources else None,
         "read": source.read.model_dump(mode="json", exclude_unset=True) if read else None,

@@ -39,7 +39,7 @@ def repair(name: str, pages: tuple[str, ...], applies: bool, picks: dict[str, in
     """
     from datapro.sources.jobs.alerts import send_alerts
     from datapro.sources.jobs.applying import apply_proposal, decline_proposal, pick_candidates
-    from datapro.sources.jobs.repairing import repair_source, sought_fields, waiting_attempt
+    from datapro.sources.jobs.repairing import fits_settings, repair_source, waiting_attempt
 
     if decline and (pages or applies or picks):
         raise click.UsageError("--decline takes no pages, --pick or --apply.")
@@ -51,7 +51,7 @@ def repair(name: str, pages: tuple[str, ...], applies: bool, picks: dict[str, in
         report(asdict(declined))
         return
     attempt = None if pages else waiting_attempt(project, name)
-    if attempt is None or set(attempt.result.fields) != set(sought_fields(project, name)):  # `ignore:` has changed
+    if attempt is None or not fits_settings(project, name, attempt.result):
         attempt = repair_source(project, name, options.as_places(project, pages))
     stored, result = pick_candidates(project, attempt.repair, picks) if picks else (attempt.repair, attempt.result)
     show_repair(result)

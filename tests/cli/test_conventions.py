@@ -62,6 +62,7 @@ def test_every_command_has_an_example_that_parses_and_is_in_the_manual(path):
         (["check", "taes", "today.csv"], "Did you mean teas?"),
         (["check", "teas", "today.csv", "--read", "encodng=utf-8"], "the settings are"),
         (["check", "teas", "today.csv", "--project", "nowhere"], "There is no folder"),
+        (["check", "teas", "--read", "format=json"], "set `read:`"),
         (["learn", "teas", "empty.csv"], "empty"),
         (["learn", "today.csv", "broken.csv"], "The name comes before any file"),
         (["run", "taes"], "Did you mean teas?"),

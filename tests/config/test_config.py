@@ -94,6 +94,11 @@ def test_durations(text, seconds):
     assert parse_duration(text) == timedelta(seconds=seconds)
 
 
+def test_milliseconds_are_not_taken_for_minutes():
+    with pytest.raises(ValueError, match="not a duration"):
+        parse_duration("500ms")
+
+
 def test_a_cron_schedule_keeps_its_local_hour_when_the_clocks_change():
     before = datetime(2026, 3, 28, 5, tzinfo=UTC)
     assert Schedule.parse("0 6 * * *").next_after(before, "Europe/Madrid") == datetime(2026, 3, 29, 4, tzinfo=UTC)

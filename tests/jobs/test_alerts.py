@@ -135,4 +135,4 @@ def test_email(tmp_path):
         server.stop()
     (message,) = mailbox
     assert (message["To"], message["Subject"]) == ("team@example.com", "DataPro: teas returns bad data")
-    assert "datapro explain teas" in message.get_body().get_content()
+    assert "datapro explain teas" in message.get_body(["plain"]).get_content()

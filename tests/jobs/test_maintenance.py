@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 
@@ -18,7 +19,7 @@ from datapro.sources.jobs.checking import check_batch, require_baseline, run_sou
 from datapro.sources.jobs.learning import learn_source
 from datapro.sources.jobs.repairing import maintain, repair_source
 from datapro_cli.demo.shop import first_design, second_design
-from tests.projects import Clock, configure, external, managed, published, stored, write_csv
+from tests.projects import Clock, configure, external, managed, published, read_csv, stored, write_csv
 
 APPLY = {"policy": "apply"}
 OLD_RULES = {
@@ -183,6 +184,15 @@ def test_an_external_scraper_hands_over_only_its_broken_fields(tmp_path, shop):
     assert roll_back_wrapper(project, "teas") is None
 
 
+def test_a_recovered_run_does_not_replace_a_later_one_of_its_day(tmp_path, shop):
+    clock = Clock(datetime(2026, 3, 2, 23, 10, tzinfo=UTC))
+    project = managed(tmp_path, shop, now=clock, config={"timezone": "Asia/Tokyo"}, publish={"file": "{date}.csv"})
+    for design in (second_design, second_design):
+        maintain(project, "teas", next_day(project, shop, design).run.id)
+    apply_proposal(project, "teas")
+    assert read_csv(tmp_path / "2026-03-03.csv") == truth(shop)
+
+
 def test_a_rollback_unlearns_the_runs_of_the_wrapper_that_it_takes_back(tmp_path, shop):
     project = managed(tmp_path, shop, repair=APPLY)
     next_day(project, shop)
@@ -194,9 +204,9 @@ def test_a_rollback_unlearns_the_runs_of_the_wrapper_that_it_takes_back(tmp_path
     assert require_baseline(project, "teas") == before
 
 
-def test_the_time_of_scraping_is_not_looked_for_on_the_pages(tmp_path, shop):
+def test_the_time_of_scraping_and_a_blank_column_are_not_looked_for_on_the_pages(tmp_path, shop):
     project = configure(tmp_path, {"teas": {"file": "teas.csv"}})
-    write_csv(tmp_path / "teas.csv", [row | {"scraped_at": "2026-03-02T06:00:00"} for row in truth(shop)])
+    write_csv(tmp_path / "teas.csv", [row | {"scraped_at": "2026-03-02T06:00:00", "note": ""} for row in truth(shop)])
     learn_source(project, "teas")
     assert list(repair_source(project, "teas", shop.page_urls).result.fields) == list(OLD_RULES["fields"])
 

@@ -1,11 +1,15 @@
 """Pages that give no rows, and the pages that are kept to repair from."""
 
+import time
+
 import pytest
 
+from datapro import DataProError
 from datapro.sources.jobs.batches import Batch, frame
 from datapro.sources.jobs.checking import check_batch, run_source
 from datapro.sources.jobs.explaining import RunUnknown, kept_rows
 from datapro.sources.jobs.learning import learn_source
+from datapro.sources.jobs.pages import gather_pages
 from datapro.store import runs
 from datapro_cli.demo.shop import Shop, first_design
 from tests.projects import Clock, configure, managed, published
@@ -56,3 +60,21 @@ def test_a_check_renews_the_examples_from_saved_pages_that_have_changed(tmp_path
         assert runs.latest_examples(db, "teas").id == renewed.id
     with pytest.raises(RunUnknown, match=rf"today\.csv.*--run {renewed.id}"):
         kept_rows(project, "teas")
+
+
+def test_a_folder_of_pages_may_be_named_by_a_variable(tmp_path, monkeypatch):
+    (tmp_path / "teas.html").write_text(Shop().reply("/teas/1")[1])
+    monkeypatch.setenv("SAVED", str(tmp_path))
+    assert len(gather_pages(configure(tmp_path / "project", {"teas": {"pages": "${SAVED}"}}), "teas").pages) == 1
+
+
+def test_the_timeout_ends_a_crawl_of_hubs(tmp_path, site):
+    def endless(request):
+        time.sleep(0.2)
+        return f'<p>Teas of page {len(site.requests)}</p><a rel="next" href="/list?page={len(site.requests)}">Next</a>'
+
+    site.pages["/list"] = endless
+    project = configure(tmp_path, {"teas": {"crawl": {"start": f"{site.url}/list"}, "timeout": "0.5s"}})
+    with pytest.raises(DataProError, match="timeout"):
+        gather_pages(project, "teas")
+    assert len(site.requests) < 6

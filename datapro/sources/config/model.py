@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
@@ -20,6 +21,7 @@ from datapro.errors import DataProError
 from datapro.sources.config.times import Schedule, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.readers.options import ReadOptions
+from datapro.sources.secrets import resolve
 from datapro.urls.options import CrawlOptions, Texts, WebAddress
 
 VERSION = 1
@@ -34,6 +36,8 @@ Duration = Annotated[
 
 def is_web_address(place: str) -> bool:
     """Whether an entry of `pages:` is fetched, and not read from disk."""
+    with suppress(DataProError):  # a reference that cannot be resolved is reported by the fetch
+        place = resolve(place)
     return bool(re.match(r"https?://|\$\{", place, re.IGNORECASE))
 
 

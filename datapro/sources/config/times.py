@@ -13,7 +13,7 @@ _NAMED_SCHEDULES = {"hourly": "0 * * * *", "daily": "0 0 * * *", "weekly": "0 0 
 def parse_duration(text: object) -> timedelta:
     """`90s`, `15m`, `6 hours`, `2d` or `1 week`."""
     found = _DURATION.fullmatch(str(text).strip().lower())
-    if found:
+    if found and found[2] != "ms":  # which is not the plural of minutes
         for unit, seconds in _UNITS.items():
             if unit.startswith(found[2].removesuffix("s") or "s"):
                 return timedelta(seconds=float(found[1]) * seconds)

@@ -1,5 +1,6 @@
 """The fetcher: retries and redirects, each step of them polite and inside the source's territory."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +17,7 @@ from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look
 from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.pacing import pace_of
-from datapro.sources.fetching.replies import AddressRefused, Reply, TooManyRedirects, Unreachable
+from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, TooManyRedirects, Unreachable
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
 from datapro.sources.fetching.transport import Route, Transport
 from datapro.sources.secrets import resolve
@@ -61,7 +62,9 @@ class Fetcher:
         own_urls: Iterable[str] = (),
         adapter: BaseAdapter | None = None,
         resolver: Resolver = look_up,
+        seconds: float = math.inf,
     ) -> None:
+        self._until = time.monotonic() + seconds  # after this it starts no fetch
         self._options = options = options or FetchOptions()
         self._own_urls = {written: normalise(resolve(written)) for written in own_urls}
         self._named = set(map(without_userinfo, self._own_urls.values()))
@@ -116,6 +119,8 @@ class Fetcher:
         return self._fetch(_Call("POST", url, body, {"Content-Type": "application/x-www-form-urlencoded"}))
 
     def _fetch(self, call: _Call) -> Reply:
+        if time.monotonic() > self._until:
+            raise FetchFailed.at(call.url, "time has run out. Raise the source's `timeout:`.")
         url = without_userinfo(normalise(self._own_urls.get(call.url, call.url)))
         reply = self._follow(replace(call, url=url))
         if self._renderer is None or not (reply.ok and reply.is_html):

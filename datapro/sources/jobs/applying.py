@@ -59,11 +59,13 @@ def apply_proposal(
     *,
     repair_id: int | None = None,
     proven_only: bool = False,
+    unattended: bool = False,
     force: bool = False,
 ) -> Applied:
     """Make the proposal the source's wrapper, on trial until a new run passes.
 
-    The held run is extracted with it first, and the two are stored together or not at all.
+    The held run is extracted with it first, and the two are stored together or not at all. A person may apply a
+    repair whose run is too small to judge; `unattended`, it must pass.
     """
     source = project.source(name)
     with project.lock(name):
@@ -78,7 +80,7 @@ def apply_proposal(
         proof = None
         if is_run_by_us and last is not None and last in held_with_pages(project, name):
             proof = extract_again(project, last, result.proposal, managed, with_canaries=True)
-            if proof.verdict.status == "fail" and not force:
+            if (proof.verdict.status == "fail" and not force) or (unattended and not proof.verdict.ok):
                 raise RepairFailsRun(name, proof.verdict)
         with project.store.writing() as db:
             version = versions.add_wrapper(

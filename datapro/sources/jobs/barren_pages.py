@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from datapro.maintenance.diagnosis import holds_rows
 from datapro.pages.page import Page
 from datapro.sources.jobs.batches import Batch, page_mark
-from datapro.sources.jobs.recording import spread
 from datapro.sources.project import Project
 from datapro.store import contents, runs
 from datapro.verification.profile import Profile
 from datapro.verification.verdicts import Finding, Severity
+from datapro.wrappers.sampling import spread
 
 CODE = "rows_unread"
 # Each is scanned as for a repair, so a few stand for the rest.

@@ -18,7 +18,6 @@ from datapro.sources.jobs.collecting import wrapper_in_use
 from datapro.sources.jobs.examples import pair_with_pages
 from datapro.sources.jobs.learning import store_baseline
 from datapro.sources.jobs.pages import gather_pages
-from datapro.sources.jobs.recording import spread
 from datapro.sources.jobs.repairing import SCANNED_PAGES
 from datapro.sources.project import Project
 from datapro.sources.saved_pages import read_saved_pages
@@ -26,6 +25,7 @@ from datapro.store import repairs, sources, versions
 from datapro.verification.profile import learn_runs
 from datapro.verification.wording import counted, listed
 from datapro.wrappers.induction import induce
+from datapro.wrappers.sampling import spread
 from datapro.wrappers.wrapper import Wrapper
 
 

@@ -49,7 +49,7 @@ def open_fetcher(source: Source, also: Sequence[str] = ()) -> Fetcher:
     own = [*also, *filter(is_web_address, source.pages), *(canary.url for canary in source.canaries)]
     own += [source.url] if source.url else []
     own += source.crawl.own_urls if source.crawl else ()
-    return Fetcher(source.fetch, own_urls=own)
+    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds())
 
 
 def gather_pages(

@@ -2,6 +2,7 @@
 
 from datapro.errors import DataProError
 from datapro.sources.config.model import Publish, Source
+from datapro.sources.config.times import parse_zone
 from datapro.sources.jobs.trouble import close_incident, open_incident
 from datapro.sources.project import Project
 from datapro.store import contents, runs
@@ -21,10 +22,10 @@ def publish_pending(project: Project, name: str) -> str | None:
         return None
     with project.store.reading() as db:
         pending = runs.with_output(db, name, Output.PENDING)
-        newest = max((run.at for run in (*pending, *runs.with_output(db, name, Output.PUBLISHED))), default=None)
+        good = [*pending, *runs.with_output(db, name, Output.PUBLISHED)]
     for run in pending:
         try:
-            published = _publish(project, source, source.publish, run, is_newest=run.at == newest)
+            published = _publish(project, source, source.publish, run, [other for other in good if other.at > run.at])
         except StoreUnusable:
             raise
         except DataProError as error:
@@ -39,13 +40,16 @@ def publish_pending(project: Project, name: str) -> str | None:
     return None
 
 
-def _publish(project: Project, source: Source, target: Publish, run: StoredRun, *, is_newest: bool) -> bool:
+def _publish(project: Project, source: Source, target: Publish, run: StoredRun, newer: list[StoredRun]) -> bool:
     """False where a newer run has taken this one's place in every target."""
     from datapro.sources.writers import write_sql, write_table
 
-    own_file = any(mark in (target.file or "") for mark in ("{run}", "{date}"))
-    file = target.file if is_newest or own_file else None
-    database = target.sql if is_newest or source.mode == "incremental" else None
+    def file_of(one: StoredRun) -> str:
+        day = one.at.astimezone(parse_zone(project.config.timezone))
+        return (target.file or "").replace("{run}", str(one.id)).replace("{date}", f"{day:%Y-%m-%d}")
+
+    file = None if file_of(run) in map(file_of, newer) else file_of(run)
+    database = target.sql if not newer or source.mode == "incremental" else None
     if not (file or database):
         return False
     with project.store.reading() as db:
@@ -54,8 +58,7 @@ def _publish(project: Project, source: Source, target: Publish, run: StoredRun, 
         raise DataProError("Its rows are no longer in the store. Run the source again.")
     records = records.drop(columns="_page", errors="ignore")
     if file:
-        path = file.replace("{run}", str(run.id)).replace("{date}", f"{run.at:%Y-%m-%d}")
-        write_table(records, project.path(path))
+        write_table(records, project.path(file))
     if database:
         url, table = project.database_url(database), target.table or run.source
         if source.mode == "incremental":

@@ -1,8 +1,6 @@
 """Storing a judged run, with all that follows from it, in one transaction."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -15,13 +13,12 @@ from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
 from datapro.verification.verdicts import Verdict
+from datapro.wrappers.sampling import spread
 
 # Enough old pages to learn where each field was, and little to store with each good run.
 EXAMPLE_PAGES = 10
 # One run that is too small to judge is chance. After so many in a row, output is being held and nobody knows.
 INCONCLUSIVE_RUNS = 3
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -130,8 +127,3 @@ def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
 def prune(project: Project, db: Connection, name: str) -> None:
     keep = project.config.retention
     retention.prune(db, name, keep_runs=keep.runs, keep_held=keep.held, keep_repairs=keep.repairs)
-
-
-def spread(items: Sequence[Item], most: int) -> list[Item]:
-    """At most so many items, evenly spaced."""
-    return list(items) if len(items) <= most else [items[number * len(items) // most] for number in range(most)]

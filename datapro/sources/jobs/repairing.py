@@ -15,7 +15,6 @@ from datapro.sources.jobs.collecting import wrapper_in_use
 from datapro.sources.jobs.examples import pair_with_pages
 from datapro.sources.jobs.pages import PagesUnavailable, gather_pages
 from datapro.sources.jobs.publishing import publish_pending
-from datapro.sources.jobs.recording import spread
 from datapro.sources.jobs.recovering import recover_with_current_wrapper
 from datapro.sources.jobs.trouble import announce
 from datapro.sources.project import Project
@@ -25,6 +24,7 @@ from datapro.store.incidents import Trouble
 from datapro.store.repairs import State, StoredRepair
 from datapro.store.runs import StoredRun
 from datapro.verification.settings import Settings
+from datapro.wrappers.sampling import spread
 
 # More pages than this add time and no evidence. The proof still extracts every page of the held run.
 SCANNED_PAGES = 20
@@ -89,10 +89,10 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
     if not _applies_itself(project, name, attempt.result) or attempt.repair.state != State.PROPOSED:
         return Maintenance(attempt.repair.summary, attempt)
     try:
-        applied = apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True)
+        applied = apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True, unattended=True)
     except RepairFailsRun as error:
         summary = (
-            f"{attempt.repair.summary} It was not applied, because the held run fails with it. {error.verdict.summary}"
+            f"{attempt.repair.summary} It was not applied, because the held run does not pass. {error.verdict.summary}"
         )
         with project.store.writing() as db:
             return Maintenance(summary, replace(attempt, repair=repairs.update(db, attempt.repair, summary=summary)))
@@ -144,28 +144,34 @@ def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, autom
             with project.store.reading() as db:
                 pages = contents.pages(db, failed.id) if failed else []
             pages = pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
+        sought = _sought(project, name)
         result = repair(
             profile,
             spread(pages, SCANNED_PAGES),
             examples=_examples(project, name),
             wrapper=current.wrapper if current else None,
-            fields=sought_fields(project, name),
+            fields=None if all(sought.values()) else [field for field in sought if sought[field]],
         )
         will_apply = automatic and _applies_itself(project, name, result)
         return Attempt(_keep(project, name, result, failed, will_apply=will_apply), result)
 
 
-def sought_fields(project: Project, name: str) -> list[str]:
-    """The fields that should be on the pages. An ignored one, or the time of scraping, is the scraper's own."""
+def fits_settings(project: Project, name: str, result: RepairResult) -> bool:
+    """False where `ignore:` has changed since the result was found."""
+    return all(is_sought == (field in result.fields) for field, is_sought in _sought(project, name).items())
+
+
+def _sought(project: Project, name: str) -> dict[str, bool]:
+    """Of each field with values, whether it should be on the pages. The time of scraping is the scraper's own."""
     settings = Settings(**project.source(name).tuning)
     with project.store.reading() as db:
         current = versions.wrapper(db, name)
     ruled = current.wrapper.fields if current else ()
-    return [
-        field
-        for field in require_baseline(project, name).profile.fields
-        if field in ruled or not (settings.ignores(field) or _SCRAPING_TIME.fullmatch(field))
-    ]
+    return {
+        field: field in ruled or not (settings.ignores(field) or _SCRAPING_TIME.fullmatch(field))
+        for field, column in require_baseline(project, name).profile.columns.items()
+        if column.values
+    }
 
 
 def _failed_run(project: Project, name: str) -> StoredRun | None:
