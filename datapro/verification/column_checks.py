@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from datapro.verification.aspects import ASPECTS, UNSEEN
@@ -29,6 +30,12 @@ _DOUBT = 30  # a repeat this many times likelier than the budget allows is still
 _CLUMPED = 0.2  # of rows with one value
 _FEWEST_LABELS = 10  # fewer rows may all be of one new kind by chance
 _FEWEST_DISTINCT = 8  # fewer values share a word or a length by chance
+_NEARLY_ALL = 0.9
+_YEARS_BACK = 3  # the latest date of a sample moves by less
+_SHORTEST_CUT = 10  # characters; shorter values have one length because they are codes
+_PILE = 0.15  # of values: at least so many were longer than the limit, and so many more now stop at it
+_ONE_LENGTH = 0.4  # where so many values had the limit's length before, it is their format
+_MOSTLY = 0.7  # of values have the old word just inside, or of a word is added to the mean length
 _SHARES_SHOWN = 5
 
 _SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
@@ -56,15 +63,24 @@ def check_column(
     column = values if isinstance(values, Column) else Column.from_counts(values, rows)
     reading = Reading(column, field.format)
     strictness = settings.strictness(field.name).shared(field.budget)
-    findings = {f.code: f for f in _compare(field, reading, strictness, anchor=False)}
-    if field.recent:
-        for finding in _compare(field, reading, strictness, anchor=True):
-            message = finding.message.replace("; in the baseline,", "; it crept in, for in the accepted baseline,")
-            if finding.severity == "critical":
-                findings.setdefault(finding.code, replace(finding, message=message))
-    for finding in _against_sample(field, reading, strictness):
-        findings.setdefault(finding.code, finding)
+    findings: dict[str, Finding] = {}
+    for finding in chain(
+        _compare(field, reading, strictness, anchor=False),
+        _crept_in(field, reading, strictness),
+        _against_sample(field, reading),
+    ):
+        # One finding for each code: the first, unless a later one is graver.
+        first = findings.setdefault(finding.code, finding)
+        if first.severity != "critical" and finding.severity == "critical":
+            findings[finding.code] = finding
     return ColumnResult(_without_echoes(settings.applied(findings.values())), _evidence(field, reading))
+
+
+def _crept_in(field: FieldProfile, reading: Reading, strictness: Strictness) -> Iterator[Finding]:
+    for finding in _compare(field, reading, strictness, anchor=True) if field.recent else ():
+        if finding.severity == "critical":
+            message = finding.message.replace("; in the baseline,", "; it crept in, for in the accepted baseline,")
+            yield replace(finding, message=message)
 
 
 def _compare(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
@@ -151,12 +167,34 @@ def _labels_gave_way(field: FieldProfile, past: Sequence[Observation], column: C
     return is_new and 2 * sum(run.distinct > 1 for run in past) > len(past)
 
 
-def _against_sample(field: FieldProfile, reading: Reading, strictness: Strictness) -> Iterator[Finding]:
+def _against_sample(field: FieldProfile, reading: Reading) -> Iterator[Finding]:
     if field.kind in TEXT_KINDS and reading.observation not in field.history:
         known, values = list(dict.fromkeys(field.values)), list(reading.values)
         if min(len(known), len(values)) >= _FEWEST_DISTINCT:
             yield from _truncated(field.name, known, reading)
             yield from _glued(field.name, known, reading)
+    elif reading.column.filled >= _FEWEST_LABELS:
+        yield from _inverted(field, reading.column) if field.kind == "boolean" else _gone_back(field, reading)
+
+
+def _inverted(field: FieldProfile, column: Column) -> Iterator[Finding]:
+    """Only a warning: at night, every shop that was open is closed."""
+    value, count = column.commonest
+    before = Fraction(field.sample.get(value, 0), sum(field.sample.values())).share
+    if before <= 1 - _NEARLY_ALL and count >= _NEARLY_ALL * column.filled:
+        found, expected = f"{count:,} of {column.filled:,} values are {quoted(value)}", f"{portion(before)} were"
+        yield contrast("stuck_value", field.name, found, expected, severity="warning", rows=count, rule={"text": value})
+
+
+def _gone_back(field: FieldProfile, reading: Reading) -> Iterator[Finding]:
+    """Only a warning: a crawl may have reached the archive."""
+    before, now = min((run.latest for run in field.history if run.latest), default=None), reading.observation.latest
+    if before and now and int(before[:4]) - int(now[:4]) >= _YEARS_BACK:
+        found, expected, examples = f"the latest date is {now}", f"it was {before} or later", reading.values.items()
+        rows, rule = reading.column.filled, {"filled": True}
+        yield contrast(
+            "scale_changed", field.name, found, expected, severity="warning", examples=examples, rows=rows, rule=rule
+        )
 
 
 def _truncated(name: str, known: list[str], reading: Reading) -> Iterator[Finding]:
@@ -165,8 +203,8 @@ def _truncated(name: str, known: list[str], reading: Reading) -> Iterator[Findin
     cut = [(text, count) for text, count in reading.values.items() if len(text) >= limit - 1]
     longer = sum(len(text) > limit + 2 for text in known) / len(known)
     as_long = sum(limit - 1 <= len(text) <= limit for text in known) / len(known)
-    is_pile = as_long < 0.4 and len(cut) / len(reading.values) >= as_long + max(0.15, longer / 2)
-    if limit >= 10 and len(cut) >= _FEWEST_DISTINCT and longer >= 0.15 and is_pile:
+    is_pile = as_long < _ONE_LENGTH and len(cut) / len(reading.values) >= as_long + max(_PILE, longer / 2)
+    if limit >= _SHORTEST_CUT and len(cut) >= _FEWEST_DISTINCT and longer >= _PILE and is_pile:
         values, rows = reading.extent(cut)
         found, expected = f"{values} stop at {limit} characters", f"{percent(longer)} were longer"
         yield contrast("text_truncated", name, found, expected, examples=cut, rows=rows, rule={"length": limit - 1})
@@ -178,17 +216,17 @@ def _glued(name: str, known: list[str], reading: Reading) -> Iterator[Finding]:
         words = Counter(text.split(" ")[side] for text in reading.values)
         word, count = words.most_common(1)[0]
         bare = word.strip("!:()[]")
-        if count < 0.9 * len(reading.values) or not bare.isalpha() or is_calendar_word(bare):
+        if count < _NEARLY_ALL * len(reading.values) or not bare.isalpha() or is_calendar_word(bare):
             continue
         before = Counter(text.split(" ")[side] for text in known)
         if before[word]:
             continue
         glued = [(text, n) for text, n in reading.values.items() if text.split(" ")[side] == word]
         inner = [text.split(" ")[:: 1 + 2 * side][1:3] for text, _ in glued]
-        shifted = sum(any(map(before.__contains__, near)) for near in inner) >= 0.7 * len(glued)
+        shifted = sum(any(map(before.__contains__, near)) for near in inner) >= _MOSTLY * len(glued)
         # Where one word led before, another may lead now, as on the next page of a sorted list.
         was_varied = before.most_common(1)[0][1] < len(known) / 2
-        is_longer = _mean_words(list(reading.values)) - _mean_words(known) >= 0.7
+        is_longer = _mean_words(list(reading.values)) - _mean_words(known) >= _MOSTLY
         if (shifted or is_longer) if was_varied else (shifted and is_longer):
             values, rows = reading.extent(glued)
             found, rule = f"{values} {verb} with {quoted(word)}", {"word": word, "side": side}

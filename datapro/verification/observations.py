@@ -104,8 +104,9 @@ class Observation:
             for aspect, tally in body["aspects"].items()
         }
         rows, filled, distinct, commonest = (int(body[name]) for name in ("rows", "filled", "distinct", "commonest"))
+        latest = body["latest"] and "{:04}-{:02}-{:02}".format(*map(int, body["latest"].split("-")))
         sizes = Sizes(*map(float, body["sizes"])) if body["sizes"] else None
-        return cls(rows, filled, distinct, commonest, tallies, sizes, body["latest"], int(body.get("dashes", 0)))
+        return cls(rows, filled, distinct, commonest, tallies, sizes, latest, int(body.get("dashes", 0)))
 
 
 @dataclass(frozen=True, eq=False)

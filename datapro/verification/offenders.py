@@ -19,7 +19,7 @@ from datapro.verification.wording import shortened
 
 
 def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: Table) -> list[int]:
-    """The positions of all rows at fault, not only the sampled ones. None for a finding about no row in particular."""
+    """The positions of all rows at fault, not only the sampled ones. Empty for a finding about no row."""
     rule, name = finding._rule, finding.field
     if "repeats" in rule:
         return repeating_rows(table, rule["repeats"])
@@ -28,7 +28,7 @@ def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: 
     keys, column = table.cell_keys[name], table.columns[name]
     if "blank" in rule:
         at_fault = keys == EMPTY_KEY
-    elif finding.code == "new_field":
+    elif finding.code == "new_field" or "filled" in rule:
         at_fault = keys != EMPTY_KEY
     elif "equals" in rule:
         at_fault = (keys == table.cell_keys.get(rule["equals"], EMPTY_KEY)) & (keys != EMPTY_KEY)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from html import escape
 from statistics import median
 from typing import Any
@@ -16,7 +16,9 @@ from datapro.verification.cadence import Cadence
 from datapro.verification.column_checks import check_column
 from datapro.verification.describing import describe_field
 from datapro.verification.fields import ACCEPTED_RUNS, FieldProfile, learn_field
+from datapro.verification.items import NO_ITEMS, Items
 from datapro.verification.offenders import offending_rows
+from datapro.verification.orders import Order, lasting, orders_in
 from datapro.verification.runs import Run, as_run, pages_of, table_of
 from datapro.verification.scales import is_row_number
 from datapro.verification.settings import Settings, SettingsInvalid
@@ -28,6 +30,7 @@ from datapro.verification.wording import counted, listed, printable, shortened
 
 _FORMAT = DocumentFormat("profile", 1)
 _MODES = ("snapshot", "incremental")
+_ROWS_FOR_ORDER = 30
 _KEPT_ROWS = 100
 _FEWEST_KEPT_ROWS = 5
 _KEPT_ROW_CHARACTERS = 100_000
@@ -42,7 +45,7 @@ class NothingToLearn(DataProError):
 class Profile:
     """What a source's good output looks like. Make one with `learn` or `learn_runs`.
 
-    `columns` holds each field's own profile, and `sample_rows` some whole rows as cell texts.
+    `columns`, `sample_rows` and `rows_per_page` are for DataPro's own use, and may change.
     """
 
     columns: Mapping[str, FieldProfile] = field(hash=False)
@@ -52,6 +55,8 @@ class Profile:
     _cadence: Cadence
     _content_fields: tuple[str, ...]
     _equal_shares: Mapping[tuple[str, str], float] = field(hash=False)
+    _items: Items = field(hash=False)
+    _orders: tuple[Order, ...]
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -98,20 +103,25 @@ class Profile:
                 findings += found
         return Verdict(findings, table.rows, evidence, method)
 
-    def updated(self, run: "Records | Run") -> "Profile":
+    def updated(self, records: "Records | Run") -> "Profile":
         """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor."""
-        run = as_run(run)
+        run = as_run(records)
         table = table_of(run).renamed(self.fields)
         cadence = self._cadence.after(summarise(run, table, self._content_fields, self.key))
         if not table.rows or cadence.still:  # the same rows again are no new evidence
             return replace(self, _cadence=cadence)
         columns = {name: column.updated(table.column(name)) for name, column in self.columns.items()}
         rows = _kept_rows(table.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
-        return replace(self, columns=columns, sample_rows=rows, _cadence=cadence)
+        orders = _orders_after(self._orders, table, columns, self._content_fields)
+        items = self._items.after(table, self.key, columns)
+        return replace(self, columns=columns, sample_rows=rows, _cadence=cadence, _items=items, _orders=orders)
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""
-        return offending_rows(self.columns, finding, table_of(as_run(records)).renamed(self.fields))
+        table = table_of(as_run(records)).renamed(self.fields)
+        if "items" in finding._rule:
+            return self._items.changed_rows(table, self.key, str(finding.field))
+        return offending_rows(self.columns, finding, table)
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain, versioned JSON data."""
@@ -122,6 +132,8 @@ class Profile:
                 "fields": [column.to_dict() for column in self.columns.values()],
                 "content_fields": list(self._content_fields),
                 "equal_fields": [{"fields": list(pair), "share": share} for pair, share in self._equal_shares.items()],
+                "ordered_fields": list(map(asdict, self._orders)),
+                "items": self._items.to_dict(),
                 "runs": self._cadence.to_dict(),
                 "sample_rows": [dict(row) for row in self.sample_rows],
             }
@@ -140,10 +152,12 @@ class Profile:
                 Cadence.from_dict(body["runs"]),
                 tuple(body["content_fields"]),
                 {(pair["fields"][0], pair["fields"][1]): float(pair["share"]) for pair in body["equal_fields"]},
+                Items.from_dict(body["items"]),
+                tuple(map(Order.from_dict, body["ordered_fields"])),
             )
             if profile.mode not in _MODES:
                 raise ValueError(f"unknown mode {profile.mode!r}")
-            if unknown := {*profile.key, *profile._content_fields}.difference(profile.columns):
+            if unknown := {*profile.key, *profile._content_fields, *profile._items.cells}.difference(profile.columns):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
             return profile
 
@@ -228,7 +242,17 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
     cadence = Cadence.of(
         [summarise(run, table, content, key_fields) for run, table in zip(ordered, tables, strict=True)]
     )
-    return Profile(columns, key_fields, mode, rows, cadence, content, dict(sorted(equal_shares.items())))
+    items, orders = NO_ITEMS, tuple(orders_in(max(filled, key=lambda table: table.rows), columns, content))
+    for table in filled:
+        items, orders = items.after(table, key_fields, columns), _orders_after(orders, table, columns, content)
+    return Profile(columns, key_fields, mode, rows, cadence, content, dict(sorted(equal_shares.items())), items, orders)
+
+
+def _orders_after(
+    orders: tuple[Order, ...], table: Table, columns: Mapping[str, FieldProfile], content: Sequence[str]
+) -> tuple[Order, ...]:
+    """A small run cannot show an order, and so cannot end one."""
+    return lasting(orders, orders_in(table, columns, content)) if orders and table.rows >= _ROWS_FOR_ORDER else orders
 
 
 def in_time_order(runs: "Iterable[Run | Records]") -> list[Run]:

@@ -15,6 +15,7 @@ _OUTLIERS = Firmness(drift=1 / 40, mixing=0.25, prior=0.05, effect=0.15, damping
 _SCALE_STEP = math.log10(7)  # the nearest change of scale is tenfold, and prices move a little besides
 _UNIT_STEP = math.log10(1.5)  # miles to kilometres is the nearest change of unit
 _LARGE_COUNT = math.log10(1000)
+_LARGE_MEASURE = math.log10(10)  # a count of one or two may well be none
 _LEAP = math.log10(100)  # no large counter grows so much from one run to the next
 _TAIL = 0.05  # the share of values beyond `Sizes.low`, and beyond `Sizes.high`
 _RUNS_TO_KNOW_RANGE = 3
@@ -36,8 +37,15 @@ def scale_findings(field: FieldProfile, reading: Reading, strictness: Strictness
     has_leapt = not anchor and most >= _LARGE_COUNT and now.least - most >= _LEAP
     may_grow = (_is_counter(field) and not has_leapt) or (anchor and field.kind == "number")
 
+    # A measure may sink to zero and through it, where ratios mean nothing.
+    may_shrink = field.kind == "number" and (anchor or _crosses_zero(field, reading))
+
     def outside(bounds: tuple[float, float], share_before: float) -> list[tuple[str, int]]:
-        out = [(text, n) for text, n, size in logs if size < bounds[0] or (size > bounds[1] and not may_grow)]
+        out = [
+            (text, n)
+            for text, n, size in logs
+            if (size < bounds[0] and not may_shrink) or (size > bounds[1] and not may_grow)
+        ]
         part = Fraction(sum(math.sqrt(count) for _, count in out), whole)
         return out if has_risen([Fraction(share_before * seen, seen)], part, _OUTLIERS, strictness) else []
 
@@ -62,6 +70,18 @@ def scale_findings(field: FieldProfile, reading: Reading, strictness: Strictness
         yield contrast(
             "scale_changed", field.name, found, expected, severity=severity, examples=offenders, rows=rows, rule=rule
         )
+
+
+def _crosses_zero(field: FieldProfile, reading: Reading) -> bool:
+    runs = [run.tallies for run in field.history] + [reading.tallies]
+    return any(len(tallies["sign"].options) > 1 for tallies in runs if "sign" in tallies)
+
+
+def is_far_from_zero(field: FieldProfile) -> bool:
+    """Whether zero is no value for a field: a price, or a number in a narrow range such as a town's latitudes."""
+    sizes = [run.sizes for run in field.history if run.sizes]
+    is_narrow = bool(sizes) and max(size.high for size in sizes) - min(size.low for size in sizes) < _UNIT_STEP
+    return field.kind == "money" or (is_narrow and min(size.low for size in sizes) >= _LARGE_MEASURE)
 
 
 def is_row_number(field: FieldProfile) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datapro.verification.aspects import ASPECTS, UNSEEN, Aspect
 from datapro.verification.fields import FieldProfile
 from datapro.verification.observations import Reading, Support, Tally
+from datapro.verification.scales import is_far_from_zero
 from datapro.verification.settings import Strictness
 from datapro.verification.statistics import Fraction, has_risen, pooled
 from datapro.verification.traits import WORD_STEPS
@@ -43,6 +44,8 @@ def find_shifts(field: FieldProfile, reading: Reading, strictness: Strictness, *
             continue
         if (aspect == "notation" and _is_midnight([now, *tallies])) or (is_remixed and ASPECTS[aspect].follows_content):
             continue
+        if (aspect == "zero" and not is_far_from_zero(field)) or (aspect == "sign" and anchor):
+            continue
         shifts = list(_shifts(aspect, tallies, now, strictness, settled_only=anchor))
         faults = [shift for shift in shifts if _is_fault(shift, field, tallies, strictness)]
         if faults or (shifts and code not in found):
@@ -67,6 +70,8 @@ def _is_fault(shift: _Shift, field: FieldProfile, past: list[Tally], strictness:
     aspect = ASPECTS[shift.aspect]
     if aspect.code == "new_values" and len(past) < _RUNS_TO_CLOSE_A_SET:
         return False
+    if shift.aspect == "sign":  # a temperature or a day's change may turn negative, and a price may not
+        return field.kind == "money"
     if not aspect.follows_content or shift.size >= 1 - (1 - _SWEEPING) / strictness.effect**2:
         return True
     if shift.aspect == "words":

@@ -11,6 +11,7 @@ from datapro.verification.aspects import ASPECTS, UNSEEN
 from datapro.verification.column_checks import check_column
 from datapro.verification.fields import FieldProfile, kept_text
 from datapro.verification.observations import Reading
+from datapro.verification.scales import is_far_from_zero
 from datapro.verification.settings import Settings
 from datapro.verification.tables import Table
 from datapro.verification.traits import TEXT_KINDS
@@ -102,7 +103,7 @@ def _other_forms(field: FieldProfile, reading: Reading) -> Iterator[_Difference]
         past = [run.tallies[name] for run in field.history if name in run.tallies]
         known = {option for tally in past for option in tally.options}
         new = [(text, count, own[0]) for text, count, own in reading.having(name) if not known.issuperset(own)]
-        if past and new:
+        if past and new and (name != "zero" or is_far_from_zero(field)):
             aspect, option = ASPECTS[name], min(option for _, _, option in new)
             among = reading.column.sample if name == "container" else reading.values
             found = aspect.unseen if option == UNSEEN else aspect.phrase(option)

@@ -1,9 +1,9 @@
-"""The checks that need whole rows: size, missing and new fields, repeats, swaps and freshness."""
+"""The checks that need whole rows: missing and new fields, repeats, swaps and freshness, and the run's size."""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from statistics import median
+from difflib import get_close_matches
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,30 +12,23 @@ from datapro.records import Records
 from datapro.verification.cadence import Cadence, Repeats, RunSummary
 from datapro.verification.column_checks import check_column
 from datapro.verification.keys import Keys
+from datapro.verification.orders import orders_in, turned_orders
 from datapro.verification.runs import Run, as_run, pages_of, table_of
-from datapro.verification.settings import Settings, Strictness
+from datapro.verification.settings import EVERY_FIELD, Settings, Strictness
 from datapro.verification.siblings import sibling_findings
-from datapro.verification.small_runs import FEW_ROWS, small_run_findings
-from datapro.verification.statistics import surprise
-from datapro.verification.tables import Table
+from datapro.verification.sizes import FEWEST_ROWS, no_rows, row_count, rows_per_page, too_few
+from datapro.verification.small_runs import small_run_findings
+from datapro.verification.tables import Table, fold_name
 from datapro.verification.verdicts import Finding, Severity, contrast
-from datapro.verification.wording import EXAMPLES, commonest_texts, counted, listed, number, percent
+from datapro.verification.wording import EXAMPLES, commonest_texts, counted, listed, percent
 
 if TYPE_CHECKING:
     from datapro.verification.profile import Profile
 
 TABLE_BUDGET = 0.2  # of a run's chance of a false alarm; the fields share the rest
-FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
-_LATEST_RUNS = 20
-_CREEPING_RUNS = 40  # a slower loss cannot be told from a change of season, and is only a warning
-_CREPT = 0.5
-_FEWEST_FALLS = 6
-_UNSEEN_SPREAD = 6
-_RUNS_TO_KNOW_SIZE = 3  # one or two exports do not say how large a run should be
-_USUAL_SIZE_DEVIATION = 0.08  # of the logarithm of a row count, until runs tell better
-_LEAST_SHRINKAGE = 0.25
-_LEAST_REPEATS = 0.2
-_LEAST_REPEATED_KEYS = 0.05
+_LEAST_REPEATS = 0.2  # of rows, above the usual: promoted items are listed twice on sound pages
+_LEAST_REPEATED_KEYS = 0.05  # a list that shifts while it is paged through repeats fewer
+_STALE_CHANCE = 0.07  # two unchanged runs in a row reach this after three runs that all changed
 
 
 def check_table(profile: "Profile", records: "Records | Run", settings: Settings | None = None) -> list[Finding]:
@@ -47,20 +40,21 @@ def check_table(profile: "Profile", records: "Records | Run", settings: Settings
     now = summarise(run, table, profile._content_fields, profile.key)
     incremental = profile.mode == "incremental"
     if not table.rows:
-        if findings := list(_no_rows(cadence, incremental)):
+        if findings := list(no_rows(cadence, incremental)):
             missing = [_missing(name, "the run has no rows", 0) for name in _required(profile, settings)]
             findings += missing if findings[0].severity == "critical" else []
         graded = settings.applied(findings)
         return graded if graded and graded[0].severity == "critical" else graded[:1]
-    findings = [*_fields(profile, table, settings), *_too_few(cadence, now, incremental), *_stale(cadence, now)]
+    findings = [*_fields(profile, table, settings), *_unknown_tunings(profile, table, settings)]
+    findings += [*too_few(cadence, now, incremental), *_stale(cadence, now)]
     if not any(
         (run.fingerprint, run.rows, run.pages) == (now.fingerprint, now.rows, now.pages) for run in cadence.anchor
     ):
-        findings += _row_count(cadence, now, strictness, incremental)
-        findings += _rows_per_page(cadence, now, strictness, incremental)
+        findings += row_count(cadence, now, strictness, incremental)
+        findings += rows_per_page(cadence, now, strictness, incremental)
         repeated = list(_repeated_rows(profile, table, now, settings, strictness))
         findings += repeated or _repeated_keys(profile, table, now, strictness)
-        findings += sibling_findings(profile.columns, profile._equal_shares, table, settings, TABLE_BUDGET / 2)
+        findings += _misplaced(profile, table, settings)
     blamed = {finding.field for finding in findings if finding.severity == "critical"}
     small = small_run_findings(profile.columns, table, settings, incremental=incremental)
     findings += [finding for finding in small if finding.field not in blamed]
@@ -93,38 +87,6 @@ def _required(profile: "Profile", settings: Settings) -> list[str]:
     return [name for name, field in profile.columns.items() if field.kind != "empty" and not settings.ignores(name)]
 
 
-def _no_rows(cadence: Cadence, incremental: bool) -> Iterator[Finding]:
-    counts = [run.rows for run in cadence.history]
-    silent = cadence.still + 1 if counts[-1] == 0 else 0
-    earlier = counts[: max(1, len(counts) - silent)]
-    quiet_share = earlier.count(0) / len(earlier)
-    expected = _usual_rows(earlier)
-    if not quiet_share and len(earlier) >= _RUNS_TO_KNOW_SIZE and median(earlier) <= 4:
-        quiet_share = 0.2  # where a few rows are usual, none will come some day
-    if not quiet_share and incremental and (len(earlier) < _RUNS_TO_KNOW_SIZE or min(earlier) < FEW_ROWS):
-        quiet_share = 0.3
-    if not quiet_share:
-        yield contrast("no_rows", None, "the run has no rows", expected)
-    elif silent >= 2 * (cadence.longest_still + 1) and max(quiet_share, 0.5) ** (silent + 1) < 0.001:
-        found = f"{silent + 1} runs in a row have had no rows"
-        yield contrast("no_rows", None, found, expected)
-
-
-def _usual_rows(counts: Sequence[int]) -> str:
-    if min(counts) == max(counts):
-        return f"a run had {counted(counts[0], 'row')}"
-    return f"runs had {min(counts):,} to {max(counts):,} rows"
-
-
-def _too_few(cadence: Cadence, now: RunSummary, incremental: bool) -> Iterator[Finding]:
-    if now.rows < FEW_ROWS:
-        # Where such runs are the norm they must be able to pass, or the source could never be called healthy.
-        can_pass = now.rows >= FEWEST_ROWS or incremental or any(run.rows < FEW_ROWS for run in cadence.history)
-        found = counted(now.rows, "row")
-        message = f"With {found}, only a plain fault would show."
-        yield Finding("too_few_rows", None, "info" if can_pass else "warning", message, f"{FEW_ROWS} rows", found)
-
-
 def _missing(name: str, found: str, rows: int, severity: Severity = "critical") -> Finding:
     return contrast("missing_field", name, found, "it had values", severity=severity, rows=rows, rule={"blank": True})
 
@@ -147,70 +109,27 @@ def _fields(profile: "Profile", table: Table, settings: Settings) -> Iterator[Fi
         yield Finding("new_field", name, "warning", message, "no such field", found, examples, column.filled)
 
 
-def _is_far(past: Sequence[float], now: float, strictness: Strictness, noise: float) -> bool:
-    """Whether a size is beyond every past one, by enough to matter and by more than they vary."""
-    if min(past) <= now <= max(past):
-        return False
-    nearest = min(median(past), *past[-3:]) if now < min(past) else max(median(past), *past[-3:])
-    if min(now / nearest, nearest / now) > (1 - _LEAST_SHRINKAGE) ** strictness.effect:
-        return False
-    logs = [math.log(size) for size in past]
-    # A few runs that differ at all may be the narrow part of a wide range.
-    doubt = _UNSEEN_SPREAD * (max(logs) - min(logs)) / len(logs)
-    deviation = math.hypot(_USUAL_SIZE_DEVIATION, noise, doubt)
-    return surprise(logs, math.log(now), usual_deviation=deviation) < strictness.alpha * 10
+def _unknown_tunings(profile: "Profile", table: Table, settings: Settings) -> Iterator[Finding]:
+    known = set(map(fold_name, [EVERY_FIELD, *profile.fields, *table.columns]))
+    for name in sorted(name for name in settings.fields if fold_name(name) not in known):
+        close = "".join(f" Did you mean {field!r}?" for field in get_close_matches(name, profile.fields, n=1))
+        yield Finding(
+            "unknown_field", None, "warning", f"The tuning of {name!r} does nothing: it is not a field.{close}"
+        )
 
 
-def _row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
-    counts = [run.rows for run in cadence.history]
-    if 0 in counts:
-        return
-    found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
-    if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
-        expected, severity = _usual_rows(counts), "warning"
-    elif _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
-        expected = _usual_rows(counts[-_LATEST_RUNS:])
-        # What the source has done before is no sign of breakage.
-        is_lost = now.rows < (1 - _LEAST_SHRINKAGE) * min(counts)
-        severity = "info" if len(counts) < _RUNS_TO_KNOW_SIZE else severity if is_lost else "warning"
-    elif start := _steady_loss([*counts[-_CREEPING_RUNS:], now.rows]):
-        expected = f"a run had {start:,}, and nearly every run since has had fewer than the one before"
-    elif cadence.recent and now.rows < _CREPT * min(run.rows for run in cadence.anchor):
-        expected, severity = _usual_rows([run.rows for run in cadence.anchor]) + " when it was learned", "warning"
-    else:
-        return
-    yield contrast("row_count", None, found, expected, severity=severity)
-
-
-def _loss_severity(incremental: bool) -> Severity:
-    return "warning" if incremental else "critical"
-
-
-def _steady_loss(counts: Sequence[int]) -> int | None:
-    """The size from which runs have shrunk step by step to half. A catalogue that thins out also gains now and then."""
-    start = max(range(len(counts)), key=lambda at: (counts[at], at))
-    steps = [after - before for before, after in pairwise(counts[start:])]
-    falls = sum(step < 0 for step in steps)
-    is_steady = falls >= _FEWEST_FALLS and falls >= 0.9 * len(steps)
-    return counts[start] if is_steady and counts[-1] < _CREPT * counts[start] else None
-
-
-def _rows_per_page(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
-    runs = [(run.rows, run.pages) for run in cadence.history[-_LATEST_RUNS:] if run.pages]
-    if not now.pages or not runs or any(run.rows == 0 for run in cadence.history):
-        return
-    if now.pages == 1 and (len(runs) < _RUNS_TO_KNOW_SIZE or all(pages == 1 for _, pages in runs)):
-        return  # one page's rows are the row count
-    # The last page of a list is rightly short, so each side is given the benefit of one page less.
-    rates, fullest_rates = ([rows / max(1, pages - short) for rows, pages in runs] for short in (0, 1))
-    fullest = now.rows / max(1, now.pages - 1)
-    shrank = fullest < min(rates) and _is_far(rates, fullest, strictness, 0.0)
-    rate = now.rows / now.pages
-    if shrank or (rate > max(fullest_rates) and _is_far(fullest_rates, rate, strictness, 0.0)):
-        severity = _loss_severity(incremental) if shrank else "warning"
-        found = f"{counted(now.pages, 'page')} gave {number(rate)} rows each"
-        expected = f"a page gave about {number(median(rates))}"
-        yield contrast("rows_per_page", None, found, expected, severity=severity)
+def _misplaced(profile: "Profile", table: Table, settings: Settings) -> list[Finding]:
+    """Values in the wrong field or row: for each field, the first evidence of it."""
+    orders = orders_in(table, profile.columns, profile._content_fields) if profile._orders else []
+    first: dict[str | None, Finding] = {}
+    for finding in chain(
+        sibling_findings(profile.columns, profile._equal_shares, table, settings, TABLE_BUDGET / 2),
+        profile._items.findings(table, profile.key, profile.columns, settings),
+        turned_orders(profile._orders, orders, table.rows, settings),
+    ):
+        if finding.field not in first or first[finding.field].severity != "critical":
+            first[finding.field] = finding
+    return list(first.values())
 
 
 def _identifying_fields(profile: "Profile", settings: Settings) -> tuple[str, ...]:
@@ -271,7 +190,7 @@ def _stale(cadence: Cadence, now: RunSummary) -> Iterator[Finding]:
         return
     still, chances = cadence.still + 1, cadence.runs - 1 - cadence.still
     unchanged = (chances - cadence.changes + 1) / (chances + 2)
-    if still >= max(2, cadence.longest_still + 1) and unchanged**still < 0.07:
+    if still >= max(2, cadence.longest_still + 1) and unchanged**still < _STALE_CHANCE:
         found = f"the last {still + 1} runs have had the same rows"
         expected = f"the rows changed in {cadence.changes} of {counted(chances, 'run')}"
         yield contrast("stale", None, found, expected, severity="warning", rows=now.rows)

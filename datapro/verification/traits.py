@@ -43,6 +43,7 @@ _LONGEST_LINK = 2000
 _TRAILER = re.compile(r"^(?:https?://)?[^/ ]+/? |\.[a-zA-Z]{3,4} (?!.*\.\w{3,4}$)|[\w/] https?://| \d+[wx](?:,|$)")
 _FILE_SHAPE = re.compile(r"([^/]*)/.*\.\{(\w+)\}")  # its host, and the kind of file
 _DIGITS = re.compile(r"\d+")
+_COUNTER = re.compile(r"\b([^\W\d]*+)\d++\b")  # not the digits inside a hash
 _JOINED_WORDS = re.compile(r"[a-z]{2}[A-Z][a-z]|[a-z]{3}\d")
 _FALSE_DAYS = ((1970, 1), (1969, 12), (1900, 1), (1899, 12))  # what zero becomes in Unix and in spreadsheets
 _SAME_MARKS = str.maketrans("‘’´`“”„″′–—‐‑−", "''''\"\"\"\"'-----")
@@ -91,7 +92,7 @@ class Format:
         if self.kind == "date":
             traits |= _date_traits(text, self.languages)
         elif self.kind in NUMBER_KINDS:
-            traits |= _number_traits(text, is_money=self.kind == "money")
+            traits |= _number_traits(text)
         elif self.kind == "boolean":
             traits["notation"] = (_boolean_notation(text),)
         elif self.links:
@@ -125,7 +126,7 @@ class Format:
         traits["words"] = _steps(text.count(" ") + 1, WORD_STEPS)
         has_digits = "digits" in traits["holds"]
         # A counter gains a digit in time.
-        traits["length"] = _steps(len(_DIGITS.sub("N", text) if has_digits else text), _LENGTH_STEPS)
+        traits["length"] = _steps(len(_COUNTER.sub(r"\1N", text) if has_digits else text), _LENGTH_STEPS)
         traits["cut"] = ("an ellipsis",) if text.endswith(("...", "…")) else ()
         if self.kind != "identifier":
             traits["nature"] = _nature(text) if has_digits or "/" in tokens or "." in tokens else ()
@@ -314,7 +315,7 @@ def _timeless(text: str) -> str:
     return _DIGITS.sub("N", text)
 
 
-def _number_traits(text: str, *, is_money: bool) -> Traits:
+def _number_traits(text: str) -> Traits:
     quantity = read_quantity(text)
     if quantity is None:
         return {"notation": (_masked(text),)}
@@ -326,7 +327,7 @@ def _number_traits(text: str, *, is_money: bool) -> Traits:
         "sign": quantity.size and ("negative" if quantity.is_negative else "positive"),
     }
     traits: Traits = {aspect: (str(option),) for aspect, option in shown.items() if option}
-    return traits | {"zero": () if quantity.size else ("zero",)} if is_money else traits
+    return traits | {"zero": () if quantity.size else ("zero",)}
 
 
 def _boolean_notation(text: str) -> str:

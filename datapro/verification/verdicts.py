@@ -17,7 +17,7 @@ _SEVERITIES = ("critical", "warning", "info")
 
 CODES = {
     "no_rows": "The run has no rows, and this source does not have quiet runs.",
-    "rows_unread": "No rows were extracted, but the pages still hold rows like those learned.",
+    "rows_unread": "Pages gave no rows, although they still hold rows or are unlike the other pages.",
     "canary_failed": "A row whose values are known is missing, or has other values.",
     "row_count": "The number of rows is far from that of past runs.",
     "rows_per_page": "Each page gave far fewer or far more rows than it used to.",
@@ -25,6 +25,7 @@ CODES = {
     "repeated_keys": "Different rows share a key.",
     "missing_field": "A field that had values is gone.",
     "field_swapped": "A field holds values like those of another field.",
+    "rows_misaligned": "Items that are known by their key have the values of other rows.",
     "field_copied": "A field repeats another field of the same row.",
     "blank_values": "Many more cells are blank, or hold N/A and the like.",
     "garbled_text": "Markup, entities, wrongly decoded characters or code have leaked in.",
@@ -38,6 +39,7 @@ CODES = {
     "new_values": "A field with a small, fixed set of values has new ones.",
     "new_field": "There are values in a field that was absent or empty.",
     "stale": "The run has the same rows as the runs before it, from a source that used to change.",
+    "unknown_field": "A field that is tuned in the settings does not exist.",
     "looks_different": "A field has changed, and there are too few rows to prove that it is broken.",
     "too_few_rows": "The run is too small to show anything but a plain fault.",
     "patterns_changed": "The paper's goodness-of-fit test rejects the field's pattern counts.",

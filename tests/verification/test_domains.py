@@ -7,6 +7,7 @@ import pytest
 import datapro
 from datapro.verification.dates import read_date
 from datapro.verification.debris import debris_in
+from datapro.verification.history import backtest
 from datapro.verification.quantities import read_quantity
 from tests.verification.shop import column, faults, severities, shop_profile
 
@@ -102,6 +103,7 @@ def test_another_date_notation_fails(one, other):
         ([f"2025 ND {200 + n}" for n in N], [f"2026 ND {1 + n}" for n in N]),
         ([f"HW-{9950 + n}" for n in N], [f"HW-{10_000 + n}" for n in N]),
         (["In stock"] * 38 + ["Only 2 left"] * 2, ["In stock"] * 2 + [f"Only {n % 5 + 1} left" for n in range(38)]),
+        (["3fa9c1d7e2b8f4a6c0de5b7a9f1c3e8d"] * 40, ["993955be58886f39137c56af8c5187c1"] * 40),
         ([9950 + n for n in N], [10_000 + n for n in N]),
         ([1 + n for n in N], [5001 + n for n in N]),
         ([f"${900 + 2 * n}.00" for n in N], [f"${1000 + 2 * n:,}.00" for n in N]),
@@ -120,10 +122,11 @@ def test_counters_and_labels_move_with_time(before, after):
         ([2400 + 3 * n for n in N], [2.4 + 0.003 * n for n in N], "scale_changed"),
         ([1700000000 + 7919 * n for n in N], [1700000000000 + 7919000 * n for n in N], "scale_changed"),
         ([f"{n + 1},250.50 €" for n in N], [f"{n + 1}.250,50 €" for n in N], "notation_changed"),
-        ([f"{n + 1}.5" for n in N], [f"-{n + 1}.5" for n in N], "notation_changed"),
+        ([f"${n + 1}.50" for n in N], [f"-${n + 1}.50" for n in N], "notation_changed"),
         ([f"{n * 37:05}" for n in N], [n * 37 for n in N], "format_changed"),
         ([f"Oak Mug {n}" for n in N], [f"Product Oak Jar {n}" for n in N], "format_changed"),
         (["In stock"] * 9 + ["Sold out", "Back soon", "Pre-order"], ["Buy now"] * 12, "stuck_value"),
+        ([51.4 + n / 200 for n in N], [0 if n % 4 == 0 else 51.4 + n / 200 for n in N], "stuck_value"),
         (["USD"] * 40, ["EUR"] * 40, "notation_changed"),
         ([f"{n % 28 + 1} March 2025" for n in N], [f"{n % 28 + 1} März 2025" for n in N], "notation_changed"),
         ([f"Чайник номер {n}" for n in N], [f"Kettle number {n}" for n in N], "format_changed"),
@@ -132,6 +135,17 @@ def test_counters_and_labels_move_with_time(before, after):
 )
 def test_another_notation_scale_or_unit_fails(before, after, code):
     assert ("value", code) in faults(verdict(before, after))
+
+
+def test_a_measure_may_fall_through_zero():
+    runs = [column(round(6 - 0.4 * day + (n % 15 - 7) / 6, 1) for n in N) for day in range(30)]
+    assert all(backtest(runs))
+
+
+def test_dates_that_went_back_years_and_an_inverted_boolean_are_warnings():
+    before, after = (days(date(year, 5, 1), str) for year in (2025, 2001))
+    assert severities(verdict(before, after)) == {"scale_changed": "warning"}
+    assert severities(verdict([n > 0 for n in N], [n == 0 for n in N])) == {"stuck_value": "warning"}
 
 
 def test_unix_time_passing_is_no_fault():

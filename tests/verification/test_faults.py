@@ -67,6 +67,7 @@ FAULTS = {
     "cut at a length": ("about", "text_truncated", lambda row: row["about"][:40]),
     "label glued on": ("maker", "format_changed", lambda row: f"Maker: {row['maker']}"),
     "word glued on": ("title", "format_changed", lambda row: f"{row['title']} New"),
+    "badge glued on": ("title", "format_changed", lambda row: f"{row['title']} Best Seller"),
     "capitals": ("maker", "format_changed", lambda row: row["maker"].upper()),
     "first name only": ("maker", "format_changed", lambda row: row["maker"].split()[0]),
     "code without its prefix": ("sku", "format_changed", lambda row: row["sku"][3:]),

@@ -52,6 +52,14 @@ def test_a_fault_that_creeps_in_is_caught_against_the_accepted_baseline(field, c
     assert not verdicts[-1].ok
 
 
+def test_a_warning_against_the_latest_runs_does_not_hide_a_fault_against_the_accepted_ones():
+    def dashed(day):
+        return changed(run(day), "price", lambda row: "-", share=0.02)
+
+    profile = datapro.learn(run(0)).updated(dashed(1))
+    assert faults(profile.verify(changed(run(2), "price", lambda row: "-", share=0.5))) == {("price", "blank_values")}
+
+
 def test_rows_that_are_lost_a_few_at_a_time_are_caught():
     verdicts = backtest([run(day, round(100 * 0.93**day)) for day in range(13)])
     assert verdicts[0].ok

@@ -41,6 +41,11 @@ def test_an_ignored_field_does_not_hide_repeated_rows():
     assert faults(verdict) == {(None, "repeated_rows")}
 
 
+def test_tuning_a_field_that_does_not_exist_is_a_warning():
+    (finding,) = shop_profile().verify(products(seed=1), fields={"prise": {"enforce": ["stale"]}}).findings
+    assert finding.message == "The tuning of 'prise' does nothing: it is not a field. Did you mean 'price'?"
+
+
 def test_an_allowed_finding_is_only_noted():
     verdict = shop_profile().verify(EUROS, fields={"price": {"allow": ["notation_changed"]}})
     assert (verdict.ok, severities(verdict)) == (True, {"notation_changed": "info"})

@@ -65,6 +65,11 @@ def test_a_quiet_day_passes_but_not_an_endless_silence():
     assert statuses[-1] == "fail"
 
 
+def test_one_empty_run_among_full_snapshots_does_not_make_empty_runs_normal():
+    assert learned(60, 62, 0, 59, 61).verify([]).status == "fail"
+    assert learned(60, 62, 0, 59, 61, mode="incremental").verify([]).ok
+
+
 def test_the_same_rows_run_after_run_are_stale_if_the_source_used_to_move():
     profile, rows = learned(*[20] * 6), products(20, seed=1)
     for _ in range(3):
@@ -139,6 +144,9 @@ def test_a_source_of_one_row_can_pass():
         ((60, 62, 59, 61), 200, "snapshot", "warning"),
         ((15, 90, 40, 25), 12, "snapshot", None),
         ((60,), 20, "snapshot", "warning"),
+        ((106, 111, 108), 85, "snapshot", "warning"),
+        ((60, 62, 0, 59, 61), 15, "snapshot", "critical"),
+        ((60, 0, 62, 0, 59), 15, "snapshot", None),
         ((60,), 30, "snapshot", None),
     ],
 )
