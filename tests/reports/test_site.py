@@ -38,7 +38,11 @@ def project(tmp_path):
 
 
 def forked(work, *arguments):
-    process = multiprocessing.get_context("fork").Process(target=work, args=arguments)
+    def work_and_leave():
+        work(*arguments)
+        os._exit(0)  # without the exit handlers of earlier tests, whose threads a fork does not have
+
+    process = multiprocessing.get_context("fork").Process(target=work_and_leave)
     process.start()
     return process
 
