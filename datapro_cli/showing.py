@@ -1,11 +1,11 @@
 """Runs, verdicts and repairs, for people and as JSON."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from datapro.verification.wording import quoted, shortened
+from datapro.verification.wording import listed, quoted, shortened
 from datapro_cli.output import Part, Styled, badge, say, warn
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from datapro.verification.verdicts import Finding, Verdict
 
 SHOWN_VALUES = 3
+SHOWN_FIELDS = 8
 SHOWN_CANDIDATES = {"repaired": 1, "unsure": 3, "not found": 3}  # the runners-up of a proven field are mostly noise
 VALUE_WIDTH = 40  # three values then fit on a line
 
@@ -28,10 +29,21 @@ def values_line(values: Iterable[str]) -> str:
 
 def show_run(run: "StoredRun", verdict: "Verdict | None") -> None:
     say(Styled(run.source), ": ", Styled(run.summary, run.status))
-    for finding in verdict.findings if verdict is not None else ():
+    for finding in _grouped(verdict.findings) if verdict is not None else ():
         show_finding(finding)
     for note in run.notes:
         say("  ", note)
+
+
+def _grouped(findings: Iterable["Finding"]) -> list["Finding"]:
+    """Findings that say the same of several fields, as one."""
+    alike: dict[tuple[object, ...], list[Finding]] = {}
+    for finding in findings:
+        alike.setdefault((finding.severity, finding.message, finding.examples), []).append(finding)
+    return [
+        replace(first, field=listed((one.field or "" for one in (first, *rest)), SHOWN_FIELDS)) if rest else first
+        for first, *rest in alike.values()
+    ]
 
 
 def show_finding(finding: "Finding", *, indent: str = "  ") -> None:

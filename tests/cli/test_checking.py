@@ -63,6 +63,11 @@ def test_a_good_run_and_a_bad_one(learned):
     )
 
 
+def test_one_fault_in_several_fields_is_one_line(learned, folder):
+    write_csv(folder / "blank.csv", teas(100, price="", weight=""))
+    assert "  critical  price and weight: 60 of 60 rows are blank;" in told("check", "shop", "blank.csv", status=1)
+
+
 def test_standard_input_is_a_run(learned):
     assert told("check", "shop", "-", input=Path("today.csv").read_bytes()) == "shop: Passed: 60 rows checked.\n"
 
