@@ -24,14 +24,15 @@ import numpy as np
 import datapro
 from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, values_of, with_derived
 from benchmarks.repair_made_up import made_up_problems
-from datapro.maintenance import ranking
+from datapro.maintenance import scoring
 from datapro.maintenance.clusters import Cluster, Layout
+from datapro.maintenance.confidence import confidence_features
 from datapro.maintenance.history import read_history
-from datapro.maintenance.ranking import Scorer, Weights, as_matrix, confidence_features, rank
+from datapro.maintenance.ranking import rank
+from datapro.maintenance.scoring import Scorer, Weights, as_matrix
 from datapro.maintenance.search import Search
 from datapro.wrappers.examples import read_examples
 from datapro.wrappers.running import find_rows, is_blank, read_column
-from datapro.wrappers.wrapper import Template
 
 FOLDS = 5
 DROPOUT = 0.12
@@ -49,8 +50,6 @@ class Scanned:
     """One problem's layouts, and the F1 of each of their clusters."""
 
     problem: Problem
-    old_pages: bool
-    old: Template | None
     layouts: list[Layout]
     f1: dict[Cluster, float]
 
@@ -93,7 +92,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
                         columns[key] = [read_column(cluster.rule, found, page) for found, page in pairs]
                     cells = [[cell for cell in column if not is_blank(cell)] for column in columns[key]]
                     f1[cluster] = f1_of(name, cells, problem.after)
-        yield Scanned(problem, old_pages, search.history.template, layouts, f1)
+        yield Scanned(problem, layouts, f1)
 
 
 def _may_match(cluster: Cluster, rows: int, wanted: Counter[str], *, partial: bool) -> bool:
@@ -221,7 +220,7 @@ def fit_all(
             for one, features, right in judged
             if fold not in one.folds()
         ]
-        weights["confidence"] = fit(kept, names, hidden=0, decay=0.001, epochs=15)
+        weights["confidence"] = fit(kept, names, hidden=0, decay=0.001, epochs=8)
     return fitted
 
 
@@ -234,7 +233,7 @@ def write_weights(path: Path, weights: dict[str, Any]) -> None:
 def write_all(fitted: dict[int | None, dict[str, Any]], cache: Path) -> None:
     cache.mkdir(parents=True, exist_ok=True)
     for fold, weights in fitted.items():
-        shipped = Path(ranking.__file__).with_name("weights.json")
+        shipped = Path(scoring.__file__).with_name("weights.json")
         write_weights(shipped if fold is None else cache / f"fold-{fold}.json", weights)
 
 

@@ -97,7 +97,7 @@ def _facts(site: Random) -> list[Fact]:
             "company,employer,firm": firm,
             "location,city,town": town,
             "salary,pay": _money(site, 90_000),
-            "posted,date,published": _day(site),
+            "date posted,posted,date,published": _day(site),
             "closes,deadline": _day(site),
             "type,contract": _one_of("Full time", "Part time", "Temporary"),
             "reference,id,job no": _code(site),
@@ -116,7 +116,7 @@ def _facts(site: Random) -> list[Fact]:
             "title,name,film": _title,
             "director,directed by": person,
             "writer,author,written by": person,
-            "released,date,release date": _day(site),
+            "release date,released,date": _day(site),
             "runtime,length,duration": _number(70, 170, "{} min"),
             "genre,category": _one_of("Drama", "Comedy", "Thriller", "Science fiction"),
             "studio,distributor": firm,
@@ -129,7 +129,8 @@ def _facts(site: Random) -> list[Fact]:
 Item = dict[str, str]  # by each fact's first name, and "url" and "image"
 
 
-_TRAITS = ("sale", "ld", "meta", "lazy", "related", "button", "bare", "untitled")
+_CREDITED = ("director", "writer", "contact")  # some items name a second person after the one that is wanted
+_TRAITS = ("sale", "ld", "meta", "lazy", "related", "button", "bare", "untitled", "credits", "review")
 
 
 class Design:
@@ -148,6 +149,7 @@ class Design:
         self._naming = random.choice(["{}", "{}", "item-{}", "card__{}", "generated", "none"])
         self._tags = {key: random.choice(["span", "div", "p", "b", "em"]) for key in self._keys}
         self._box = random.choice(["li", "div", "article"])
+        self._top = random.choice(["h1", "h1", "h1", "h2", "h2", "div"])
         self._heading = random.choice(["h2", "h3", "div"])
         self._has = {trait: random.random() < 0.4 for trait in _TRAITS}
         self._salt = random.random()
@@ -195,7 +197,12 @@ class Design:
         if self._has["ld"]:
             thing = {"@type": "Thing", "name": item[self._title], "image": item["image"]}
             head += f'<script type="application/ld+json">{json.dumps(thing)}</script>'
-        body = f"<h1{self._class(self._title)}>{title}</h1>{self._image(item)}{self._values(item)}"
+        tag, edition = self._top, " <small>(New)</small>" * (self._top != "h1" and self._has["button"])
+        body = f"<{tag}{self._class(self._title)}>{title}{edition}</{tag}>{self._image(item)}{self._values(item)}"
+        if self._has["review"] and self._random.random() < 0.6 and (key := self._keys[0]) in others[0]:
+            # Another thing's fact, under a part of the same label.
+            label = self._word[key].split()[-1].capitalize()
+            body += f"<div><h4>Readers say</h4><p><b>{label}:</b> {escape(others[0][key])}</p></div>"
         return self._page(title, f"<div{self._class('detail')}>{body}</div>", others, head)
 
     def _page(self, title: str, body: str, others: list[Item], head: str = "") -> str:
@@ -234,6 +241,11 @@ class Design:
         for key in (key for key in self._keys if key in item):
             tag, label = self._tags[key], self._word[key].capitalize()
             value = f"<{tag}{self._class(key)}>{escape(item[key])}</{tag}>"
+            if self._has["credits"] and key in _CREDITED:
+                more = f"{self._random.choice([',', ' and'])} <a>{_name(self._random)} {_name(self._random)}</a>"
+                value = (
+                    f"<{tag}{self._class(key)}><a>{escape(item[key])}</a>{more * (self._random.random() < 0.3)}</{tag}>"
+                )
             if key == "price" and self._has["sale"] and self._random.random() < 0.6:
                 value = f"<s{self._class('was')}>{item[key].replace('1', '3').replace('0', '5')}</s> {value}"
             parts.append(
@@ -261,7 +273,7 @@ class Design:
 
 def made_up_problem(seed: int) -> Problem:
     random = Random(seed)
-    layout = "list" if seed % 2 else "detail"
+    layout = "list" if seed % 11 < 4 else "detail"
     title, *rest = _facts(random)
     facts = [title, *random.sample(rest, random.randint(1, len(rest)))]
     called = {fact.names[0]: random.choice([fact.names[0], *fact.names[:2]]) for fact in facts}
@@ -303,10 +315,10 @@ def made_up_problem(seed: int) -> Problem:
         before = side(old, random.choice([1, 2]), random.choice([3, 5, 8, 20]), None)
         after = side(new, random.choice([1, 1, 2]), random.choice([3, 3, 5, 8, 20]), gone)
     else:
-        before = side(old, random.choice([1, 3, 8, 20]), 1, None)
+        before = side(old, random.choice([1, 3, 8, 20, 40]), 1, None)
         after = side(new, random.choice([1, 1, 3, 8, 8]), 1, gone)
     return Problem(f"made-up-{seed}", "made up", "made up", layout, before, after)
 
 
-def made_up_problems(count: int = 320) -> Iterator[Problem]:
+def made_up_problems(count: int = 440) -> Iterator[Problem]:
     return map(made_up_problem, range(count))

@@ -1,23 +1,27 @@
 """From a ranking to a result: which rules are kept, which are new and proved, and which are only guesses."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from datapro.maintenance import diagnosis as kinds
 from datapro.maintenance.alignment import key_field
+from datapro.maintenance.confidence import confidences, rival_share
 from datapro.maintenance.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.maintenance.explaining import Presenter, evidence_of, shown
 from datapro.maintenance.proof import Proof, prove
-from datapro.maintenance.ranking import RUNNERS_UP, Answer, Ranking, Weights, confidences, rival_share
-from datapro.maintenance.results import SAFE, FieldRepair, RepairResult, Status
+from datapro.maintenance.ranking import RUNNERS_UP, Answer, Ranking
+from datapro.maintenance.results import SAFE, FieldRepair, RepairResult
+from datapro.maintenance.scoring import Weights
 from datapro.pages.page import Page
 from datapro.verification.profile import Profile
 from datapro.wrappers.wrapper import Template
 
 SURE = 0.9  # confidence from which a new rule is applied unattended
-SURE_OF_OLD = 0.65  # and from which one is that reads a place where the old values stood
+SURE_OF_PLACE = 0.85  # or one that reads a place where the old values stood
+SURE_OF_OLD = 0.6  # and from which an old rule that leads again is kept
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
+_LIKELY = 0.6  # and one with this much as a sign of the right kind of page
 _CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
 _SAME = 0.9  # share of values on which two rules agree when they are one answer
 
@@ -45,57 +49,74 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         name: tuple(presenter.candidate(n + 1, answer, sure[name][n]) for n, answer in enumerate(ranked[:RUNNERS_UP]))
         for name, ranked in ranking.answers.items()
     }
+    # An old rule can only stay where it acts in the same rows.
+    usable = case.old.rules if case.old and case.old.rows == rows else {}
     fields = {}
-    reasons: tuple[str, ...]
     for name, ranked in ranking.answers.items():
-        old_rule = case.old.rules.get(name) if case.old else None
-        described = old_rule.describe() if old_rule else None
-        confidence = sure[name][0] if ranked else 0.0
-        same = old.agreement(new, name) >= _SAME
-        if (
-            case.old
-            and old_rule
-            and case.old.rows == rows
-            and case.old_is_given
-            and _still_works(name, old, ranked, same)
-        ):
-            rules[name] = old_rule
-            reasons = ("The old rule still gives values that fit the profile.",)
-            if changes := old.changes(name):
-                reasons = ("The old rule still finds the field.", *(finding.message for finding in changes))
-            confidence = max(confidence, SURE) if same else SURE
-            fields[name] = FieldRepair("kept", confidence, reasons, described, described, shown(old.values(name)))
+        confidence, agreement = sure[name][0] if ranked else 0.0, old.agreement(new, name)
+        if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
+            rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= _SAME else SURE, old)
         elif name in leads and new.values(name):
-            status, reasons = _status(name, ranked, confidence, new, same=same)
-            if same and case.old and old_rule and case.old.rows == rows and old.agreement(new, name) == 1:
-                rules[name] = old_rule
-            elif status == "kept":
-                status = "repaired"
-            rule = rules[name].describe()
-            fields[name] = FieldRepair(status, confidence, reasons, described, rule, shown(new.values(name)), 1)
+            field = _found(name, ranked, confidence, new, same=agreement >= _SAME)
+            if name in usable and agreement == 1:
+                rules[name] = usable[name]
+                field = replace(field, status="kept") if field.status == "repaired" else field
         else:
-            reasons = ("Nothing on the pages is enough like it.",)
-            fields[name] = FieldRepair("not found", 0.0, reasons, described)
-        fields[name] = replace(fields[name], confidence=round(fields[name].confidence, 3))
+            field = FieldRepair("not found", 0.0, ("Nothing on the pages is enough like it.",))
+        fields[name] = replace(
+            field,
+            confidence=round(field.confidence, 3),
+            old_rule=case.old.rules[name].describe() if case.old and name in case.old.rules else None,
+            new_rule=None if field.status == "not found" else rules[name].describe(),
+        )
     missing = [name for name, field in fields.items() if field.confidence < _FOUND]
     if 2 * len(missing) > len(fields):
-        doubt = "Most of the fields are missing, so nothing on these pages is trusted."
-        for name, field in fields.items():
-            if field.status in SAFE:
-                fields[name] = replace(field, status="unsure", reasons=(doubt, *field.reasons))
+        fields = _doubted(fields, fields, "Most of the fields are missing, so nothing on these pages is trusted.")
+    elif _rests_on_one_field(fields, leads):
+        fields = _doubted(fields, fields, "No other field is sure, and a page of any kind may have such a value.")
+    elif key and fields[key].status not in SAFE:
+        unkeyed = Proof([Template(rows, rules).extract(page) for page in case.pages], {})
+        strays = [name for name in rules if fields[name].status != "kept" and unkeyed.agreement(new, name) < _SAME]
+        fields = _doubted(fields, strays, f"Only {key} tells its rows from others, and {key} is not sure.")
     old_rows = case.old.rows.describe() if case.old and case.old.rows else None
     diagnosis = _diagnosis(case, fields, missing, old)
     return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
 
 
-def _still_works(name: str, old: Proof, ranked: list[Answer], same: bool) -> bool:
+def _rests_on_one_field(fields: dict[str, FieldRepair], leads: dict[str, Answer]) -> bool:
+    """Whether all that says that the pages are of the right kind is one heading, date, link or picture."""
+    likely = [name for name, field in fields.items() if field.confidence >= _LIKELY]
+    if len(fields) == 1 or len(likely) != 1 or likely[0] not in leads:
+        return False
+    features = leads[likely[0]].best.features
+    is_common = features["field_is_date"] or features["field_is_link"]
+    is_well_known = features["field_examples"] > 0.3 and features["overall"] > 0.5  # from four old values
+    return bool(is_common) or not (is_well_known or features["seen_before"])
+
+
+def _doubted(fields: dict[str, FieldRepair], names: Container[str], doubt: str) -> dict[str, FieldRepair]:
+    return fields | {
+        name: replace(field, status="unsure", reasons=(doubt, *field.reasons))
+        for name, field in fields.items()
+        if name in names and field.status in SAFE
+    }
+
+
+def _kept(name: str, confidence: float, old: Proof) -> FieldRepair:
+    reasons = ["The old rule still gives values that fit the profile."]
+    if changes := old.changes(name):
+        reasons = ["The old rule still finds the field.", *(finding.message for finding in changes)]
+    return FieldRepair("kept", confidence, tuple(reasons), values=shown(old.values(name)))
+
+
+def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> bool:
     """Whether the user's rule gives the field, and not a look-alike that has taken its place."""
     if not old.values(name) or old.faults(name):
         return False
     own = next((c.features for answer in ranked for c in answer.clusters if c.is_given), None)
     if own is None or own["struck"] or own["emptier"] > 0.5:
         return False
-    if same:
+    if old.agreement(new, name) >= _SAME:
         return ranked[0].share >= _PLAUSIBLE or (own["overall"] > 0.3 and not old.changes(name))
     rival = ranked[0].best.features
     named = max(rival["also_named"], rival["name_before"]) - max(own["also_named"], own["name_before"])
@@ -103,21 +124,19 @@ def _still_works(name: str, old: Proof, ranked: list[Answer], same: bool) -> boo
     return not old.changes(name) and not (ranked[0].share > 0.5 and contradicted)
 
 
-def _status(
-    name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool
-) -> tuple[Status, tuple[str, ...]]:
+def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
+    """The leading answer, as repaired or unsure. It is the `same` when the old rule gives its values too."""
     leads = ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
-    as_before = same or any(cluster.features["old_sturdy_address"] for cluster in ranked[0].clusters)
-    if confidence < (SURE_OF_OLD if as_before else SURE):
+    as_before = any(cluster.features["old_sturdy_address"] for cluster in ranked[0].clusters)
+    if confidence < (SURE_OF_OLD if same else SURE_OF_PLACE if as_before else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
-    if doubts:
-        return "unsure", (*doubts, *notes, *evidence)
-    return ("kept" if same else "repaired"), (*evidence, *notes)
+    reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes)
+    return FieldRepair("unsure" if doubts else "repaired", confidence, reasons, values=shown(new.values(name)), rank=1)
 
 
 def _diagnosis(case: Case, fields: dict[str, FieldRepair], missing: list[str], old: Proof) -> Diagnosis:

@@ -1,23 +1,16 @@
-"""Rank the clusters, choose how the pages part into records, and give each field one cluster.
+"""Rank the clusters, choose how the pages part into records, and give each field one cluster."""
 
-The weights are in `weights.json`, written by `benchmarks/fit_ranker.py`.
-"""
-
-import json
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
 from statistics import fmean
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from datapro.maintenance.clusters import Cluster, Layout, compare_clusters
 from datapro.maintenance.recognition import KnownItems, KnownRow, Match
+from datapro.maintenance.scoring import Scorer, Weights
 from datapro.pages.text import squash
 from datapro.wrappers.examples import agreement
 from datapro.wrappers.rules import Rule
@@ -28,69 +21,6 @@ _UNRIVALLED = 0.98  # with this share, an answer that passes the profile need no
 _NO_RIVAL = 0.005  # an answer with a smaller share is not worth checking against the profile
 _FEWEST_CHECKED = 3  # values; the profile can say nothing of fewer
 _PROVEN = 6.0  # log odds for giving known items nearly their old values, and as much again for the very same
-_FLOOR = 1e-4
-_TELLING = (
-    *("has_history", "field_is_list", "field_is_link", "field_is_date", "field_digits", "field_examples"),
-    *("also_named", "seen_before", "overall", "unsound", "behind_in_likeness", "sources", "emptier", "above", "below"),
-    *(
-        "stale",
-        "cut",
-        "cut_drops",
-        "is_a_sublist",
-        "old_address_elsewhere",
-        "old_votes",
-        "also_old_best",
-        "also_main_document",
-    ),
-)
-
-Matrix = NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Scorer:
-    """A linear model, with one small hidden layer beside it for features that matter only together."""
-
-    names: Sequence[str]
-    linear: Matrix
-    bias: float
-    hidden: Matrix
-    hidden_bias: Matrix
-    output: Matrix
-
-    @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> "Scorer":
-        table = np.array(list(body["features"].values()), dtype=np.float32)
-        hidden_bias, output = (np.array(body[key], dtype=np.float32) for key in ("hidden_bias", "output"))
-        return cls(list(body["features"]), table[:, 0], body["bias"], table[:, 1:], hidden_bias, output)
-
-    def scores(self, rows: Sequence[Mapping[str, float]]) -> list[float]:
-        """The log odds of each row against "none of these"."""
-        table = as_matrix(rows, self.names)
-        # einsum stays on one thread; a threaded BLAS spends more on waking up than on a table this small.
-        layer = np.maximum(np.einsum("ij,jk->ik", table, self.hidden) + self.hidden_bias, 0)
-        total = (table * self.linear).sum(axis=1) + (layer * self.output).sum(axis=1) + self.bias
-        return [float(score) for score in np.clip(total, -30, 30)]
-
-
-@dataclass(frozen=True)
-class Weights:
-    pages: Scorer  # ranks the clusters of pages that are one record each
-    rows: Scorer  # and those of lists
-    confidence: Scorer
-
-    @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> "Weights":
-        return cls(*(Scorer.from_dict(body[part]) for part in ("pages", "rows", "confidence")))
-
-
-@cache
-def fitted_weights() -> Weights:
-    return Weights.from_dict(json.loads(files(__package__).joinpath("weights.json").read_text(encoding="utf-8")))
-
-
-def as_matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Matrix:
-    return np.array([[row[name] for name in names] for row in rows], dtype=np.float32).reshape(len(rows), len(names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +51,22 @@ class Ranking:
         # The scores tell apart layouts in which every field is all but certain.
         return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
 
+    @property
+    def outside(self) -> int:
+        """How many fields are read from outside the rows."""
+        return sum(bool(answers[0].best.rule.where) for answers in self.answers.values() if answers)
+
+    @property
+    def is_as_before(self) -> bool:
+        return any(answers[0].best.features["rows_as_before"] for answers in self.answers.values() if answers)
+
+    @property
+    def whole_rows(self) -> float:
+        """About how many rows have a sound value of each field that was found in them."""
+        tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > 0.3]
+        sound = [top.best.sound for top in tops if top.best.rule.where != "above"]
+        return 0.1 + (self.layout.count * fmean(map(all, zip(*sound, strict=True))) if sound else 0.0)
+
 
 def rank(
     layouts: Sequence[Layout],
@@ -130,6 +76,7 @@ def rank(
     known: Sequence[KnownRow] = (),
     equal_fields: bool = False,
     keep: Rule | None = None,
+    pages: int = 1,
 ) -> Ranking:
     """The best of the layouts; that with the rows to `keep` if it is nearly as good.
 
@@ -137,37 +84,56 @@ def rank(
     fields may have the same values.
     """
     rankings, items = [], KnownItems(known)
+    recognised = {layout: items.matches(layout.clusters) for layout in layouts}
     for layout in layouts:
-        scorer, proven = weights.rows if layout.rows else weights.pages, items.proofs(layout.clusters)
-        answers = {name: _answers(found, scorer, proven=proven[name]) for name, found in layout.clusters.items()}
+        scorer, matches = weights.rows if layout.rows else weights.pages, recognised[layout]
+        answers = {name: _answers(found, scorer, matches=matches[name]) for name, found in layout.clusters.items()}
         rankings.append(Ranking(layout, answers))
-    best = _best_layout(rankings, keep)
+    best = _best_layout(rankings, keep, pages)
     scorer = weights.rows if best.layout.rows else weights.pages
     answers = dict(best.answers)
     for name, ranked in best.answers.items():
-        if ranked and not ranked[0].match.proves and (refuted := _refuted(name, ranked, passes)):
+        if ranked and not recognised[best.layout][name] and (refuted := _refuted(name, ranked, passes)):
             clusters = best.layout.clusters[name]
             compare_clusters([cluster for cluster in clusters if cluster.identity not in refuted])
             answers[name] = _answers(clusters, scorer, refuted)
     return Ranking(best.layout, answers if equal_fields else _assigned(answers))
 
 
-def _best_layout(rankings: Sequence[Ranking], keep: Rule | None) -> Ranking:
+def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
+    def merit(ranking: Ranking) -> float:
+        # One row a page is more often the holder of the list, read as its first item.
+        prior = 1.3 if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else 0.7
+        return ranking.strength * prior * 0.97**ranking.outside
+
     page = next((ranking for ranking in rankings if ranking.layout.rows is None), None)
     lists = [ranking for ranking in rankings if ranking is not page]
     if not lists:
         return rankings[0]
-    rows = max(lists, key=lambda ranking: ranking.strength * (1.3 if keep and ranking.layout.rows == keep else 1))
+    rows = max(lists, key=merit)
+    if rows.layout.rows != keep and rows.is_as_before:
+        # A rule induced from the old pages may still match some rows by the accident of their markup.
+        rivals = [one for one in lists if merit(one) >= 0.75 * merit(rows) and one.outside <= rows.outside]
+        rows = max(rivals, key=lambda one: merit(one) * one.whole_rows**2)
     if page is None:
         return rows
+    if rows.whole_rows < 1.8 * pages:  # no more than the page itself, or its parts
+        return page
     # Read as one record, a list gives one of its rows. A page about one thing gives what its teasers do not.
     listed = [
-        not {cell for cell in ranked[0].best.cells if cell}.isdisjoint(rows.answers[name][0].best.cells)
+        _is_one_of(ranked[0].best, rows.answers[name][0].best)
         for name, ranked in page.answers.items()
-        if ranked and rows.answers[name] and not rows.answers[name][0].best.rule.where
+        if ranked and rows.answers[name]
     ]
-    is_one_row = 2 * sum(listed) > len(page.answers)
+    is_one_row = 2 * sum(listed) >= len(page.answers)
     return rows if rows.strength * (2.0 if is_one_row else 0.8) > page.strength else page
+
+
+def _is_one_of(single: Cluster, column: Cluster) -> bool:
+    """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
+    if column.rule.where == "above":
+        return False
+    return ":nth-of-type" in (single.rule.css or "") or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
@@ -187,15 +153,16 @@ def _answers(
     clusters: Sequence[Cluster],
     scorer: Scorer,
     refuted: Container[int] = (),
-    proven: Mapping[Cluster, Match] | None = None,
+    matches: Mapping[Cluster, Match] | None = None,
 ) -> list[Answer]:
-    proven = proven or {}
+    matches = matches or {}
+    proven = {cluster: match for cluster, match in matches.items() if match.proves}
     scores = scorer.scores([cluster.features for cluster in clusters])
     groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
     for cluster, score in zip(clusters, scores, strict=True):
         if cluster in proven:
             score += _PROVEN * (1 + proven[cluster].exact)
-        elif proven or cluster.identity in refuted or _is_plainly_wrong(cluster):
+        elif proven or cluster in matches or cluster.identity in refuted or is_plainly_wrong(cluster):
             score = min(score, 0) - 5
         groups[cluster.identity].append((score, cluster))
     odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
@@ -217,7 +184,7 @@ def _answers(
     return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)
 
 
-def _is_plainly_wrong(cluster: Cluster) -> bool:
+def is_plainly_wrong(cluster: Cluster) -> bool:
     """What is not the field however well it fits, but too rare in real redesigns to be fitted."""
     features = cluster.features
     if features["field_is_date"]:
@@ -256,38 +223,3 @@ def _without(ranked: list[Answer], taken: set[int], own: Answer | None) -> list[
     # Had the field lost its first choice, it may be the other field that is wrong, so the rest gain little.
     left = max(0.5, 1 - sum(answer.own_share for answer in ranked if answer not in free))
     return [replace(one, own_share=one.own_share / left, share=min(1.0, one.share / left)) for one in free]
-
-
-def rival_share(ranked: Sequence[Answer], answer: Answer) -> float:
-    """The share of the strongest answer that does not nearly agree with this one."""
-    return max((other.share for other in ranked if other is not answer and other.share != answer.share), default=0.0)
-
-
-def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str, float]:
-    """What says whether an answer is right: its lead, its independent evidence, and how the other fields fare."""
-    others = [ranked[0] if ranked else None for other, ranked in ranking.answers.items() if other != name]
-    shares = [other.share if other else 0.0 for other in others] or [answer.share]
-    features = answer.best.features
-    share = min(max(answer.share, _FLOOR), 1 - _FLOOR)
-    return {
-        "lead": math.log(share / (1 - share)) / 4,
-        "share": share,
-        "score": min(max(answer.score, -8.0), 10.0) / 4,
-        "others_mean": fmean(shares),
-        "others_least": min(shares),
-        "others_most": max(shares),
-        "in_rows": ranking.layout.rows is not None,
-        "old_place": any(cluster.features["old_sturdy_address"] for cluster in answer.clusters),
-        "rival": rival_share(ranking.answers[name], answer),
-        "several_pages": ranking.layout.rows is None and ranking.layout.count > 2,
-        "rows_missed": 1 - features["rows_amount"] if ranking.layout.rows else 0.0,
-        **{key: features[key] for key in _TELLING},
-    }
-
-
-def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
-    """For each of a field's answers, the probability that it is right."""
-    rows = [confidence_features(ranking, name, answer) for answer in ranking.answers[name]]
-    fitted = [1 / (1 + math.exp(-score)) for score in weights.confidence.scores(rows)]
-    pairs = zip(ranking.answers[name], fitted, strict=True)
-    return [max(chance, 0.99 * answer.share * answer.match.proves) for answer, chance in pairs]

@@ -25,11 +25,18 @@ class Match(NamedTuple):
     same: float = 0.0  # the share of them on which it gives the old value, or an amount close to it
     distinct: int = 0  # among the values that are the same
     exact: float = 0.0  # the share on which it gives the very same
+    misplaced: float = 0.0  # and that on which it gives another item's
+
+    @property
+    def refutes(self) -> bool:
+        """Whether these are the field's values in the wrong rows."""
+        return self.items > _FEWEST and self.misplaced >= 0.6
 
     @property
     def proves(self) -> bool:
         """Whether so many different values are right that it cannot be chance."""
-        return self.items >= _FEWEST and self.same >= _MOSTLY and self.distinct >= min(_FEWEST, self.items - 1)
+        is_varied = self.distinct >= min(_FEWEST, self.items - 1)
+        return self.items >= _FEWEST and self.same >= _MOSTLY and is_varied and not self.refutes
 
 
 class KnownItems:
@@ -46,21 +53,23 @@ class KnownItems:
             if len(unique) >= max(_FEWEST, _MOSTLY * len(rows)):
                 self._by_field[name] = unique
 
-    def proofs(self, clusters: Mapping[str, Sequence[Cluster]]) -> dict[str, dict[Cluster, Match]]:
-        """For each field, the clusters that the items met again prove."""
+    def matches(self, clusters: Mapping[str, Sequence[Cluster]]) -> dict[str, dict[Cluster, Match]]:
+        """For each field, the clusters that the items met again prove or refute."""
         met: dict[int, KnownRow] = {}
         for name, rows in self._by_field.items():
             for cluster in clusters.get(name, ()):
                 found = {n: rows[key] for n, cell in enumerate(cluster.cells) if (key := _key(cell)) in rows}
                 if len({id(row) for row in found.values()}) == len(found) > len(met):
                     met = found
-        proven = {
-            name: {cluster: match for cluster in found if (match := _match(name, cluster, met)).proves}
-            for name, found in clusters.items()
-        }
+        matches = {name: [(one, _match(name, one, met)) for one in found] for name, found in clusters.items()}
         # A second field must agree that these are the same items, and not others with a value in common.
-        is_confirmed = sum(map(bool, proven.values())) >= min(2, len(clusters))
-        return proven if is_confirmed else {name: {} for name in clusters}
+        is_confirmed = sum(any(match.proves for _, match in pairs) for pairs in matches.values()) >= min(
+            2, len(clusters)
+        )
+        return {
+            name: {cluster: match for cluster, match in pairs if match.refutes or (match.proves and is_confirmed)}
+            for name, pairs in matches.items()
+        }
 
 
 def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
@@ -70,7 +79,9 @@ def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
         return Match()
     same = [_key(old) for old, new in pairs if _is_same(old, new)]
     exact = sum(_key(old) == _key(new) for old, new in pairs)
-    return Match(len(pairs), len(same) / len(pairs), len(set(same)), exact / len(pairs))
+    olds = {_key(old) for old, _ in pairs}
+    misplaced = sum(_key(new) in olds and _key(old) != _key(new) for old, new in pairs)
+    return Match(len(pairs), len(same) / len(pairs), len(set(same)), exact / len(pairs), misplaced / len(pairs))
 
 
 def _key(texts: Sequence[str]) -> str:

@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.maintenance import ranking
+from datapro.maintenance import ranking, scoring
 from datapro.maintenance.diagnosis import LAYOUT_CHANGED, Diagnosis, commonest, diagnose_page
 from datapro.maintenance.history import History, read_history
 from datapro.maintenance.judging import Case, judge
 from datapro.maintenance.proof import passes
 from datapro.maintenance.results import SAFE, FieldRepair, RepairResult
-from datapro.maintenance.search import Search
+from datapro.maintenance.search import MAX_PAGES, Search
 from datapro.pages.page import Page
 from datapro.verification.profile import Profile
 from datapro.wrappers.examples import Examples, read_examples
@@ -107,10 +107,16 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
 
 def _repair_once(profile: Profile, pages: Sequence[Page], examples: Examples, history: History) -> RepairResult:
     search = Search.of(profile, examples, history)
-    weights = ranking.fitted_weights()
+    weights = scoring.fitted_weights()
     layouts, check = search.layouts(pages), partial(passes, profile)
     ranked = ranking.rank(
-        layouts, weights, check, known=search.known_rows, equal_fields=search.has_equal_fields, keep=history.given_rows
+        layouts,
+        weights,
+        check,
+        known=search.known_rows,
+        equal_fields=search.has_equal_fields,
+        keep=history.given_rows,
+        pages=min(len(pages), MAX_PAGES),
     )
     return judge(Case(profile, pages, history.template, history.is_given), ranked, weights)
 

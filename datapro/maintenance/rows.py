@@ -35,7 +35,7 @@ def row_views(whole: PageView, expected: Sequence[Expectation], history: History
 
     # What stands once on each page is the page, unless the pages are known to be lists.
     row_sets = list(whole.row_sets(fewest=1 if history.has_rows else len(whole.pages) + 1))
-    row_sets = [rows for rows in row_sets if len(rows.units) > 1 or ":nth-of-type" not in str(rows.keys)]
+    row_sets = [rows for rows in row_sets if len(rows.units) > len(whole.pages) or ":nth-of-type" not in str(rows.keys)]
     screened = sorted(row_sets, key=lambda rows: -promise(rows, 4))[:_SCREENED]
     chosen: list[RowSet] = []
     seen = set()

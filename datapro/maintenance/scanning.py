@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from datapro.maintenance.history import FieldHistory, rule_keys
@@ -49,11 +49,7 @@ def scan(view: View, field: Expectation, past: FieldHistory, siblings: Sequence[
     """The most promising clusters for one field in one view."""
     places = list(view.places(many=field.many))
     if isinstance(view, RowView):
-        typed = field.notation.is_date or field.notation.code
-        beside = view.places_beside(
-            lambda text: field.holds(text) > 0.6 if typed or field.notation.is_link else field.roughly(text) > 0.6,
-            many=field.many,
-        )
+        beside = view.places_beside(partial(_may_hold, field), many=field.many)
         distinct: dict[Any, Place] = {}
         for place in sorted(beside, key=lambda place: place.addresses[0].cost):
             distinct.setdefault((place.keys["where"], *(tuple(texts[:2]) for texts in place.cells)), place)
@@ -73,6 +69,13 @@ def scan(view: View, field: Expectation, past: FieldHistory, siblings: Sequence[
         plainest += clusters[: place in named]
     found.sort(key=lambda cluster: -cluster.promise)
     return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, past)]
+
+
+def _may_hold(field: Expectation, text: str) -> bool:
+    if ":" in text[:40] and name_fit(field.name, (text.partition(":")[0],)).akin > 0.7:
+        return True
+    typed = field.notation.is_date or field.notation.code or field.notation.is_link
+    return (field.holds(text) if typed else field.roughly(text)) > 0.6
 
 
 def _given(view: View, past: FieldHistory) -> Iterator[Found]:

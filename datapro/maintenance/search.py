@@ -17,7 +17,7 @@ from datapro.wrappers.examples import Examples
 from datapro.wrappers.sampling import spread
 from datapro.wrappers.views import PageView, View
 
-_MAX_PAGES = 8  # scanned; the rules are then proved on the rest
+MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Search:
         return cls(expected, history, has_rows, has_equal_fields, max(given, kept, key=len))
 
     def layouts(self, pages: Sequence[Page]) -> list[Layout]:
-        whole = PageView.of(spread(pages, _MAX_PAGES))
+        whole = PageView.of(spread(pages, MAX_PAGES))
         views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.expected, self.history)]
         if not self.has_rows or not views:
             views.append(whole)

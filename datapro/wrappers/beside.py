@@ -49,8 +49,8 @@ class Beside:
                 yield from self._places[group, reading, many]
 
     @cached_property
-    def _spans(self) -> list[tuple[int, int, int]]:
-        """For each sampled row: where its page starts, where it starts, and where the next row does."""
+    def _all_spans(self) -> dict[Element, tuple[int, int, int]]:
+        """For each row: where its page starts, where it starts, and where the next row does."""
         numbers, scope_of = self._whole.numbers, self._whole.groups.scope_of
         spans = {}
         for scope, units in groupby(self._rows, key=lambda unit: scope_of[numbers[unit.node]]):
@@ -58,7 +58,27 @@ class Beside:
             top, end = bisect_left(scope_of, scope), min(end_of_run(nodes, numbers), bisect_left(scope_of, scope + 1))
             for node, (start, stop) in zip(nodes, pairwise([*map(numbers.__getitem__, nodes), end]), strict=True):
                 spans[node] = (top, start, stop)
-        return [spans.get(unit.node, (0, 0, 0)) for unit in self._sample]
+        return spans
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int, int]]:
+        return [self._all_spans.get(unit.node, (0, 0, 0)) for unit in self._sample]
+
+    @cached_property
+    def _groups(self) -> list[tuple[tuple[int, ...], list[Selector]]]:
+        """The page's groups, and `p + p` for the second of the like siblings that follow each row."""
+        groups, elements, numbers = list(self._whole.distinct), self._whole.groups.elements, self._whole.numbers
+        for members, selectors in self._whole.distinct:
+            tag, best = str(elements[members[0]].tag), selectors[0]
+            is_plain = best.css.rpartition(" ")[2] == tag and tag in ("p", "div", "dd", "span")
+            for _ in range(3 if is_plain and 1.5 <= len(members) / max(1, len(self._rows)) <= 5 else 0):
+                held = set(members)
+                members = tuple(n for n in members if numbers.get(elements[n].getprevious()) in held)  # type: ignore[arg-type]
+                if 2 * len(members) <= len(self._rows):
+                    break
+                best = Selector(best.cost + 0.5, f"{best.css} + {tag}", "")
+                groups.append((members, [best]))
+        return groups
 
     @cached_property
     def _outside(self) -> list[tuple[int, Reading, list[str]]]:
@@ -67,7 +87,7 @@ class Beside:
         inside = {element for unit in self._rows for element in unit.node.iter()}
         end = max((stop for _, _, stop in self._spans), default=0)
         found = []
-        for group, (members, _) in enumerate(self._whole.distinct):
+        for group, (members, _) in enumerate(self._groups):
             if members[0] >= end or elements[members[0]].tag in _NO_VALUES:
                 continue
             if all(elements[member] in inside for member in members[:8]):
@@ -79,18 +99,23 @@ class Beside:
                     found.append((group, reading, texts))
         return found
 
-    def _lags(self, above: list[list[int]]) -> bool:
+    def _lags(self, above: list[list[int]], members: Sequence[int]) -> bool:
         """Whether what stands above each row is a part of the row before it, and so no heading."""
         numbers, elements = self._whole.numbers, self._whole.groups.elements
-        lagging = []
+        lagging, own = [], []
         for found, (top, start, _) in zip(above, self._spans, strict=True):
             order = bisect_left(self._starts, start)
             if found and order and (before := self._starts[order - 1]) >= top:
                 holders = (numbers.get(outer) for outer in elements[found[0]].iterancestors())
                 lagging.append(found[0] == before or before in holders)
+                own.append(found[0] > before)
         if sum(lagging) > _LAGGING * len(lagging):
             return True
-        # So is what changes with every row but the first.
+        # So is what stands between each two rows, and after the last.
+        _, start, stop = self._all_spans[self._rows[-1].node]
+        if len(own) > 1 and all(own) and bisect_left(members, start) < bisect_left(members, stop):
+            return True
+        # And what changes with every row but the first.
         firsts = [found[0] for found in above if found]
         return len(self._rows) == len(above) > 4 and len(set(firsts)) == len(firsts) < len(above)
 
@@ -99,7 +124,7 @@ class Beside:
         return sorted(self._whole.numbers[unit.node] for unit in self._rows)
 
     def _read(self, group: int, reading: Reading, *, many: bool) -> Iterator[Place]:
-        (members, selectors), readings = self._whole.distinct[group], self._whole.readings
+        (members, selectors), readings = self._groups[group], self._whole.readings
 
         def nearest(indexes: range, limit: int) -> list[int]:
             return list(islice((members[n] for n in indexes[: 10 * limit] if reading in readings[members[n]]), limit))
@@ -114,7 +139,10 @@ class Beside:
             if 2 * len(firsts) <= len(cells):
                 continue
             if where == "above" and (
-                many or reading in _LINES or len(readings[firsts[0]][reading]) > _MAX_HEADING or self._lags(cells)
+                many
+                or reading in _LINES
+                or len(readings[firsts[0]][reading]) > _MAX_HEADING
+                or self._lags(cells, members)
             ):
                 continue
             addresses = [

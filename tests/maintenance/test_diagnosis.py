@@ -5,7 +5,19 @@ import pytest
 import datapro
 from datapro import Page
 from datapro.maintenance.diagnosis import diagnose_page, holds_rows
-from tests.maintenance.shops import NEW, OLD, list_examples, listing, only, page, repaired, statuses
+from tests.maintenance.shops import (
+    NEW,
+    OLD,
+    detail_examples,
+    details,
+    extracted,
+    list_examples,
+    listing,
+    only,
+    page,
+    repaired,
+    statuses,
+)
 
 ROW = '<li class="good"><h3>{name}</h3><span class="price">{price}</span> <span class="ref">{ref}</span></li>'
 CARD = '<li class="card"><b>{name}</b> <i class="cost">{price}</i> <small>Ref: {ref}</small></li>'
@@ -70,3 +82,15 @@ def test_a_quiet_day_is_told_from_rows_that_the_scraper_missed():
     profile = datapro.learn(only(OLD, *FIELDS))
     assert holds_rows(profile, [listing(CARD, NEW)])
     assert not holds_rows(profile, [page("<h1>Goods</h1><p>Nothing new today.</p>")])
+
+
+def test_a_heading_alone_does_not_make_a_page_the_right_kind():
+    examples = detail_examples('<h1>{name}</h1><span class="price">{price}</span>', "name", "price", goods=OLD[:1])
+    assert repaired(examples, [page(f"<h1>Bridge Works Begin</h1>{STORY * 4}")], "pages").wrapper.fields == ()
+
+
+def test_pages_of_one_item_each_are_not_read_as_a_list_of_their_parts():
+    design = "<h1>{name}</h1><ul><li>Price: {price}</li><li>Ref: {ref}</li></ul><ul><li>Post: $4.00</li></ul>"
+    result = repaired(EXAMPLES, details(design, NEW), "records")
+    assert result.new_rows is None
+    assert extracted(result.proposal, details(design, NEW)) == only(NEW, *FIELDS)

@@ -131,3 +131,9 @@ def test_a_code_with_two_hyphens_is_no_date():
     assert repaired([(listing(ROW, old), only(old, *FIELDS))], [shown], "records").proposal.extract(shown) == only(
         new, *FIELDS
     )
+
+
+def test_the_second_of_like_siblings_in_a_run_is_reached():
+    design = "<h3>{name}</h3><p>Maker: {maker}<br>Ref: {ref}</p><p>{price}</p>"
+    wrapper = datapro.induce([(listing(design, OLD, "{}"), only(OLD[:3], *FIELDS))])
+    assert wrapper.extract(listing(design, NEW, "{}")) == only(NEW, *FIELDS)
