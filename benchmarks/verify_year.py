@@ -117,7 +117,7 @@ FAULTS = {
 
 def live_through(shop, days, *, learn_from=1, fault_every=0):
     """The failed verdicts by day, the number of runs with a warning, and whether each fault that was tried failed."""
-    profile = datapro.learn_runs([shop.next_run() for _ in range(learn_from)])
+    profile = datapro.learn_runs([shop.next_run() for _ in range(learn_from)], key=["sku"])
     alarms, warned, caught = {}, 0, []
     for day in range(learn_from, days):
         run = shop.next_run()

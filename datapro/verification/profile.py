@@ -45,7 +45,8 @@ class NothingToLearn(DataProError):
 class Profile:
     """What a source's good output looks like. Make one with `learn` or `learn_runs`.
 
-    `columns`, `sample_rows` and `rows_per_page` are for DataPro's own use, and may change.
+    `columns[name]` is what the GX column expectation takes. Its contents, `sample_rows` and `rows_per_page` are for
+    DataPro's own use, and may change.
     """
 
     columns: Mapping[str, FieldProfile] = field(hash=False)
