@@ -1,7 +1,7 @@
 """How likely an answer is to be right. Being ranked first says too little: the field may not be there at all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from datapro.maintenance.ranking import Answer, Ranking, is_plainly_wrong
@@ -59,3 +59,29 @@ def _is_sole_fit(ranked: Sequence[Answer], answer: Answer) -> bool:
     rivals = [other.best for other in _rivals(ranked, answer) if not is_plainly_wrong(other.best)]
     is_alone = all(rival.features["overall"] <= features["overall"] - 0.25 for rival in rivals)
     return answer.share > 0.5 and is_known and is_plain and has_all_rows and is_alone
+
+
+def twins(ranking: Ranking, name: str) -> list[Answer]:
+    """Other fields' answers that are written just as this field's dates or amounts are."""
+
+    def is_alike(features: Mapping[str, float]) -> bool:
+        is_typed = features["field_is_date"] or (features["field_digits"] > 0.4 and not features["field_is_link"])
+        return bool(is_typed) and features["same_shape"] > 0.7
+
+    return [answer for answer in ranking.yielded.get(name, ()) if is_alike(answer.best.features)]
+
+
+def mistakable_for(ranking: Ranking, name: str) -> str | None:
+    """A field whose values and this one's could be swapped, with nothing but their format to tell them apart."""
+
+    def is_told_from(own: Answer, other: Answer) -> bool:
+        signs = ("also_named", "name_before", "name_cut_off", "also_old_name")
+        return own.match.proves or any(own.best.features[sign] > other.best.features[sign] + 0.2 for sign in signs)
+
+    def confusions(field: str) -> set[int]:
+        own = ranking.answers[field][0]
+        return {twin.best.identity for twin in twins(ranking, field) if not is_told_from(own, twin)}
+
+    leads = {other: ranked[0].best.identity for other, ranked in ranking.answers.items() if ranked}
+    swaps = (other for other, lead in leads.items() if lead in confusions(name) and leads[name] in confusions(other))
+    return next(swaps, None)

@@ -46,6 +46,12 @@ _ERROR = re.compile(
     r"|something went wrong|an error (?:has )?occurred|(?:site |we.re )?(?:down for|under) maintenance)\W*(?:$|[|–-]))",
     re.IGNORECASE,
 )
+_PLAIN_ERROR = re.compile(r"[45]\d\d\W+\w|error|page not found|unavailable|gateway|maintenance", re.IGNORECASE)
+_CONSENT = re.compile(
+    r"we (?:value|respect|care about) your privacy|before you continue|(?:we|this (?:web)?site) uses? cookies"
+    r"|your privacy choices|cookie (?:consent|settings|preferences)",
+    re.IGNORECASE,
+)
 _WANTS_SCRIPTS = re.compile(r"(?:enable|requires?|turn on|need|without)\W+(?:\w+\W+){0,3}javascript", re.IGNORECASE)
 _NOTHING_TO_LIST = re.compile(
     r"\b(?:no|0|zero) (?:\w+ ){0,2}(?:results?|items?|records?|matches|entries|found|available|to (?:show|display))\b"
@@ -92,17 +98,15 @@ def diagnose_page(page: Page) -> Diagnosis | None:
         return blocked
     if failed := _bad_status(page):
         return failed
-    if title := next((title for title in titles if _ERROR.match(title) and (len(text) < _SHORT or title[3:])), None):
+    # A long page may be about a book or a song of such a name.
+    errors = (title for title in titles if _ERROR.match(title) and (len(text) < _SHORT or _PLAIN_ERROR.search(title)))
+    if title := next(errors, None):
         return Diagnosis(FETCH_FAILED, f"The site answered with an error page: {title[:80]!r}.")
     return _shell(page, text) if len(text) < _BARE else None
 
 
-def diagnose_pages(pages: Iterable[Page]) -> Diagnosis | None:
-    """The commonest diagnosis, when more than half of the pages have one."""
-    return commonest([diagnose_page(page) for page in pages])
-
-
 def commonest(diagnoses: list[Diagnosis | None]) -> Diagnosis | None:
+    """The commonest diagnosis, when more than half of the pages have one."""
     counts = Counter(diagnosis for diagnosis in diagnoses if diagnosis)
     if 2 * counts.total() <= len(diagnoses):
         return None
@@ -169,10 +173,21 @@ def _challenge(page: Page, text: str, titles: list[str]) -> Diagnosis | None:
         return Diagnosis(BLOCKED, f"The page is a robot check or a refusal: it says {said[:80]!r}.")
     if len(text) < _BARE // 2 and _CHALLENGE_MARKUP.search(page.text) and not _has_data(page):
         return Diagnosis(BLOCKED, "The page holds a captcha and little else.")
+    if _is_consent_wall(page, text, titles):
+        return Diagnosis(BLOCKED, "The page asks for consent to cookies, and has little else.")
     asks_password = page._root.find(".//input[@type='password']") is not None
     if asks_password and any(re.match(r"\W*(?:please )?(?:sign|log) ?(?:in|on)\b", t, re.IGNORECASE) for t in titles):
         return Diagnosis(BLOCKED, "The page asks for a login.")
     return None
+
+
+def _is_consent_wall(page: Page, text: str, titles: list[str]) -> bool:
+    """A banner stands on a page with a heading or a list of its own; a wall stands alone."""
+    headings = [text_of(heading) for heading in page._root.iter("h1", "h2", "h3")]
+    is_said = any(map(_CONSENT.search, [*titles, *headings[:1], text[:100]]))
+    is_alone = all(map(_CONSENT.search, headings)) and len(page._root.xpath("//tr | //li[*[2]] | //article")) < 2  # type: ignore[arg-type, unused-ignore]
+    asks = re.search(r"\b(?:accept|agree|allow all)\b", text, re.IGNORECASE)
+    return is_said and is_alone and len(text) < 4 * _BARE and bool(asks) and not _has_data(page)
 
 
 def _shell(page: Page, text: str) -> Diagnosis | None:
@@ -183,7 +198,8 @@ def _shell(page: Page, text: str) -> Diagnosis | None:
     mounts = root.xpath("//*[@id='app' or @id='root' or @id='__next' or @id='__nuxt' or self::app-root]")
     unmounted = isinstance(mounts, list) and any(len(text_of(mount)) < 15 for mount in mounts)
     waiting = not text or re.fullmatch(r"\W*(?:loading|please wait)\W*", text, re.IGNORECASE)
-    if (scripted and (unmounted or waiting)) or (len(text) < _BARE // 2 and _WANTS_SCRIPTS.search(page.text[:20_000])):
+    is_bare = len(text) < _BARE // 2 and (root.find(".//h1") is None or _WANTS_SCRIPTS.search(text))
+    if (scripted and (unmounted or waiting)) or (is_bare and _WANTS_SCRIPTS.search(page.text[:20_000])):
         return Diagnosis(NEEDS_JAVASCRIPT, "The page is a shell that its scripts fill in. Fetch it with a browser.")
     if not text and not root.xpath("boolean(//img | //a[@href] | //meta[@property or @itemprop])"):
         return Diagnosis(EMPTY, "The page has no content at all.")

@@ -38,7 +38,7 @@ def scores_of(answer: Answer) -> dict[str, float]:
 def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
     """What speaks for an answer beyond its format. It `leads` when no rival comes close."""
     features, scores = answer.best.features, scores_of(answer)
-    seen = scores["old values seen again"]
+    seen = 0.0 if features["field_is_date"] else scores["old values seen again"]  # any item may have an old date
     match = answer.match
     kind = "their" if match.exact >= 0.8 else "nearly their"
     evidence = [

@@ -71,7 +71,7 @@ class _Weighing:
         self._page = around[view.units[0].page]
         self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
         # Other fields' codes and dates that this field's values did not use to have in them.
-        typed = [o for o in self._siblings if o.notation.is_date or (o.notation.code and o.length > 1.6)]
+        typed = [o for o in self._siblings if o.notation.is_date or (o.notation.code and o.is_long)]
         self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
         self._places: dict[int, dict[str, float]] = {}
 

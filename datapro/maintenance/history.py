@@ -48,6 +48,7 @@ class History:
     fields: Mapping[str, FieldHistory]
     has_rows: bool | None
     is_given: bool  # the template is the user's own, and not induced from the old pages
+    added: frozenset[str]  # fields that the scraper fills in itself
 
     @property
     def given_rows(self) -> Rule | None:
@@ -76,7 +77,17 @@ def read_history(examples: Examples, template: Template | None) -> History:
     for name, rule in (template.rules if template else {}).items():
         if is_given:
             _add_rule(fields.setdefault(name, FieldHistory()), rule, template.rows if template else None)
-    return History(template, fields, has_rows, is_given)
+    ruled = template.rules if template else {}
+    added = frozenset(name for name in examples.notations if name not in ruled and _is_stamp(name, examples))
+    return History(template, fields, has_rows, is_given, added if len(added) < len(examples.notations) else frozenset())
+
+
+def _is_stamp(name: str, examples: Examples) -> bool:
+    """Whether a field that no rule reads is a time or a constant that is on no old page."""
+    notation = examples.notations[name]
+    is_constant = len(set(notation.values)) == 1 and len(notation.values) > 2
+    is_time = notation.is_date and all(":" in value for value in notation.values[:5])
+    return (is_constant or is_time) and not examples.shows(name)
 
 
 def _from_fits(fits: list[Fit], present: frozenset[Reading], around: Mapping[Element, Surroundings]) -> FieldHistory:
@@ -107,6 +118,10 @@ def _from_fits(fits: list[Fit], present: frozenset[Reading], around: Mapping[Ele
     return history
 
 
+def source_of(rule: Rule) -> str:
+    return "ld" if rule.ld else "json" if rule.json else "attribute" if rule.attr else "text"
+
+
 def rule_keys(rule: Rule) -> Reading:
     """A whole rule as the address of a place."""
     return tuple((key, getattr(rule, key)) for key in rule.to_dict() if key not in ("many", "required"))
@@ -124,7 +139,7 @@ def _add_rule(history: FieldHistory, rule: Rule, rows: Rule | None) -> None:
     cut = tuple((key, said.pop(key)) for key in ("split", "regex", "convert", "format", "decimal") if key in said)
     history.addresses[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
     history.cuts.append(cut)
-    history.sources.add("ld" if rule.ld else "json" if rule.json else "attribute" if rule.attr else "text")
+    history.sources.add(source_of(rule))
     history.sides.add(rule.where)
     last_step = (rule.css or rule.xpath or "").replace(">", " ").replace("/", " ").split()[-1:]
     for name in (rule.json, rule.label, rule.column, *(step.partition(".")[2] or step for step in last_step)):

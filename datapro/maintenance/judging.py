@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from datapro.maintenance import diagnosis as kinds
 from datapro.maintenance.alignment import key_field
-from datapro.maintenance.confidence import confidences, rival_share
+from datapro.maintenance.confidence import confidences, mistakable_for, rival_share, twins
 from datapro.maintenance.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.maintenance.explaining import Presenter, evidence_of, shown
 from datapro.maintenance.proof import Proof, prove
-from datapro.maintenance.ranking import RUNNERS_UP, Answer, Ranking
+from datapro.maintenance.ranking import RUNNERS_UP, SAME, Answer, Ranking
 from datapro.maintenance.results import SAFE, FieldRepair, RepairResult
 from datapro.maintenance.scoring import Weights
 from datapro.pages.page import Page
@@ -23,7 +23,6 @@ _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
 _LIKELY = 0.6  # and one with this much as a sign of the right kind of page
 _CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
-_SAME = 0.9  # share of values on which two rules agree when they are one answer
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,7 @@ class Case:
     pages: Sequence[Page]
     old: Template | None
     old_is_given: bool  # the user's own wrapper, and not one induced from the old pages
+    wanted: Container[str]  # the other fields only help to find these
 
 
 def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
@@ -45,22 +45,25 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     new = prove(Template(rows, rules | ({key: rules[key].but(required=True)} if key else {})), case.pages, case.profile)
     old = prove(case.old, case.pages, case.profile) if case.old else Proof([], {})
     presenter = Presenter(case.pages)
-    candidates = {
-        name: tuple(presenter.candidate(n + 1, answer, sure[name][n]) for n, answer in enumerate(ranked[:RUNNERS_UP]))
-        for name, ranked in ranking.answers.items()
-    }
+    candidates = {}
+    for name, ranked in ranking.answers.items():
+        offered = list(zip(ranked, sure[name], strict=True))
+        offered[1:1] = [(twin, 0.0) for twin in twins(ranking, name)]  # so that a swap can be undone
+        candidates[name] = tuple(presenter.candidate(n, *pair) for n, pair in enumerate(offered[:RUNNERS_UP], 1))
     # An old rule can only stay where it acts in the same rows.
     usable = case.old.rules if case.old and case.old.rows == rows else {}
     fields = {}
     for name, ranked in ranking.answers.items():
         confidence, agreement = sure[name][0] if ranked else 0.0, old.agreement(new, name)
         if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
-            rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= _SAME else SURE, old)
+            rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= SAME else SURE, old)
         elif name in leads and new.values(name):
-            field = _found(name, ranked, confidence, new, same=agreement >= _SAME)
+            field = _found(name, ranked, confidence, new, same=agreement >= SAME)
             if name in usable and agreement == 1:
                 rules[name] = usable[name]
                 field = replace(field, status="kept") if field.status == "repaired" else field
+            elif other := mistakable_for(ranking, name):
+                field = _doubted({name: field}, [name], f"Nothing but their format tells it from {other}.")[name]
         else:
             field = FieldRepair("not found", 0.0, ("Nothing on the pages is enough like it.",))
         fields[name] = replace(
@@ -76,10 +79,12 @@ def judge(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         fields = _doubted(fields, fields, "No other field is sure, and a page of any kind may have such a value.")
     elif key and fields[key].status not in SAFE:
         unkeyed = Proof([Template(rows, rules).extract(page) for page in case.pages], {})
-        strays = [name for name in rules if fields[name].status != "kept" and unkeyed.agreement(new, name) < _SAME]
+        strays = [name for name in rules if fields[name].status != "kept" and unkeyed.agreement(new, name) < SAME]
         fields = _doubted(fields, strays, f"Only {key} tells its rows from others, and {key} is not sure.")
     old_rows = case.old.rows.describe() if case.old and case.old.rows else None
-    diagnosis = _diagnosis(case, fields, missing, old)
+    diagnosis = _other_kind(case, missing, fields) if 2 * len(missing) > len(fields) else None
+    fields = {name: field for name, field in fields.items() if name in case.wanted}
+    diagnosis = diagnosis or _diagnosis(case, fields, old)
     return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
 
 
@@ -116,7 +121,7 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
     own = next((c.features for answer in ranked for c in answer.clusters if c.is_given), None)
     if own is None or own["struck"] or own["emptier"] > 0.5:
         return False
-    if old.agreement(new, name) >= _SAME:
+    if old.agreement(new, name) >= SAME:
         return ranked[0].share >= _PLAUSIBLE or (own["overall"] > 0.3 and not old.changes(name))
     rival = ranked[0].best.features
     named = max(rival["also_named"], rival["name_before"]) - max(own["also_named"], own["name_before"])
@@ -139,12 +144,14 @@ def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, sa
     return FieldRepair("unsure" if doubts else "repaired", confidence, reasons, values=shown(new.values(name)), rank=1)
 
 
-def _diagnosis(case: Case, fields: dict[str, FieldRepair], missing: list[str], old: Proof) -> Diagnosis:
-    if 2 * len(missing) > len(fields):
-        if all(map(says_nothing_to_list, case.pages)):
-            return Diagnosis(kinds.EMPTY, "The pages say that they have nothing to list.")
-        reason = f"{len(missing)} of {len(fields)} fields are not on these pages. Check for a redirect or a wrong URL."
-        return Diagnosis(kinds.OTHER_KIND, reason)
+def _other_kind(case: Case, missing: list[str], fields: dict[str, FieldRepair]) -> Diagnosis:
+    if all(map(says_nothing_to_list, case.pages)):
+        return Diagnosis(kinds.EMPTY, "The pages say that they have nothing to list.")
+    reason = f"{len(missing)} of {len(fields)} fields are not on these pages. Check for a redirect or a wrong URL."
+    return Diagnosis(kinds.OTHER_KIND, reason)
+
+
+def _diagnosis(case: Case, fields: dict[str, FieldRepair], old: Proof) -> Diagnosis:
     if moved := [name for name, field in fields.items() if field.status != "kept"]:
         if case.old is None:
             return Diagnosis(kinds.LAYOUT_CHANGED, "The pages hold the data, and there are no old rules to compare.")

@@ -13,7 +13,7 @@ from datapro.pages.text import squash
 from datapro.patterns.prototype import Prototype
 from datapro.patterns.tokens import token_texts, token_type
 from datapro.wrappers.conversions import find_date
-from datapro.wrappers.cuts import Notation, looks_like_url
+from datapro.wrappers.cuts import Notation, looks_like_link
 from datapro.wrappers.sampling import mean, spread
 
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
@@ -85,7 +85,7 @@ def measures_of(text: str) -> Measures:
     head = text[:200]
     size = len(head) or 1
     digits = 1 - len(head.translate(_NO_DIGITS)) / size
-    return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and looks_like_url(head))
+    return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and looks_like_link(head))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -119,7 +119,7 @@ def _shape(token: str) -> str:
 
 
 class Grams:
-    """The runs of three characters that a field's values share, such as ` v.` and `pdf`. All digits count as one."""
+    """The runs of three characters that a field's values share, such as `$99` and `jpg`. All digits count as one."""
 
     def __init__(self, values: Sequence[str]) -> None:
         counts = Counter(gram for value in values for gram in _grams_of(value))
@@ -169,6 +169,7 @@ class Expectation:
         values = spread(also if len(also) > len(notation.values) else notation.values, _MAX_VALUES)
         measures, forms = [measures_of(value) for value in values], [form_of(value) for value in values]
         self.length = fmean(m.length for m in measures)
+        self.is_long = self.length > 1.6  # over four characters; any text has a shorter number in it
         self._spread = pstdev(m.length for m in measures) + _SLACK
         self.digits, self._spaces = fmean(m.digits for m in measures), fmean(m.spaces for m in measures)
         self._link, self._date = fmean(m.link for m in measures), fmean(form.date for form in forms)
@@ -222,7 +223,7 @@ class Expectation:
         if self.notation.is_date:
             return float(self.has_typed_part(text[:1000]))
         if self.has_typed_part(text[:1000]):
-            return 1.0 if self.length > 1.6 else 0.5  # any text has a short number
+            return 1.0 if self.is_long else 0.5
         form = form_of(text)
         shares = [
             len(have & typical) / len(typical)

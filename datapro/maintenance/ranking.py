@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 import numpy as np
@@ -16,7 +16,7 @@ from datapro.wrappers.examples import agreement
 from datapro.wrappers.rules import Rule
 
 RUNNERS_UP = 6
-_SAME = 0.9  # clusters that agree on this share of their values are one answer
+SAME = 0.9  # clusters that agree on this share of their values are one answer
 _UNRIVALLED = 0.98  # with this share, an answer that passes the profile need not wait for its rivals to fail
 _NO_RIVAL = 0.005  # an answer with a smaller share is not worth checking against the profile
 _FEWEST_CHECKED = 3  # values; the profile can say nothing of fewer
@@ -44,6 +44,7 @@ class Ranking:
 
     layout: Layout
     answers: dict[str, list[Answer]]
+    yielded: dict[str, list[Answer]] = field(default_factory=dict)  # a field's answers that went to other fields
 
     @property
     def strength(self) -> float:
@@ -97,7 +98,10 @@ def rank(
             clusters = best.layout.clusters[name]
             compare_clusters([cluster for cluster in clusters if cluster.identity not in refuted])
             answers[name] = _answers(clusters, scorer, refuted)
-    return Ranking(best.layout, answers if equal_fields else _assigned(answers))
+    assigned = answers if equal_fields else _assigned(answers)
+    left = {name: {answer.best for answer in ranked} for name, ranked in assigned.items()}
+    yielded = {name: [one for one in ranked if one.best not in left[name]] for name, ranked in answers.items()}
+    return Ranking(best.layout, assigned, yielded)
 
 
 def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
@@ -133,7 +137,10 @@ def _is_one_of(single: Cluster, column: Cluster) -> bool:
     """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
     if column.rule.where == "above":
         return False
-    return ":nth-of-type" in (single.rule.css or "") or not set(filter(None, single.cells)).isdisjoint(column.cells)
+    is_picked = (
+        ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > 0.5
+    )  # the first of five or more
+    return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
@@ -178,7 +185,7 @@ def _answers(
         members = sorted(
             groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0]
         )
-        near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= _SAME)
+        near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= SAME)
         match = proven.get(members[0][1], Match())
         answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total, match))
     return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)

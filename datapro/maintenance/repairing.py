@@ -1,7 +1,7 @@
 """`repair`: the seven steps of maintenance, from diagnosis to proof."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -29,6 +29,13 @@ class RepairImpossible(DataProError):
     """`repair` was given nothing to work on."""
 
 
+@dataclass(frozen=True)
+class _Task:
+    profile: Profile
+    examples: Examples
+    wanted: Sequence[str]
+
+
 def repair(
     profile: Profile,
     new_pages: Iterable[Page],
@@ -52,14 +59,14 @@ def repair(
         if diagnosis := commonest(diagnoses):
             return _refusal(diagnosis, names, wrapper)
         usable = [page for page, diagnosis in zip(pages, diagnoses, strict=True) if diagnosis is None]
-        result = _repair_designs(profile, usable, known, wrapper)
-    if fields is None and wrapper is not None:
-        return _with_unprofiled(result, wrapper)
-    return replace(
+        result = _repair_designs(_Task(profile, known, names), usable, wrapper)
+    added = FieldRepair("not found", 0.0, ("Not searched for: it is on no old page, so the scraper adds it.",))
+    result = replace(
         result,
-        fields={name: result.fields[name] for name in names},
-        candidates={name: result.candidates[name] for name in names},
+        fields={name: result.fields.get(name, added) for name in names},
+        candidates={name: result.candidates.get(name, ()) for name in names},
     )
+    return _with_unprofiled(result, wrapper) if fields is None and wrapper is not None else result
 
 
 def finds_records(profile: Profile, pages: Sequence[Page]) -> bool:
@@ -69,7 +76,7 @@ def finds_records(profile: Profile, pages: Sequence[Page]) -> bool:
         return False
     with forgetting(usable):
         examples = read_examples(())
-        result = _repair_once(profile, usable, examples, read_history(examples, None))
+        result = _repair_once(_Task(profile, examples, profile.fields), usable, read_history(examples, None))
     return 2 * sum(field.confidence >= 0.5 for field in result.fields.values()) > len(result.fields)
 
 
@@ -105,10 +112,10 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
     return RepairResult(diagnosis, {name: field(name) for name in names}, dict.fromkeys(names, ()), old_rows)
 
 
-def _repair_once(profile: Profile, pages: Sequence[Page], examples: Examples, history: History) -> RepairResult:
-    search = Search.of(profile, examples, history)
+def _repair_once(task: _Task, pages: Sequence[Page], history: History) -> RepairResult:
+    search = Search.of(task.profile, task.examples, history)
     weights = scoring.fitted_weights()
-    layouts, check = search.layouts(pages), partial(passes, profile)
+    layouts, check = search.layouts(pages), partial(passes, task.profile)
     ranked = ranking.rank(
         layouts,
         weights,
@@ -118,34 +125,32 @@ def _repair_once(profile: Profile, pages: Sequence[Page], examples: Examples, hi
         keep=history.given_rows,
         pages=min(len(pages), MAX_PAGES),
     )
-    return judge(Case(profile, pages, history.template, history.is_given), ranked, weights)
+    return judge(Case(task.profile, pages, history.template, history.is_given, task.wanted), ranked, weights)
 
 
-def _repair_designs(profile: Profile, pages: list[Page], examples: Examples, wrapper: Wrapper | None) -> RepairResult:
+def _repair_designs(task: _Task, pages: list[Page], wrapper: Wrapper | None) -> RepairResult:
     """Repair; and where the old rules still read some of the pages, keep them for those and add fallbacks."""
     templates = wrapper._templates if wrapper and wrapper.fields else ()
     if len(templates) > 1:
-        return _repair_templates(profile, pages, examples, templates)
-    history = read_history(examples, templates[0] if templates else None)
+        return _repair_templates(task, pages, templates)
+    history = read_history(task.examples, templates[0] if templates else None)
     old = history.template
-    broken = [page for page in pages if not _is_read(old, page, profile)] if old and len(pages) > 1 else []
+    broken = [page for page in pages if not _is_read(old, page, task.profile)] if old and len(pages) > 1 else []
     if old is None or len(broken) in (0, len(pages)):
-        return _repair_once(profile, pages, examples, history)
-    first = _repair_once(profile, [page for page in pages if page not in broken], examples, history)
+        return _repair_once(task, pages, history)
+    first = _repair_once(task, [page for page in pages if page not in broken], history)
     if any(field.status != "kept" for field in first.fields.values()):
-        return _repair_once(profile, pages, examples, history)
-    return _merged(first, _repair_once(profile, broken, examples, history), len(broken), len(pages))
+        return _repair_once(task, pages, history)
+    return _merged(first, _repair_once(task, broken, history), len(broken), len(pages))
 
 
-def _repair_templates(
-    profile: Profile, pages: list[Page], examples: Examples, templates: Sequence[Template]
-) -> RepairResult:
+def _repair_templates(task: _Task, pages: list[Page], templates: Sequence[Template]) -> RepairResult:
     """A wrapper of several designs: mend it on the pages that none of them reads, or else check the commonest."""
-    readers = [next((t for t in templates if _is_read(t, page, profile)), None) for page in pages]
+    readers = [next((t for t in templates if _is_read(t, page, task.profile)), None) for page in pages]
     unread = [page for page, reader in zip(pages, readers, strict=True) if reader is None]
     main = templates[-1] if unread else max(templates, key=readers.count)
     own = unread or [page for page, reader in zip(pages, readers, strict=True) if reader is main]
-    result = _repair_once(profile, own, examples, read_history(examples, main))
+    result = _repair_once(task, own, read_history(task.examples, main))
     in_use = (
         [t for t in templates if t in readers and t is not main] if unread else [t for t in templates if t is not main]
     )
@@ -165,15 +170,13 @@ def _is_read(template: Template, page: Page, profile: Profile) -> bool:
 def _merged(first: RepairResult, second: RepairResult, broken: int, pages: int) -> RepairResult:
     """The rules that still read most pages, with the second design's as their fallbacks."""
     old, new = first._proposed, second._proposed
-    if (
-        all(field.status in ("kept", "not found") for field in second.fields.values())
-        or second.diagnosis != LAYOUT_CHANGED
-    ):
+    if second.diagnosis != LAYOUT_CHANGED or all(f.status in ("kept", "not found") for f in second.fields.values()):
         # Those pages are not a new design: they lack the field, as when an item is sold out.
-        note = f"It is missing from some of the {broken} pages that lack a field."
+        note = f"It was not found on up to {broken} of the {pages} pages."
         lacking = [name for name, field in second.fields.items() if field.status != "kept"]
         noted = {name: replace(first.fields[name], reasons=(*first.fields[name].reasons, note)) for name in lacking}
-        return replace(first, fields={**first.fields, **noted})
+        reason = f"{first.diagnosis.reason} On {broken} of the {pages} pages some fields were not found."
+        return replace(first, diagnosis=Diagnosis(first.diagnosis.kind, reason), fields={**first.fields, **noted})
     diagnosis = Diagnosis(LAYOUT_CHANGED, f"{broken} of {pages} pages have a new design; the others keep the old one.")
     if old.rows or new.rows:
         earlier = Template(old.rows, {n: r.but(required=r.required or n == first._key) for n, r in old.rules.items()})

@@ -67,10 +67,12 @@ class RepairResult:
 
     @cached_property
     def wrapper(self) -> Wrapper:
+        """The rules of the kept and repaired fields."""
         return self._wrapper_of([name for name, field in self.fields.items() if field.status in SAFE])
 
     @cached_property
     def proposal(self) -> Wrapper:
+        """Those, and the best guess for each unsure field."""
         return self._wrapper_of([name for name, field in self.fields.items() if field.status != "not found"])
 
     @property
@@ -109,6 +111,8 @@ class RepairResult:
         return Wrapper._of(*others, Template(self._proposed.rows, rules))
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as versioned JSON, from which a candidate can still be picked."""
+
         def candidate(one: Candidate) -> dict[str, Any]:
             body = {name: _plain(getattr(one, name)) for name in ("rank", "confidence", "scores", "values", "contexts")}
             return body | {"rule": one.rule, "keys": one._rule.to_dict()}
@@ -127,6 +131,7 @@ class RepairResult:
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "RepairResult":
+        """A result from what `to_dict` gave."""
         try:
             return _FORMAT.parse(document, _read_result)
         except RuleInvalid as error:

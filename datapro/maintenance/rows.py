@@ -35,7 +35,7 @@ def row_views(whole: PageView, expected: Sequence[Expectation], history: History
 
     # What stands once on each page is the page, unless the pages are known to be lists.
     row_sets = list(whole.row_sets(fewest=1 if history.has_rows else len(whole.pages) + 1))
-    row_sets = [rows for rows in row_sets if len(rows.units) > len(whole.pages) or ":nth-of-type" not in str(rows.keys)]
+    row_sets = [rows for rows in row_sets if not _is_picked(rows, len(whole.pages))]
     screened = sorted(row_sets, key=lambda rows: -promise(rows, 4))[:_SCREENED]
     chosen: list[RowSet] = []
     seen = set()
@@ -54,6 +54,12 @@ def row_views(whole: PageView, expected: Sequence[Expectation], history: History
             old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
             chosen = [old, *(rows for rows in chosen if [u.node for u in rows.units] != [u.node for u in units])]
     return [RowView(whole, rows, spread(rows.units, SAMPLED_ROWS)) for rows in chosen]
+
+
+def _is_picked(rows: RowSet, pages: int) -> bool:
+    """Whether a position picks these out of the real rows, as the first item of each of several lists."""
+    css = str(dict(rows.keys).get("css", ""))
+    return ":nth-of-type" in (css.rpartition(" ")[2] if len(rows.units) > pages else css)
 
 
 def _worth(text: str, others: list[str], expected: Sequence[Expectation], *, is_json: bool) -> float:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any
 
-from datapro.maintenance.history import FieldHistory, rule_keys
+from datapro.maintenance.history import FieldHistory, rule_keys, source_of
 from datapro.maintenance.likeness import Expectation
 from datapro.pages.text import squash
 from datapro.patterns.tokens import tokenize
@@ -58,7 +58,7 @@ def scan(view: View, field: Expectation, past: FieldHistory, siblings: Sequence[
     rated = sorted(((*rate(place), place) for place in places), key=lambda entry: -entry[0] - entry[1])
     outside = [entry for entry in rated[: 8 * _PLACES] if entry[2].addresses[0].keys[:1] in _OUTSIDE]
     crowding = {entry[2] for entry in outside[_BESIDE:]}
-    codes = [other.notation.code for other in siblings if other.notation.code and other.length > 1.6]
+    codes = [other.notation.code for other in siblings if other.notation.code and other.is_long]
     most_places, most_clusters = (_ROW_PLACES, _ROW_CLUSTERS) if view.rows else (_PLACES, _CLUSTERS)
     best = [(context, place) for context, _, place in rated if place not in crowding][:most_places]
     named = {place for _, place in sorted(best, key=lambda pair: -pair[0])[:_NAMED]}
@@ -90,13 +90,12 @@ def _given(view: View, past: FieldHistory) -> Iterator[Found]:
     cells = [cell_values(read[id(unit.node)], as_written=True) for unit in view.units]
     if first := next((unit for unit, texts in zip(view.units, cells, strict=True) if texts), None):
         element = first_element(rule, first.node, first.page)
-        source = "ld" if rule.ld else "json" if rule.json else "attribute" if rule.attr else "text"
         names = [name for name in (rule.json, rule.label, rule.column) if isinstance(name, str)]
         # What the scan knows about the same values, such as the header of their column, holds for this rule too.
         for twin in (place for place in view.places(many=rule.many) if place.cells == cells):
             names += twin.names
         names += element_names(element) if element is not None else ()
-        place = Place(source, [Address(1.0, rule_keys(rule))], cells, tuple(dict.fromkeys(names)), element)
+        place = Place(source_of(rule), [Address(1.0, rule_keys(rule))], cells, tuple(dict.fromkeys(names)), element)
         yield Found(place, (), list(cells), spread([text for texts in cells for text in texts], 10), 0.0, rule)
 
 

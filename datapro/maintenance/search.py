@@ -39,7 +39,7 @@ class Search:
                 cells = [cell_values(text) for text in column.sample]
             # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
             notation = examples.notations.get(name) or Notation(list(column.values), many=column.is_list)
-            if column.values:
+            if column.values and name not in history.added:
                 known = list(dict.fromkeys(column.values))
                 expected.append(Expectation(name, notation, column.prototype, cells, also=known))
         has_rows = history.has_rows

@@ -7,6 +7,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from functools import cached_property
+from numbers import Integral
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -47,6 +48,8 @@ class Page:
         headers: Mapping[str, str] | None = None,
         encoding: str | None = None,
     ) -> None:
+        if not isinstance(url, str | None) or not isinstance(status, Integral | None):
+            raise PageUnreadable("A page's url is text and its status a whole number, such as 200. Convert them.")
         self._url = url
         self._status = status
         self._headers = MappingProxyType({str(name).lower(): str(value) for name, value in (headers or {}).items()})

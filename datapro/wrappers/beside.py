@@ -67,13 +67,13 @@ class Beside:
     @cached_property
     def _groups(self) -> list[tuple[tuple[int, ...], list[Selector]]]:
         """The page's groups, and `p + p` for the second of the like siblings that follow each row."""
-        groups, elements, numbers = list(self._whole.distinct), self._whole.groups.elements, self._whole.numbers
+        groups, elements = list(self._whole.distinct), self._whole.groups.elements
         for members, selectors in self._whole.distinct:
             tag, best = str(elements[members[0]].tag), selectors[0]
             is_plain = best.css.rpartition(" ")[2] == tag and tag in ("p", "div", "dd", "span")
             for _ in range(3 if is_plain and 1.5 <= len(members) / max(1, len(self._rows)) <= 5 else 0):
-                held = set(members)
-                members = tuple(n for n in members if numbers.get(elements[n].getprevious()) in held)  # type: ignore[arg-type]
+                held = {elements[n] for n in members}
+                members = tuple(n for n in members if elements[n].getprevious() in held)
                 if 2 * len(members) <= len(self._rows):
                     break
                 best = Selector(best.cost + 0.5, f"{best.css} + {tag}", "")

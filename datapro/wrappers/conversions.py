@@ -6,18 +6,18 @@ from datetime import datetime
 from urllib.parse import urljoin
 
 _MONTH_NAMES = (
-    "January januar janvier enero gennaio janeiro januari jänner",
-    "February februar février febrero febbraio fevereiro februari",
-    "March märz mars marzo março maart",
-    "April avril abril aprile",
-    "May mai mayo maggio maio mei maj",
-    "June juni juin junio giugno junho",
-    "July juli juillet julio luglio julho",
-    "August août agosto augustus augusti",
+    "January januar janvier enero gennaio janeiro januari jänner janv ene gen",
+    "February februar février febrero febbraio fevereiro februari févr fév fev",
+    "March märz mars marzo março maart mär mrz mrt",
+    "April avril abril aprile avr abr",
+    "May mai mayo maggio maio mei maj mag",
+    "June juni juin junio giugno junho giu",
+    "July juli juillet julio luglio julho juil lug",
+    "August août agosto augustus augusti ago",
     "September septembre septiembre settembre setembro sept",
     "October oktober octobre octubre ottobre outubro okt",
     "November novembre noviembre novembro",
-    "December dezember décembre diciembre dicembre dezembro dez",
+    "December dezember décembre diciembre dicembre dezembro dez déc dic",
 )
 _ENGLISH = [names.split()[0] for names in _MONTH_NAMES]
 _MONTHS = {name: n for n, names in enumerate(_MONTH_NAMES, 1) for name in (*names.lower().split(), names[:3].lower())}
@@ -33,8 +33,8 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _NUMBER = {
-    ".": re.compile(r"(?:(?<!\w)[-−])?(?:\d+(?:[,' ]\d{3}(?!\d)|,\d\d(?=,\d))*(?:\.\d+)?|(?<![\w.])\.\d+)"),
-    ",": re.compile(r"(?:(?<!\w)[-−])?\d+(?:[.' ]\d{3}(?!\d))*(?:,\d+)?"),
+    ".": re.compile(r"(?:(?<!\w)[-−][$€£¥₹]?)?(?:\d+(?:[,' ]\d{3}(?!\d)|,\d\d(?=,\d))*(?:\.\d+)?|(?<![\w.])\.\d+)"),
+    ",": re.compile(r"(?:(?<!\w)[-−][$€£¥₹]?)?\d+(?:[.' ]\d{3}(?!\d))*(?:,\d+)?"),
 }
 _DIRECTIVE = re.compile(r"%(-?)(.)")
 _MAX_DIGITS = 100  # anything longer is an identifier

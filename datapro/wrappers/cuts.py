@@ -36,7 +36,7 @@ def escape(text: str) -> str:
     return re.sub(r"([\\.^$*+?{}\[\]|()])", r"\\\1", text)
 
 
-def looks_like_url(text: str) -> bool:
+def looks_like_link(text: str) -> bool:
     return bool(_URL.match(text))
 
 

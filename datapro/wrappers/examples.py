@@ -7,7 +7,7 @@ from typing import Any
 
 from datapro.errors import DataProError
 from datapro.pages.page import Page
-from datapro.pages.text import squash
+from datapro.pages.text import squash, text_of
 from datapro.records import ORIGIN_FIELDS, cell_items, cell_text, cell_values, iter_records
 from datapro.wrappers.cuts import Notation
 
@@ -28,6 +28,12 @@ class Examples:
 
     def only(self, numbers: Sequence[int]) -> "Examples":
         return Examples([self.pages[n] for n in numbers], [self.records[n] for n in numbers], self.notations)
+
+    def shows(self, name: str) -> bool:
+        """Whether one of a field's first values stands anywhere on the pages, in their text or their source."""
+        needles = [squash(value) for value in self.notations[name].values[:5]]
+        texts = (squash(text) for page in self.pages for text in (text_of(page._root), page.text))
+        return any(needle in text for text in texts for needle in needles)
 
 
 def read_examples(pairs: Iterable[tuple[Page, Any]]) -> Examples:

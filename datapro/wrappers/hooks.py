@@ -41,7 +41,7 @@ class Step(NamedTuple):
 
 
 def steps_of(element: Element) -> tuple[Step, ...]:
-    """The selectors that match an element, its bare tag first. None for a tag that CSS cannot spell."""
+    """The selectors that match an element, its bare tag first. A tag has none if CSS cannot spell it."""
     attributes = element.items()
     naming = tuple(pair for pair in attributes if pair[0] in _NAMING) if attributes else ()
     return _steps(str(element.tag), naming)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from datapro.pages.page import Page
-from datapro.pages.text import Element, squash, text_of
+from datapro.pages.text import Element, squash
 from datapro.wrappers.examples import Example, Examples, ExamplesUnusable, comparable, read_examples
 from datapro.wrappers.fitting import Fit, fit_field, link_tail, with_fallback
 from datapro.wrappers.outline import Outline
@@ -52,7 +52,7 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
             templates = _combined(templates[0], induce_template(known.only(unread)).template)
     wrapper = Wrapper._of(*map(Shortener(known.pages).template, templates))
     lost = [name for name in known.notations if name not in wrapper.fields]
-    if absent := [name for name in lost if not _is_shown(name, known)]:
+    if absent := [name for name in lost if not known.shows(name)]:
         raise ExamplesUnusable(
             f"The example values of {_with_examples(absent, known)} are on none of their pages. "
             "Copy them as the page shows them, give the pages that they came from, or leave the field out."
@@ -63,13 +63,6 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
             raise ExamplesUnusable(message)
         warnings.warn(f"{message} The wrapper has the other fields.", stacklevel=2)
     return wrapper
-
-
-def _is_shown(name: str, known: Examples) -> bool:
-    """Whether one of a field's first values stands anywhere on the pages, in their text or their source."""
-    needles = [squash(value) for value in known.notations[name].values[:5]]
-    texts = (squash(text) for page in known.pages for text in (text_of(page._root), page.text))
-    return any(needle in text for text in texts for needle in needles)
 
 
 def _with_examples(names: list[str], known: Examples) -> str:

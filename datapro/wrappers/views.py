@@ -11,7 +11,7 @@ from typing import Any
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squeeze
 from datapro.wrappers.beside import Beside
-from datapro.wrappers.json_places import contents_of, json_places, page_contents, spell
+from datapro.wrappers.json_places import CELLS, contents_of, json_places, page_contents, spell
 from datapro.wrappers.outline import Outline, Reading
 from datapro.wrappers.places import (
     ElementPlaces,
@@ -98,8 +98,8 @@ class PageView:
                         keys = (*document.keys, ("json", spell(path, linked=linked)))
                         found[keys] += [Unit(page, item) for item in objects]
                     else:
-                        keys = (*document.keys, ("json", spell(path).removeprefix("@") + "[*].{cells: @}"))
-                        found[keys] += [Unit(page, {"cells": item}) for item in objects]
+                        keys = (*document.keys, ("json", spell(path).removeprefix("@") + f"[*].{{{CELLS}: @}}"))
+                        found[keys] += [Unit(page, {CELLS: item}) for item in objects]
         yield from (RowSet(keys, 1.0, units) for keys, units in found.items() if len(units) >= fewest)
 
     def summary(self, unit: Unit) -> tuple[str, list[str]]:

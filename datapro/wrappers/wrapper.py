@@ -61,7 +61,10 @@ class Wrapper:
         return tuple(dict.fromkeys(name for template in self._templates for name in template.rules))
 
     def extract(self, page: Page) -> list[dict[str, Any]]:
-        """The page's records, in page order. A missing value is None, and a missing list is empty."""
+        """The page's records, in page order. A missing value is None.
+
+        A list with no values is empty, unless the page's design has no rule for it at all.
+        """
         if not isinstance(page, Page):
             raise PageUnreadable(f"Expected a Page, not {type(page).__name__}. Wrap the source: datapro.Page(source).")
         for template in self._templates:
@@ -85,6 +88,7 @@ class Wrapper:
         return "; else ".join(t.rows.describe() if t.rows else "the whole page" for t in self._templates)
 
     def to_dict(self) -> dict[str, Any]:
+        """The rules as versioned JSON, in the form in which they are written by hand."""
         body: dict[str, Any] = {}
         for template in reversed(self._templates):
             body = template.to_dict() | ({"fallback": body} if body else {})
@@ -105,10 +109,12 @@ class Wrapper:
         return _FORMAT.parse(document, build)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the rules as JSON that can be edited."""
         write_document(path, self.to_dict())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Wrapper":
+        """A wrapper from a file that `save` wrote."""
         return read_document(path, cls.from_dict)
 
     def __eq__(self, other: object) -> bool:

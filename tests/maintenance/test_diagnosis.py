@@ -33,6 +33,7 @@ STORY = "<p>The council met on Tuesday and agreed to mend the bridge before the 
         (Page("<title>Just a moment...</title><p>Ray 4417</p>"), "blocked"),
         (Page('<div class="g-recaptcha"></div>'), "blocked"),
         (Page('<h1>Sign in</h1><form><input type="password"></form>'), "blocked"),
+        (Page("<h2>We value your privacy</h2><button>Accept all</button>"), "blocked"),
         (Page('{"message": "Rate limit exceeded"}'), "blocked"),
         (Page(listing(CARD, NEW).text, status=403), "blocked"),
         (page("<h1>Down</h1>", status=503), "fetch failed"),
@@ -56,6 +57,27 @@ def test_nothing_is_repaired_from_a_page_without_the_data(new, kind, knowing):
 
 def test_an_article_about_robot_checks_is_not_one():
     assert diagnose_page(page(f"<h1>The web today</h1><p>Sites ask: are you a robot?</p>{STORY * 20}")) is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<h1>Not Found</h1>{STORY * 20}",
+        "<h1>Oolong</h1><p>$5</p><noscript>Please enable JavaScript for comments</noscript>",
+        "<div>We use cookies. <button>Accept all</button></div><h1>Oolong</h1><p>$5</p>",
+    ],
+    ids=["title", "noscript", "banner"],
+)
+def test_a_page_with_content_is_not_taken_for_a_failure(body):
+    assert diagnose_page(Page(body)) is None
+
+
+@pytest.mark.parametrize("fields", [None, FIELDS])
+def test_a_field_that_the_scraper_adds_is_not_a_change_of_layout(fields):
+    stamped = [row | {"scraped_at": "2024-03-05T10:00:00"} for row in only(OLD, *FIELDS)]
+    shown = listing(ROW.replace("</li>", "<time>2024-03-06T09:00:00</time></li>"), NEW)
+    result = repaired([(listing(ROW, OLD), stamped)], [shown], "pages", fields=fields)
+    assert (result.diagnosis, result.proposal.fields) == ("scraper changed", FIELDS)
 
 
 def test_a_few_blocked_pages_are_left_out():

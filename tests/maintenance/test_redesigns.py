@@ -242,3 +242,11 @@ def test_a_row_never_gets_its_neighbours_value(goods, knowing):
     pages = [listing(design, goods[n::2], "{}") for n in (0, 1)]
     result = repaired(list_examples(ROW, "name", "price"), pages, knowing)
     assert extracted(result.proposal, pages) == only(goods[::2] + goods[1::2], "name", "price")
+
+
+def test_a_list_in_several_parts_is_read_whole(knowing):
+    items = ["<li><b>{name}</b> <i>{price}</i></li>".format(**one) for one in NEW]
+    new = page("".join(f"<h2>Shelf</h2><ul>{''.join(items[n : n + 2])}</ul>" for n in range(0, 10, 2)))
+    assert repaired(list_examples(ROW, "name", "price"), [new], knowing).proposal.extract(new) == only(
+        NEW, "name", "price"
+    )

@@ -110,3 +110,20 @@ def test_a_field_may_be_missing_from_the_first_old_page():
     examples = detail_examples(design, "name", "maker", goods=OLD[:4])
     examples[0] = (page(f"<h1>{OLD[0]['name']}</h1>"), [{"name": OLD[0]["name"], "maker": None}])
     assert statuses(repaired(examples, details(design, NEW), "pages")) == {"name": "kept", "maker": "kept"}
+
+
+def test_two_dates_that_nothing_tells_apart_are_unsure_and_can_be_swapped():
+    def dated(goods, first):
+        return [
+            one | {"a": f"2024-03-{first + n % 9:02}", "b": f"2024-03-{first + 9 + n % 9:02}"}
+            for n, one in enumerate(goods)
+        ]
+
+    old, new = dated(OLD, 1), dated(NEW, 10)
+    design = '<li><h3>{name}</h3><i class="posted">{a}</i> <i class="closes">{b}</i></li>'
+    records = [{"name": one["name"], "posted": one["a"], "closes": one["b"]} for one in old]
+    shown = listing("<li><b>{name}</b> <span>{a}</span> <span>{b}</span></li>", new)
+    result = repaired([(listing(design, old), records)], [shown])
+    assert {result.fields[name].status for name in ("posted", "closes")} == {"unsure"}
+    for name in ("posted", "closes"):
+        assert {one.values[0] for one in result.candidates[name][:2]} == {new[0]["a"], new[0]["b"]}

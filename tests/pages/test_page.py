@@ -119,3 +119,8 @@ def test_a_parsed_page_can_be_copied():
     read(page)
     twin = copy.deepcopy(page)
     assert (read(twin), twin.url, twin.status, dict(twin.headers)) == ("Tea", page.url, 200, {"etag": "1"})
+
+
+def test_a_status_that_is_no_number_is_refused():
+    with pytest.raises(DataProError, match="whole number"):
+        Page("<p>x", status="200")

@@ -195,3 +195,12 @@ def test_any_rule_runs_or_is_refused(rule):
     except DataProError as error:
         records = str(error)
     assert json.dumps(records)
+
+
+def test_a_sign_before_the_currency_and_short_foreign_months_are_read():
+    assert (to_number("-$5.00"), to_number("−€12,50", decimal=","), to_number("$5-$9")) == (-5.0, -12.5, 5.0)
+    assert [to_date(f"5 {month} 2024") for month in ("Mär", "févr.", "ene")] == [
+        "2024-03-05",
+        "2024-02-05",
+        "2024-01-05",
+    ]
