@@ -3,10 +3,12 @@
     python -m benchmarks.repair_speed CORPUS [--only extract,rows]
 
 `extract` sets `wrapper.extract` beside parsel with the same selectors on real pages. `rows` sets a page beside one with
-ten times its rows.
+ten times its rows, and needs Linux with glibc.
 """
 
 import argparse
+import ctypes
+import gc
 import json
 import resource
 import subprocess
@@ -21,14 +23,14 @@ import datapro
 from benchmarks.repair_corpus import real_problems
 from datapro_cli.demo.shop import Tea, first_design, second_design
 
-REPEATS = 3
+REPEATS = 7
 SIZES = (1000, 10_000)
 _PLAIN = {"css", "attr", "many"}
 
 
-def cpu_seconds(work):
+def cpu_seconds(work, repeats=REPEATS):
     times = []
-    for _ in range(REPEATS):
+    for _ in range(repeats):
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
@@ -92,11 +94,13 @@ def one_size(task, rows):
 
     prepared(10)()  # imports and caches
     work = prepared(rows)
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # or the small page would live in memory that was freed above
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     start = resource.getrusage(resource.RUSAGE_SELF).ru_utime, _megabytes("VmRSS")
     work()
     first = resource.getrusage(resource.RUSAGE_SELF).ru_utime - start[0], _megabytes("VmHWM") - start[1]
-    return (cpu_seconds(work) if first[0] < 1 else first[0]), first[1]
+    return (cpu_seconds(work) if first[0] < 1 else min(first[0], cpu_seconds(work, 1))), first[1]
 
 
 def _megabytes(name):

@@ -182,13 +182,10 @@ def _holders(page: Page, needle: str) -> set[Element]:
     """The elements whose text or links hold a needle."""
     outline = Outline.of(page)
     found: set[Element] = set()
-    stack = [page._root]
+    stack = [element for element, text in outline.parts if needle in text]
     while stack:
-        element = stack.pop()
-        if outline.is_too_long(element) or needle in outline.squashed(element):
-            found.add(element)
-            stack.extend(element)
-    found = {element for element in found if not outline.is_too_long(element)}
+        found.add(element := stack.pop())
+        stack += [child for child in element if not outline.is_too_long(child) and needle in outline.squashed(child)]
     if not found:
         for element, link in outline.links:
             if needle in link:

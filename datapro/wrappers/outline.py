@@ -78,6 +78,17 @@ class Outline:
         return text
 
     @cached_property
+    def parts(self) -> list[tuple[Element, str]]:
+        """The outermost elements that are short enough to be read, each with its squashed text."""
+        found, stack = [], [self.page._root]
+        while stack:
+            if self.is_too_long(element := stack.pop()):
+                stack.extend(element)
+            else:
+                found.append((element, self.squashed(element)))
+        return found
+
+    @cached_property
     def links(self) -> list[tuple[Element, str]]:
         """Each element that points somewhere, and where."""
         found = ((element, element.get("href") or element.get("src")) for element in self._marked)
