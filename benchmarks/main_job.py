@@ -6,16 +6,19 @@ other shop's pages as its new design.
 """
 
 import argparse
+import html
 import json
+import re
 import subprocess
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import permutations
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from benchmarks.repair_corpus import RIGHT, Sample, f1_of, real_problems
 from benchmarks.sites import held_out
@@ -47,13 +50,16 @@ class Case:
             parts = urlsplit(sample.url)
             path = f"{parts.path or '/'}?page={number}"
             self.server.pages[path] = sample.page().text
-            text = json.dumps([sample.records, sample.also])
-            # Links that the page itself writes in full stay as they are.
-            if (origin := f"{parts.scheme}://{parts.netloc}") not in sample.page().text:
-                text = text.replace(origin, self.server.url)
-            records, also = json.loads(text)
+            move = partial(moved_link, html.unescape(sample.page().text), self.server.url)
+            links = rf'"{parts.scheme}://{re.escape(parts.netloc)}([^"]*)"'
+            records, also = json.loads(re.sub(links, move, json.dumps([sample.records, sample.also])))
             moved.append(replace(sample, url=self.server.url + path, records=records, also=also))
         return moved
+
+
+def moved_link(page: str, origin: str, link: re.Match) -> str:
+    """A record's link, in JSON, as it is on loopback. One that the page writes in full stays as it is."""
+    return link[0] if unquote(json.loads(link[0])) in unquote(page) else f'"{origin}{link[1]}"'
 
 
 def read_cases(corpus: Path, every: int) -> list[Case]:

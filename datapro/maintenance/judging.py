@@ -16,9 +16,9 @@ from datapro.pages.page import Page
 from datapro.verification.profile import Profile
 from datapro.wrappers.wrapper import Template
 
-SURE = 0.9  # confidence from which a new rule is applied unattended
-SURE_OF_PLACE = 0.85  # or one that reads a place where the old values stood
-SURE_OF_OLD = 0.6  # and from which an old rule that leads again is kept
+# On the development sites, stricter thresholds than these remove hardly any more errors, and many right fields.
+SURE = 0.92  # confidence from which a new rule is applied unattended
+SURE_OF_OLD = 0.75  # and from which an old rule that leads again is kept
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
 _LIKELY = 0.6  # and one with this much as a sign of the right kind of page
@@ -136,8 +136,7 @@ def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, sa
     doubts = [finding.message for finding in new.faults(name)]
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
-    as_before = any(cluster.features["old_sturdy_address"] for cluster in ranked[0].clusters)
-    if confidence < (SURE_OF_OLD if same else SURE_OF_PLACE if as_before else SURE):
+    if confidence < (SURE_OF_OLD if same else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
     reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes)

@@ -9,6 +9,8 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("DATAPRO_PROJECT", raising=False)
     monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("COLUMNS", "200")
+    monkeypatch.setenv("LINES", "50")
     for day in (1, 2, 3):
         write_csv(tmp_path / "exports" / f"teas-{day}.csv", teas(day * 20))
     write_csv(tmp_path / "today.csv", teas(100))
