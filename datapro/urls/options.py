@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from datapro.sources.config.times import Schedule
+from datapro.sources.config.times import ScheduleText
 
 
 def _web_address(url: str) -> str:
@@ -78,16 +78,9 @@ class CrawlOptions(BaseModel):
     names: dict[str, str] = Field(
         default_factory=dict, description="Names for classes of URLs: each name with an example URL or a prototype."
     )
-    schedule: str | None = Field(
+    schedule: ScheduleText | None = Field(
         default=None, description='When to learn the classes again: "every 7d", "weekly", or a cron line.'
     )
-
-    @field_validator("schedule")
-    @classmethod
-    def _is_a_schedule(cls, text: str | None) -> str | None:
-        if text is not None:
-            Schedule.parse(text)
-        return text
 
     @model_validator(mode="after")
     def _has_hubs(self) -> Self:

@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from datapro.errors import DataProError
-from datapro.sources.config.times import Schedule, parse_duration, parse_zone
+from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.secrets import resolve
@@ -134,19 +134,14 @@ class Source(_Settings):
         default_factory=dict, description="Tuning by field, or * for all: sensitivity, allow and enforce."
     )
 
-    schedule: str | None = Field(default=None, description='"every 6h", "daily", or a cron line such as "0 6 * * *".')
+    schedule: ScheduleText | None = Field(
+        default=None, description='"every 6h", "daily", or a cron line such as "0 6 * * *".'
+    )
     grace: Duration = Field(default=timedelta(hours=1), description="How late a scheduled run may be.")
     timeout: Duration = Field(default=timedelta(hours=1), description="Longest time to collect one run's data.")
     repair: RepairPolicy = Field(default=RepairPolicy(), description="What happens after a run fails.")
     publish: Publish | None = Field(default=None, description="Where the rows of runs that pass go.")
     alerts: Texts | None = Field(default=None, repr=False, description="Alert URLs in place of the project's.")
-
-    @field_validator("schedule")
-    @classmethod
-    def _is_a_schedule(cls, text: str | None) -> str | None:
-        if text is not None:
-            Schedule.parse(text)
-        return text
 
     @field_validator("wrapper")
     @classmethod

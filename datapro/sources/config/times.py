@@ -3,7 +3,10 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import AfterValidator
 
 _DURATION = re.compile(r"(?:every\s+)?(\d{1,6}(?:\.\d+)?)\s*([a-z]+)")
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
@@ -60,3 +63,11 @@ class Schedule:
         from cronsim import CronSim
 
         return next(CronSim(self.cron or "", moment.astimezone(parse_zone(zone)))).astimezone(UTC)
+
+
+def _schedule_text(text: str) -> str:
+    Schedule.parse(text)
+    return text
+
+
+ScheduleText = Annotated[str, AfterValidator(_schedule_text)]
