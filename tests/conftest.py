@@ -14,6 +14,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of test ids. A gzip or zip file holds the time, and every worker must collect the same ids."""
+    return argname if isinstance(val, bytes | bytearray) else None
+
+
 @pytest.fixture
 def site():
     with serve_site() as served:
