@@ -21,8 +21,8 @@ from benchmarks.sites import held_out
 from datapro.pages.text import Element
 from datapro.wrappers.export import export_wrapper
 from datapro.wrappers.export.selectors import places
+from datapro.wrappers.extract import cell_of, find_rows, is_blank, read_column, refine
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.running import collect, find_rows, is_blank, read_column, refine
 
 CODE_STYLES = ("parsel", "soup")
 
@@ -104,7 +104,7 @@ def compare_code(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> 
 
 def compare_selectors(problem: Problem, wrapper: datapro.Wrapper, scores: Scores) -> None:
     """The selectors that stand for `column`, `label` and `ld`, apart for the rows with a value and those without."""
-    for template in wrapper._templates:
+    for template in wrapper.templates:
         for rule in template.rules.values():
             key = next((key for key in ("ld", "label", "column") if getattr(rule, key)), None)
             if not key or (rule.json and not rule.ld) or rule.lines or rule.omit or rule.markup:
@@ -119,7 +119,7 @@ def compare_selectors(problem: Problem, wrapper: datapro.Wrapper, scores: Scores
                     elif key != "column":  # most such rows are headers, which the note says to skip
                         parts["gaps"][row] = cell
                 for part, cells in parts.items():
-                    found = [_pasted(rule, Selector(root=row, type="html"), page._base) for row in cells]
+                    found = [_pasted(rule, Selector(root=row, type="html"), page.base_url) for row in cells]
                     scores.add(f"selectors: {key}, {part}", problem, _unspaced(cells.values()), _unspaced(found))
 
 
@@ -134,7 +134,7 @@ def _pasted(rule: Rule, row: Selector, base: str) -> Any:
         texts = [
             text.partition(":")[2] if text.strip().lower().startswith(rule.label.lower()) else text for text in texts
         ]
-    return collect(rule, refine(rule, [" ".join(text.split()) for text in texts if text.strip()], base))
+    return cell_of(rule, refine(rule, [" ".join(text.split()) for text in texts if text.strip()], base))
 
 
 def _unspaced(cells: Any) -> list[str]:

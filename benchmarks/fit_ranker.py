@@ -24,15 +24,15 @@ import numpy as np
 import datapro
 from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, values_of, with_derived
 from benchmarks.repair_made_up import made_up_problems
-from datapro.maintenance import scoring
-from datapro.maintenance.clusters import Cluster, Layout
-from datapro.maintenance.confidence import confidence_features
-from datapro.maintenance.history import read_history
-from datapro.maintenance.ranking import rank
-from datapro.maintenance.scoring import Scorer, Weights, as_matrix
+from datapro.maintenance.rank import model
+from datapro.maintenance.rank.confidence import confidence_features
+from datapro.maintenance.rank.model import Scorer, Weights, as_matrix
+from datapro.maintenance.rank.rank import rank
+from datapro.maintenance.scan.clusters import Cluster, Layout
+from datapro.maintenance.scan.old_rules import read_old_rules
 from datapro.maintenance.search import Search
-from datapro.wrappers.examples import read_examples
-from datapro.wrappers.running import find_rows, is_blank, read_column
+from datapro.wrappers.extract import find_rows, is_blank, read_column
+from datapro.wrappers.induction.examples import read_examples
 
 FOLDS = 5
 DROPOUT = 0.12
@@ -72,7 +72,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
     is_partial = any(sample.partial for sample in problem.after)
     for old_pages in (True,) if problem.kind == "unrelated" else (True, False):
         examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
-        search = Search.of(profile, examples, read_history(examples, None))
+        search = Search.of(profile, examples, read_old_rules(examples, None))
         search = replace(search, has_rows=problem.layout == "list")
         layouts = [layout for layout in search.layouts(pages) if bool(layout.rows) == search.has_rows]
         f1 = {}
@@ -233,7 +233,7 @@ def write_weights(path: Path, weights: dict[str, Any]) -> None:
 def write_all(fitted: dict[int | None, dict[str, Any]], cache: Path) -> None:
     cache.mkdir(parents=True, exist_ok=True)
     for fold, weights in fitted.items():
-        shipped = Path(scoring.__file__).with_name("weights.json")
+        shipped = Path(model.__file__).with_name("weights.json")
         write_weights(shipped if fold is None else cache / f"fold-{fold}.json", weights)
 
 

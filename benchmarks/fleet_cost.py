@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.processes import Cost, measure
-from datapro.sources.jobs.learning import learn_source
+from datapro.jobs.learn import learn_source
 from tests.projects import DATAPRO, configure, teas, write_csv
 
 ROWS = 1000

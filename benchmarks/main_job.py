@@ -23,8 +23,8 @@ from urllib.parse import unquote, urlsplit
 from benchmarks.repair_corpus import RIGHT, Sample, f1_of, real_problems
 from benchmarks.sites import held_out
 from datapro import DataProError
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.inducing import induce_from_examples
+from datapro.jobs.batches import frame
+from datapro.jobs.induce import induce_from_examples
 from datapro.sources.project import Project
 from tests.loopback import Site, serve_site
 from tests.processes import isolated

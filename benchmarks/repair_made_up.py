@@ -139,39 +139,39 @@ class Design:
     def __init__(self, random: Random, facts: list[Fact], called: dict[str, str]) -> None:
         self._random = random
         self._title = facts[0].names[0]
-        self._keys = [fact.names[0] for fact in random.sample(facts[1:], len(facts) - 1)]
-        self._word = {
+        self.keys = [fact.names[0] for fact in random.sample(facts[1:], len(facts) - 1)]
+        self.word = {
             fact.names[0]: called[fact.names[0]] if random.random() < 0.6 else random.choice(fact.names)
             for fact in facts
         }
         self._style = random.choice(["cards", "cards", "cards", "table", "table", "json", "runs", "runs"])
         self._labels = random.choice(["", "", "", "inline", "bold", "dl", "table", "prose", "lines"])
         self._naming = random.choice(["{}", "{}", "item-{}", "card__{}", "generated", "none"])
-        self._tags = {key: random.choice(["span", "div", "p", "b", "em"]) for key in self._keys}
+        self.tags = {key: random.choice(["span", "div", "p", "b", "em"]) for key in self.keys}
         self._box = random.choice(["li", "div", "article"])
         self._top = random.choice(["h1", "h1", "h1", "h2", "h2", "div"])
         self._heading = random.choice(["h2", "h3", "div"])
-        self._has = {trait: random.random() < 0.4 for trait in _TRAITS}
+        self.has = {trait: random.random() < 0.4 for trait in _TRAITS}
         self._salt = random.random()
 
     def touched_up(self, facts: list[Fact]) -> "Design":
         """This design with a few of its names, tags or extras changed, so that some old rules still work."""
         random, design = self._random, copy(self)
         changed = random.sample(facts[1:], min(len(facts) - 1, random.randint(1, 2)))
-        design._word = self._word | {fact.names[0]: random.choice(fact.names) for fact in changed}
-        design._tags = self._tags | {fact.names[0]: random.choice(["strong", "i", "div"]) for fact in changed}
-        design._keys = random.sample(self._keys, len(self._keys))
-        design._has = self._has | {trait: random.random() < 0.5 for trait in random.sample(_TRAITS, 3)}
+        design.word = self.word | {fact.names[0]: random.choice(fact.names) for fact in changed}
+        design.tags = self.tags | {fact.names[0]: random.choice(["strong", "i", "div"]) for fact in changed}
+        design.keys = random.sample(self.keys, len(self.keys))
+        design.has = self.has | {trait: random.random() < 0.5 for trait in random.sample(_TRAITS, 3)}
         return design
 
     def listing(self, items: list[Item], others: list[Item]) -> str:
         if self._style == "json":
             return self._page("Results", self._state({"items": [self._object(item) for item in items]}), others)
         if self._style == "table":
-            head = "".join(f"<th>{self._word[key].title()}</th>" for key in (self._title, *self._keys))
+            head = "".join(f"<th>{self.word[key].title()}</th>" for key in (self._title, *self.keys))
             rows = "".join(
                 f"<tr><td>{self._image(item)}{self._link(item)}</td>"
-                + "".join(f"<td>{escape(item.get(key, ''))}</td>" for key in self._keys)
+                + "".join(f"<td>{escape(item.get(key, ''))}</td>" for key in self.keys)
                 + "</tr>"
                 for item in items
             )
@@ -179,7 +179,7 @@ class Design:
         if self._style == "runs":
             runs = "".join(f"<h3>{self._link(item)}</h3>{self._image(item)}{self._values(item)}" for item in items)
             return self._page("Results", f"<h1>Results</h1><div{self._class('results')}>{runs}</div>", others)
-        button = "<button>Save for later</button>" * self._has["button"]
+        button = "<button>Save for later</button>" * self.has["button"]
         cards = "".join(
             f"<{self._box}{self._class('entry')}>{self._image(item)}<{self._heading}{self._class(self._title)}>"
             f"{self._link(item)}</{self._heading}>{self._values(item)}{button}</{self._box}>"
@@ -192,28 +192,28 @@ class Design:
         title, head = escape(item[self._title]), ""
         if self._style == "json":
             return self._page(title, self._state({"item": self._object(item)}), others)
-        if self._has["meta"]:
+        if self.has["meta"]:
             head += f'<meta property="og:title" content="{title}"><meta property="og:image" content="{item["image"]}">'
-        if self._has["ld"]:
+        if self.has["ld"]:
             thing = {"@type": "Thing", "name": item[self._title], "image": item["image"]}
             head += f'<script type="application/ld+json">{json.dumps(thing)}</script>'
-        tag, edition = self._top, " <small>(New)</small>" * (self._top != "h1" and self._has["button"])
+        tag, edition = self._top, " <small>(New)</small>" * (self._top != "h1" and self.has["button"])
         body = f"<{tag}{self._class(self._title)}>{title}{edition}</{tag}>{self._image(item)}{self._values(item)}"
-        if self._has["review"] and self._random.random() < 0.6 and (key := self._keys[0]) in others[0]:
+        if self.has["review"] and self._random.random() < 0.6 and (key := self.keys[0]) in others[0]:
             # Another thing's fact, under a part of the same label.
-            label = self._word[key].split()[-1].capitalize()
+            label = self.word[key].split()[-1].capitalize()
             body += f"<div><h4>Readers say</h4><p><b>{label}:</b> {escape(others[0][key])}</p></div>"
         return self._page(title, f"<div{self._class('detail')}>{body}</div>", others, head)
 
     def _page(self, title: str, body: str, others: list[Item], head: str = "") -> str:
         menu = "".join(f'<li><a href="/{word}">{word.title()}</a></li>' for word in ("home", "new", "help", "about"))
         teasers = "".join(
-            f"<li>{self._link(other)} <span>{escape(other.get(self._keys[0], ''))}</span></li>" for other in others
+            f"<li>{self._link(other)} <span>{escape(other.get(self.keys[0], ''))}</span></li>" for other in others
         )
-        related = f"<div{self._class('related')}><h4>See also</h4><ul>{teasers}</ul></div>" * self._has["related"]
-        if self._has["bare"]:
+        related = f"<div{self._class('related')}><h4>See also</h4><ul>{teasers}</ul></div>" * self.has["related"]
+        if self.has["bare"]:
             return f"<html><head>{head}</head><body>{body}</body></html>"
-        title = "Welcome" if self._has["untitled"] else title
+        title = "Welcome" if self.has["untitled"] else title
         return (
             f"<html><head><title>{title} | Example</title>{head}</head><body><nav><ul>{menu}</ul></nav>"
             f"<p{self._class('notice')}>Free post above <b>$60.00</b></p>{body}{related}"
@@ -223,7 +223,7 @@ class Design:
     def _class(self, key: str) -> str:
         if self._naming == "generated":
             return f' class="css-{Random(f"{key}{self._salt}").getrandbits(24):06x}"'
-        word = self._word.get(key, key).replace(" ", "-")
+        word = self.word.get(key, key).replace(" ", "-")
         return "" if self._naming == "none" else f' class="{self._naming.format(word)}"'
 
     def _link(self, item: Item) -> str:
@@ -231,28 +231,26 @@ class Design:
 
     def _image(self, item: Item) -> str:
         return (
-            f'<img src="/blank.gif" data-src="{item["image"]}">'
-            if self._has["lazy"]
-            else f'<img src="{item["image"]}">'
+            f'<img src="/blank.gif" data-src="{item["image"]}">' if self.has["lazy"] else f'<img src="{item["image"]}">'
         )
 
     def _values(self, item: Item) -> str:
         parts = []
-        for key in (key for key in self._keys if key in item):
-            tag, label = self._tags[key], self._word[key].capitalize()
+        for key in (key for key in self.keys if key in item):
+            tag, label = self.tags[key], self.word[key].capitalize()
             value = f"<{tag}{self._class(key)}>{escape(item[key])}</{tag}>"
-            if self._has["credits"] and key in _CREDITED:
+            if self.has["credits"] and key in _CREDITED:
                 more = f"{self._random.choice([',', ' and'])} <a>{_name(self._random)} {_name(self._random)}</a>"
                 value = (
                     f"<{tag}{self._class(key)}><a>{escape(item[key])}</a>{more * (self._random.random() < 0.3)}</{tag}>"
                 )
-            if key == "price" and self._has["sale"] and self._random.random() < 0.6:
+            if key == "price" and self.has["sale"] and self._random.random() < 0.6:
                 value = f"<s{self._class('was')}>{item[key].replace('1', '3').replace('0', '5')}</s> {value}"
             parts.append(
                 {
                     "": value,
                     "inline": f"<p>{label}: {escape(item[key])}</p>",
-                    "prose": f"<p>Ask about {escape(item[key])} today</p>" if key == self._keys[0] else value,
+                    "prose": f"<p>Ask about {escape(item[key])} today</p>" if key == self.keys[0] else value,
                     "lines": f"{label}: {escape(item[key])}<br>",
                     "bold": f"<div><strong>{label}:</strong> {value}</div>",
                     "dl": f"<dt>{label}</dt><dd>{escape(item[key])}</dd>",
@@ -265,7 +263,7 @@ class Design:
         return f"<{around}>{' '.join(parts)}</{around}>"
 
     def _object(self, item: Item) -> dict[str, str]:
-        return {self._word.get(key, key).replace(" ", "_"): value for key, value in item.items()}
+        return {self.word.get(key, key).replace(" ", "_"): value for key, value in item.items()}
 
     def _state(self, state: object) -> str:
         return f'<div id="app"></div><script id="state" type="application/json">{json.dumps(state)}</script>'

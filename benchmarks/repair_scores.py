@@ -15,7 +15,7 @@ from unittest.mock import patch
 from benchmarks.fit_ranker import fold_of
 from benchmarks.repair_corpus import real_problems
 from benchmarks.sites import held_out
-from datapro.maintenance import scoring
+from datapro.maintenance.rank import model
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
     sites = {problem.name: problem.site for problem in real_problems(args.corpus)}
     tallies = {name: script["Tally"]() for name in ("tuning", "held out", "all")}
     options = argparse.Namespace(corpus=args.corpus, only=args.only, peer=None, no_old_pages=args.no_old_pages)
-    folds = {path.stem: scoring.Weights.from_dict(json.loads(path.read_text())) for path in args.cache.glob("fold-*")}
+    folds = {path.stem: model.Weights.from_dict(json.loads(path.read_text())) for path in args.cache.glob("fold-*")}
 
     class Splitter:
         """Stands in for the script's tally: sees which case is being run, and counts it under its group too."""
@@ -43,7 +43,7 @@ def main() -> None:
             site = sites.get(case, case)
             self.group = "held out" if held_out(site) else "tuning"
             options.misses = args.misses and self.group == "tuning"
-            with patch.object(scoring, "fitted_weights", lambda: folds[f"fold-{fold_of(site)}"]):
+            with patch.object(model, "fitted_weights", lambda: folds[f"fold-{fold_of(site)}"]):
                 return tallies["all"].attempt(case, work, fallback)
 
         def add(self, name, hit):

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from benchmarks.shop_designs import DESIGNS, cut_short, without_prices
 from datapro import Page
-from datapro.sources.jobs.applying import apply_proposal
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.inducing import induce_from_examples
-from datapro.sources.jobs.repairing import maintain, waiting_attempt
+from datapro.jobs.batches import frame
+from datapro.jobs.induce import induce_from_examples
+from datapro.jobs.repair.apply import apply_proposal
+from datapro.jobs.repair.find import maintain, waiting_attempt
+from datapro.jobs.run.run import run_source
 from datapro.store import versions
 from datapro_cli.demo.shop import Shop
 from tests.projects import Clock, managed, read_csv

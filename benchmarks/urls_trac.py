@@ -18,8 +18,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from datapro.sources.jobs.pages import gather_pages
-from datapro.sources.jobs.urls import learn_model
+from datapro.jobs.crawl.learn import learn_model
+from datapro.jobs.gather import gather_pages
 from datapro.sources.project import Project
 
 LEAST_FETCHED, MOST_WASTED = 0.9, 0.05

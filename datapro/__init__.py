@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 from datapro.errors import DataProError
 
 if TYPE_CHECKING:
-    from datapro.maintenance.repairing import repair
-    from datapro.maintenance.results import RepairResult
+    from datapro.jobs.scrapy.extension import ScrapyExtension
+    from datapro.maintenance.repair import repair
+    from datapro.maintenance.result import RepairResult
     from datapro.pages.page import Page
     from datapro.sources.capture.recorder import Capture
-    from datapro.sources.capture.scrapy_extension import ScrapyExtension
     from datapro.urls.model import UrlModel, learn_urls
     from datapro.verification.profile import Profile, learn, learn_runs
     from datapro.verification.runs import Run
-    from datapro.verification.verdicts import Finding, Verdict
-    from datapro.wrappers.induction import induce
+    from datapro.verification.verdict import Finding, Verdict
+    from datapro.wrappers.induction.induce import induce
     from datapro.wrappers.wrapper import Wrapper
 
 __all__ = [
@@ -40,20 +40,20 @@ __all__ = [
 # Imported on first use, so that a check does not pay for the HTML parser, nor `--help` for pandas.
 _HOMES = {
     "Capture": "sources.capture.recorder",
-    "Finding": "verification.verdicts",
+    "Finding": "verification.verdict",
     "Page": "pages.page",
     "Profile": "verification.profile",
-    "RepairResult": "maintenance.results",
+    "RepairResult": "maintenance.result",
     "Run": "verification.runs",
-    "ScrapyExtension": "sources.capture.scrapy_extension",
+    "ScrapyExtension": "jobs.scrapy.extension",
     "UrlModel": "urls.model",
-    "Verdict": "verification.verdicts",
+    "Verdict": "verification.verdict",
     "Wrapper": "wrappers.wrapper",
-    "induce": "wrappers.induction",
+    "induce": "wrappers.induction.induce",
     "learn": "verification.profile",
     "learn_runs": "verification.profile",
     "learn_urls": "urls.model",
-    "repair": "maintenance.repairing",
+    "repair": "maintenance.repair",
 }
 
 if not TYPE_CHECKING:

@@ -10,9 +10,9 @@ from typing import Any
 
 import click
 
-from datapro.sources import progress
-from datapro.sources.secrets import redact, redact_all
-from datapro.verification.wording import printable
+from datapro import progress
+from datapro.secrets import redact, redact_all
+from datapro.wording import printable
 
 GOOD, BAD_DATA, CANNOT_CHECK, INTERRUPTED = 0, 1, 2, 130
 JSON_WANTED = "datapro.json"  # a key of Click's `meta`

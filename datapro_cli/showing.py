@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
-from datapro.verification.wording import listed, quoted, shortened
+from datapro.wording import listed, quoted, shortened
 from datapro_cli.output import Part, Styled, badge, say, warn
 
 if TYPE_CHECKING:
-    from datapro.maintenance.results import RepairResult
+    from datapro.maintenance.result import RepairResult
     from datapro.store.runs import StoredRun
-    from datapro.verification.verdicts import Finding, Verdict
+    from datapro.verification.verdict import Finding, Verdict
 
 SHOWN_VALUES = 3
 SHOWN_FIELDS = 8

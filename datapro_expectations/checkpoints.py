@@ -13,8 +13,8 @@ from great_expectations.exceptions.exceptions import DataContextRequiredError
 
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run, pages_of
-from datapro.verification.tables import as_frame
-from datapro.verification.verdicts import Verdict
+from datapro.verification.table.table import as_frame
+from datapro.verification.verdict import Verdict
 from datapro_expectations.results import ResultUnusable, verdict_of
 from datapro_expectations.suites import build_suite
 

@@ -24,23 +24,23 @@ from great_expectations.render.renderer.renderer import renderer
 
 from datapro.errors import DataProError
 from datapro.patterns.prototype import Prototype
-from datapro.verification.column_checks import check_column
-from datapro.verification.columns import Column
-from datapro.verification.fields import FieldProfile
+from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.checks.column import check_column
+from datapro.verification.checks.table import check_table
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
-from datapro.verification.table_checks import check_table
-from datapro.verification.tables import Table
-from datapro.verification.verdicts import Finding, Verdict
-from datapro.verification.wording import counted, number
+from datapro.verification.table.column import Column
+from datapro.verification.table.table import Table
+from datapro.verification.verdict import Finding, Verdict
+from datapro.wording import counted, number
 from datapro_expectations import rendering
 from datapro_expectations.metrics import BATCH, ReadBatch
 
 _SIZE_CODES = frozenset({"no_rows", "row_count", "rows_per_page", "too_few_rows"})
 
 
-def as_text(model: object) -> Any:
+def as_json(model: object) -> Any:
     """A profile as JSON in one string.
 
     GX copies an expectation's arguments about a hundred times in a checkpoint, sorts their keys, and takes a key
@@ -53,7 +53,7 @@ def as_text(model: object) -> Any:
 def _field_as_text(given: object) -> Any:
     if not isinstance(given, FieldProfile | dict | str):
         raise DataProError(f'prototype= takes one field, as in profile.columns["price"], not a {type(given).__name__}.')
-    return as_text(given)
+    return as_json(given)
 
 
 class _DataProExpectation(BatchExpectation, ABC):
@@ -156,13 +156,13 @@ class _TableExpectation(_DataProExpectation, ABC):
     pages: int | dict[str, Any] | None = None
     at: datetime | dict[str, Any] | None = None
 
-    _profile_as_text = pydantic.validator("profile", pre=True, allow_reuse=True)(as_text)
+    _profile_as_text = pydantic.validator("profile", pre=True, allow_reuse=True)(as_json)
 
     def _findings(self, batch: ReadBatch, settings: Settings) -> list[Finding]:
         key = (self.profile, json.dumps(self.tuning), str(self.pages), str(self.at))
         if key not in batch.table_findings:
             run = Run([], pages=self.pages, at=self.at)  # type: ignore[arg-type]  # GX has filled in any parameter
-            run.__dict__["_table"] = batch.table
+            run.__dict__["table"] = batch.table
             batch.table_findings[key] = check_table(Profile.from_dict(json.loads(self.profile)), run, settings)
         return batch.table_findings[key]
 

@@ -15,8 +15,8 @@ from great_expectations.expectations.metrics.table_metric_provider import TableM
 from great_expectations.util import get_sqlalchemy_selectable
 from great_expectations.validator.metric_configuration import MetricConfiguration
 
-from datapro.verification.tables import Table, read_table
-from datapro.verification.verdicts import Finding
+from datapro.verification.table.table import Table, as_table
+from datapro.verification.verdict import Finding
 
 BATCH = "table.datapro_columns"
 _COLUMN_TYPES = "table.column_types"
@@ -48,7 +48,7 @@ class BatchColumns(TableMetricProvider):
         metric_domain_kwargs: dict[str, Any],
         **_: Any,
     ) -> ReadBatch:
-        return ReadBatch(read_table(execution_engine.get_domain_records(metric_domain_kwargs)))
+        return ReadBatch(as_table(execution_engine.get_domain_records(metric_domain_kwargs)))
 
     @metric_value(engine=SqlAlchemyExecutionEngine)
     def _sqlalchemy(
@@ -65,7 +65,7 @@ class BatchColumns(TableMetricProvider):
             frame = pd.DataFrame(list(map(tuple, result)), columns=list(map(str, result.keys())), dtype=object)
             if connection.dialect.name == "sqlite":
                 _restore_types(frame, metrics[_COLUMN_TYPES], connection.dialect)
-        return ReadBatch(read_table(frame))
+        return ReadBatch(as_table(frame))
 
     @classmethod
     def _get_evaluation_dependencies(

@@ -14,8 +14,8 @@ from great_expectations.render.components import (
 )
 
 from datapro.patterns.prototype import Prototype
-from datapro.verification.verdicts import FieldEvidence, Finding, Verdict
-from datapro.verification.wording import counted, percent, printable, shortened
+from datapro.verification.verdict import FieldEvidence, Finding, Verdict
+from datapro.wording import counted, percent, printable, shortened
 
 PATTERNS_SHOWN = 4  # from each end of a value; the rest are rare
 _BAR_EMS = 6

@@ -7,8 +7,8 @@ from great_expectations.checkpoint.checkpoint import CheckpointResult
 from great_expectations.core import ExpectationSuiteValidationResult, ExpectationValidationResult
 
 from datapro.errors import DataProError
-from datapro.sources.secrets import redact
-from datapro.verification.verdicts import Verdict
+from datapro.secrets import redact
+from datapro.verification.verdict import Verdict
 from datapro_expectations.expectations import (
     ExpectColumnValuesToMatchPrototype,
     ExpectTableRowsPerPageToMatchBaseline,

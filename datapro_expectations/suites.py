@@ -10,12 +10,12 @@ from datapro.errors import DataProError
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
-from datapro.verification.tables import fold_name
+from datapro.verification.table.table import fold_name
 from datapro_expectations.expectations import (
     ExpectColumnValuesToMatchPrototype,
     ExpectTableRowsPerPageToMatchBaseline,
     ExpectTableToMatchProfile,
-    as_text,
+    as_json,
 )
 
 _NOTES = "Made by DataPro. Import datapro_expectations before loading this suite, or GX leaves its expectations out."
@@ -46,11 +46,11 @@ def build_suite(
     alike: dict[str, list[str]] = {}
     for field in profile.fields:
         alike.setdefault(fold_name(field), []).append(field)
-    whole: dict[str, Any] = {"profile": as_text(profile), "tuning": tuning, "pages": pages, "at": at}
+    whole: dict[str, Any] = {"profile": as_json(profile), "tuning": tuning, "pages": pages, "at": at}
     columns = [
         ExpectColumnValuesToMatchPrototype(
             column=field,
-            prototype=as_text(column),
+            prototype=as_json(column),
             namesakes=[other for other in alike[fold_name(field)] if other != field],
             tuning=tuning,
         )

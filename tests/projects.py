@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 from click.testing import CliRunner
 
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.inducing import induce_from_examples
-from datapro.sources.jobs.learning import learn_source
+from datapro.jobs.batches import frame
+from datapro.jobs.induce import induce_from_examples
+from datapro.jobs.learn import learn_source
 from datapro.sources.project import Project
 from datapro.store import incidents, repairs, runs, sources
 from datapro_cli.demo.shop import Tea

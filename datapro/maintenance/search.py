@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from datapro.maintenance.clusters import Layout
-from datapro.maintenance.features import read_views
-from datapro.maintenance.history import History
-from datapro.maintenance.likeness import Expectation
-from datapro.maintenance.recognition import KnownRow
-from datapro.maintenance.rows import row_views
+from datapro.maintenance.rank.known_items import KnownRow
+from datapro.maintenance.scan.clusters import Layout
+from datapro.maintenance.scan.features import read_views
+from datapro.maintenance.scan.old_rules import OldRules
+from datapro.maintenance.scan.rows import row_views
+from datapro.maintenance.scan.similarity import FieldModel
 from datapro.pages.page import Page
 from datapro.records import cell_values
+from datapro.sampling import spread
 from datapro.verification.profile import Profile
-from datapro.wrappers.cuts import Notation
-from datapro.wrappers.examples import Examples
-from datapro.wrappers.sampling import spread
-from datapro.wrappers.views import PageView, View
+from datapro.wrappers.induction.examples import Examples
+from datapro.wrappers.induction.transforms import Notation
+from datapro.wrappers.induction.views import PageView, View
 
 MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 
@@ -24,14 +24,14 @@ MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 class Search:
     """What is looked for."""
 
-    expected: list[Expectation]
-    history: History
+    expected: list[FieldModel]
+    history: OldRules
     has_rows: bool | None
     has_equal_fields: bool  # two of the fields used to hold the same values
     known_rows: Sequence[KnownRow]
 
     @classmethod
-    def of(cls, profile: Profile, examples: Examples, history: History) -> "Search":
+    def of(cls, profile: Profile, examples: Examples, history: OldRules) -> "Search":
         expected = []
         for name, column in profile.columns.items():
             cells = [cell_values(row.get(name)) for row in profile.sample_rows]
@@ -41,7 +41,7 @@ class Search:
             notation = examples.notations.get(name) or Notation(list(column.values), many=column.is_list)
             if column.values and name not in history.added:
                 known = list(dict.fromkeys(column.values))
-                expected.append(Expectation(name, notation, column.prototype, cells, also=known))
+                expected.append(FieldModel(name, notation, column.prototype, cells, also=known))
         has_rows = history.has_rows
         if has_rows is None and profile.rows_per_page is not None:
             has_rows = profile.rows_per_page > 1.2

@@ -143,3 +143,13 @@ def _unquote(quoted: str) -> str:
         return chr(int(code, 16)) if code else _ESCAPED.get(match[3], match[3])
 
     return _ESCAPE.sub(unescape, quoted[1:-1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def json_text(value: object) -> str:
+    """A JSON scalar as text; nothing for a container or null."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str):
+        # JSON can spell half of a surrogate pair, which no file can hold.
+        return value if value.isascii() else value.encode("utf-8", "replace").decode()
+    return str(value) if isinstance(value, int | float) else ""

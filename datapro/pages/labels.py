@@ -6,8 +6,8 @@ from typing import NamedTuple
 from datapro.pages.tables import label_key
 from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze, text_of
 
-_COLON = re.compile("[:：]")
-_MAX_CLIMB = 4  # a label is wrapped in a few tags of its own at most
+COLON = re.compile("[:：]")
+MAX_CLIMB = 4  # a label is wrapped in a few tags of its own at most
 
 
 class Labelled(NamedTuple):
@@ -25,7 +25,7 @@ def find_label(scope: Element, label: str) -> Labelled | None:
         for text, in_tail in ((element.text, False), (element.tail, True)):
             if not text or word not in text.lower() or (element is scope if in_tail else element.tag in UNREAD):
                 continue
-            head, *rest = _COLON.split(text, maxsplit=1)
+            head, *rest = COLON.split(text, maxsplit=1)
             if label_key(head) == wanted and (found := after_label(element, in_tail, "".join(rest), scope)).text:
                 return found
     return None
@@ -35,7 +35,7 @@ def after_label(element: Element, in_tail: bool, rest: str, scope: Element) -> L
     """The rest of the label's line, or else the block that comes next. The label is an element's text or tail."""
     holder = element.getparent() if in_tail else element
     following = element.getnext() if in_tail else next(iter(element), None)
-    for _ in range(_MAX_CLIMB):
+    for _ in range(MAX_CLIMB):
         parts, elements = [rest], []
         while following is not None:
             if following.tag in BLOCKS:

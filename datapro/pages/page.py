@@ -16,14 +16,14 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from datapro.errors import DataProError
-from datapro.pages.decoding import binary_kind, decode
-from datapro.pages.mending import close_implied_tags
+from datapro.pages.encoding import binary_kind, decode
+from datapro.pages.implied_tags import close_implied_tags
 from datapro.pages.text import Element
 
 MAX_SIZE = 32_000_000  # bytes or characters; a parsed page takes ten to twenty times its size in memory
 MAX_DEPTH = 2000  # nested elements; the parser gives up at 2,048, and real pages with unclosed tags pass 1,000
 
-_JSON_START = re.compile(r"""\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)?\s*(?=[{\[])""")
+JSON_START = re.compile(r"""\s*(?:\)\]\}',?|while\(1\);|for ?\(;;\);)?\s*(?=[{\[])""")
 _EARLY_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _TOO_DEEP = etree.XPath("boolean(" + "/*" * (MAX_DEPTH + 1) + ")")
 
@@ -116,9 +116,9 @@ class Page:
         return re.sub(r"(?<=//)[^/]*@|[?#].*", "", self._url) if self._url else "The page"
 
     @cached_property
-    def _data(self) -> Any:
+    def data(self) -> Any:
         """The value of a JSON reply; None for any other page."""
-        start = _JSON_START.match(self._text)
+        start = JSON_START.match(self._text)
         if not start:
             return None
         try:
@@ -129,9 +129,9 @@ class Page:
             return None
 
     @cached_property
-    def _root(self) -> Element:
+    def root(self) -> Element:
         """The HTML tree; an empty one for a JSON reply."""
-        source = "" if self._data is not None else self._text
+        source = "" if self.data is not None else self._text
         # Browsers read on after a stray </html>, and the parser does not.
         source = _EARLY_END.sub("", source).replace("\0", "")
         root = _parse(source)
@@ -140,16 +140,16 @@ class Page:
         return root
 
     @cached_property
-    def _base(self) -> str:
+    def base_url(self) -> str:
         """What relative links are resolved against."""
-        base = self._root.find("head/base[@href]")
+        base = self.root.find("head/base[@href]")
         try:
             return urljoin(self._url or "", "" if base is None else base.get("href", "").strip())
         except ValueError:
             return self._url or ""
 
     @cached_property
-    def _memo(self) -> dict[Any, Any]:
+    def memo(self) -> dict[Any, Any]:
         """Parsed scripts and table grids, shared by every rule that reads this page."""
         return {}
 

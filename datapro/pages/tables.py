@@ -24,8 +24,8 @@ class Grid:
             for cell in row.iterchildren("td", "th"):
                 while column in placed:
                     column += 1
-                down = _span(cell.get("rowspan"))
-                for place in range(column, min(column + _span(cell.get("colspan")), MAX_COLUMNS)):
+                down = span_of(cell.get("rowspan"))
+                for place in range(column, min(column + span_of(cell.get("colspan")), MAX_COLUMNS)):
                     placed[place] = cell
                     if down > 1:
                         hanging[place] = (cell, down - 1)
@@ -67,6 +67,6 @@ def label_key(text: str) -> str:
     return " ".join(text.split()).rstrip(":： ").lower()
 
 
-def _span(text: str | None) -> int:
+def span_of(text: str | None) -> int:
     digits = (text or "").strip()[:6]
     return max(1, int(digits)) if digits.isascii() and digits.isdigit() else 1

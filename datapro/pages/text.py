@@ -16,6 +16,7 @@ BLOCKS = frozenset(
     | {"hr", "legend", "li", "main", "nav", "ol", "option", "p", "pre", "section", "summary", "table", "tbody"}
     | {"td", "tfoot", "th", "thead", "title", "tr", "ul"}
 )
+MAX_TEXT = 30_000  # characters; an element with more is a part of the page, not a value
 UNREAD = frozenset({"script", "style", "template", "noscript", "svg", "iframe"})
 
 _BREAK = "\0"  # never in a parsed page

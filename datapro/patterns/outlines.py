@@ -26,7 +26,7 @@ def learn_outlines(sequences: Sequences, *, step: int) -> tuple[Pattern, ...]:
     total = sum(left.values())
     outlines: list[Pattern] = []
     while left and len(outlines) < _MOST_OUTLINES:
-        symbols, described = _outline(left, total)
+        symbols, described = _page_index(left, total)
         if outlines and sum(described.values()) < _RAREST * total:
             break
         outlines.append(Pattern(tuple(map(str, symbols[::step])), sum(described.values())))
@@ -35,7 +35,7 @@ def learn_outlines(sequences: Sequences, *, step: int) -> tuple[Pattern, ...]:
     return tuple(sorted(outlines, key=lambda pattern: -pattern.count))
 
 
-def _outline(examples: _Examples, total: int) -> tuple[tuple[str, ...], _Examples]:
+def _page_index(examples: _Examples, total: int) -> tuple[tuple[str, ...], _Examples]:
     symbols: list[str] = []
     least, telling = 0.0, (0, examples)
     for depth in range(MAX_PATTERN_TOKENS):

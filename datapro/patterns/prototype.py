@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from datapro.documents import DocumentFormat
 from datapro.patterns.learner import ALPHA, LITERAL_THRESHOLD, MAX_PATTERN_TOKENS, Pattern, PatternLearner, Sequences
 from datapro.patterns.outlines import learn_outlines
 from datapro.patterns.tokens import LINEAGE, Token, general_type, lineage, token_texts
 from datapro.records import cell_values
-from datapro.store.documents import DocumentFormat
 
 _FORMAT = DocumentFormat("prototype", 1)
 _OUTLINES = ("start_outlines", "end_outlines")

@@ -1,1 +1,1 @@
-"""Where data and pages come from: datapro.yaml, files, the network and users' own scrapers."""
+"""Input and output: datapro.yaml, files, databases, the network and users' own scrapers."""

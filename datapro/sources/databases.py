@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from datapro.errors import DataProError, import_extra
-from datapro.sources.secrets import redact, resolve
+from datapro.secrets import redact, resolve
 
 # Long enough for a database that is waking up. Without one, the driver waits for minutes.
 _CONNECT_SECONDS = 30

@@ -11,11 +11,11 @@ from typing import Any
 from urllib.parse import quote
 
 from datapro.errors import DataProError
+from datapro.files import write_text
+from datapro.secrets import resolve
 from datapro.sources.config.file import add_source, load_config
 from datapro.sources.config.model import NAME_RULE, SOURCE_NAME, Config, Source
-from datapro.sources.secrets import resolve
 from datapro.store.database import Store
-from datapro.store.files import write_text
 
 CONFIG_NAME = "datapro.yaml"
 STATE_NAME = ".datapro"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from datapro.errors import DataProError
 from datapro.pages.page import Page, PageUnreadable
+from datapro.secrets import harmless_headers, redact
 from datapro.sources.capture.archives import read_body, read_har, read_warc
 from datapro.sources.capture.folder import ENTRY_SUFFIX, STAMP_FILE, Entry, is_capture, read_entries
-from datapro.sources.secrets import harmless_headers, redact
 
 # Pages are held in memory, and a repair needs only dozens.
 MAX_PAGES = 20_000

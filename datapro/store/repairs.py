@@ -11,7 +11,7 @@ from datapro.store import runs
 from datapro.store.schema import repairs
 
 if TYPE_CHECKING:
-    from datapro.maintenance.results import RepairResult
+    from datapro.maintenance.result import RepairResult
 
 
 class State(StrEnum):
@@ -79,7 +79,7 @@ def mark_rolled_back(db: Connection, source: str, wrapper_version: int) -> None:
 
 
 def result(db: Connection, repair_id: int) -> "RepairResult":
-    from datapro.maintenance.results import RepairResult
+    from datapro.maintenance.result import RepairResult
 
     document: Any = db.scalar(select(repairs.c.result).where(repairs.c.id == repair_id))
     return RepairResult.from_dict(document)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 from datapro.store.schema import run_rows, runs, snapshots
 
 if TYPE_CHECKING:
-    from datapro.verification.verdicts import Verdict
+    from datapro.verification.verdict import Verdict
 
 
 class Kind(StrEnum):
@@ -103,7 +103,7 @@ def with_output(db: Connection, source: str, output: Output) -> list[StoredRun]:
 
 
 def verdict(db: Connection, run_id: int) -> "Verdict | None":
-    from datapro.verification.verdicts import Verdict
+    from datapro.verification.verdict import Verdict
 
     document: Any = db.scalar(select(runs.c.verdict).where(runs.c.id == run_id))
     return Verdict.from_dict(document) if document else None

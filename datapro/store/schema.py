@@ -21,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 
-from datapro.sources.secrets import redact
+from datapro.secrets import redact
 
 REVISION = "0001"
 # Every name starts with this, so that the store can share a PostgreSQL database.
@@ -52,7 +52,7 @@ class Prose(TypeDecorator[str]):
         return value and redact(value).replace("\0", "").encode(errors="replace").decode()
 
 
-class Document(TypeDecorator[Any]):
+class JsonText(TypeDecorator[Any]):
     """JSON as ASCII text. PostgreSQL's own JSON types refuse some of what pages hold."""
 
     impl = Text
@@ -73,8 +73,8 @@ sources = Table(
     Column("name", String, primary_key=True),
     Column("baseline_version", Integer),
     Column("wrapper_version", Integer),
-    Column("configured_wrapper", Document),
-    Column("url_model", Document),
+    Column("configured_wrapper", JsonText),
+    Column("url_model", JsonText),
     Column("muted_until", Moment),
 )
 
@@ -86,8 +86,8 @@ baselines = Table(
     Column("previous_version", Integer),
     Column("created_at", Moment, nullable=False),
     Column("reason", Prose, nullable=False),
-    Column("accepted", Document, nullable=False),
-    Column("followed", Document),
+    Column("accepted", JsonText, nullable=False),
+    Column("followed", JsonText),
 )
 
 wrappers = Table(
@@ -98,10 +98,10 @@ wrappers = Table(
     Column("previous_version", Integer),
     Column("created_at", Moment, nullable=False),
     Column("reason", Prose, nullable=False),
-    Column("document", Document, nullable=False),
-    Column("managed_fields", Document, nullable=False),
+    Column("document", JsonText, nullable=False),
+    Column("managed_fields", JsonText, nullable=False),
     Column("on_trial", Boolean, nullable=False),
-    Column("baseline_before", Document),
+    Column("baseline_before", JsonText),
 )
 
 incidents = Table(
@@ -136,8 +136,8 @@ runs = Table(
     Column("origin", Prose, nullable=False),
     Column("rows", Integer),
     Column("pages", Integer),
-    Column("notes", Document, nullable=False),
-    Column("verdict", Document),
+    Column("notes", JsonText, nullable=False),
+    Column("verdict", JsonText),
     Column("baseline_version", Integer),
     Column("wrapper_version", Integer),
     Column("incident_id", Integer),
@@ -175,7 +175,7 @@ repairs = Table(
     Column("incident_id", Integer),
     Column("state", String, nullable=False),
     Column("summary", Prose, nullable=False),
-    Column("result", Document),
+    Column("result", JsonText),
     Column("wrapper_version", Integer),
     sqlite_autoincrement=True,
 )

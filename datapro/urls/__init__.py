@@ -1,1 +1,1 @@
-"""URL tokens, features and prototypes, and the crawler that gathers the links to learn them from."""
+"""URL tokens, features and prototypes. Nothing here touches the network."""

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from datapro.urls.addresses import MAX_DEPTH, MAX_LENGTH, parse
-from datapro.urls.classes import UrlClass
-from datapro.urls.patterns import TEXT, Pattern, is_open
+from datapro.urls.learner.classes import UrlClass
+from datapro.urls.parse import MAX_DEPTH, MAX_LENGTH, parse
+from datapro.urls.patterns import TEXT, UrlPattern, is_open
 
 # It does not start with a dot, which may be "..", or with a bracket, which may be a session.
 _PLAIN_SEGMENT = r"[A-Za-z0-9_~:@,=+!$&'*%-][A-Za-z0-9_~:@,=+!$&'*%().-]*+"
@@ -21,7 +21,7 @@ _NEEDLESSLY_ENCODED = re.compile(r"%(?:2[DE]|3\d|[46][1-9A-F]|5[0-9AF]|7[0-9A]|(
 _PLAIN_WORD = re.compile(r"[A-Za-z0-9._-]+")
 _ORIGIN = r"^https?://(?:[^/@]*@)?(?:www\.)?"
 
-_Owned = tuple[Pattern, str]  # with the prototype of its class
+_Owned = tuple[UrlPattern, str]  # with the prototype of its class
 
 
 class _Path:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from datapro.urls.addresses import shown
+from datapro.urls.parse import shown_url
 
 HISTOGRAM_BINS = 20
 # What a picture can show legibly, and a saved model can hold without growing with the crawl.
@@ -108,7 +108,7 @@ class PrefixTree:
             for link in links:
                 self._links += 1
                 if link not in tokens_of:
-                    tokens_of[link] = tokenise(shown(link))
+                    tokens_of[link] = tokenise(shown_url(link))
                 node = self._root
                 for token in tokens_of[link]:
                     node = node.children.get(token) or node.children.setdefault(token, _Node())
@@ -119,7 +119,7 @@ class PrefixTree:
         """Each token of a URL with its F_X, which is 0 from the first token that no hub had there."""
         found = []
         node = self._root
-        for token in tokenise(shown(url)):
+        for token in tokenise(shown_url(url)):
             node = node.children.get(token) or _Node()
             found.append((token, self._feature(node)))
         return found

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from datapro.documents import DocumentFormat
 from datapro.pages.page import Page
-from datapro.store.documents import DocumentFormat
-from datapro.urls.addresses import absolute, shown
 from datapro.urls.model import FEWEST_HUBS, TooFewHubs, UrlModel, model_of
+from datapro.urls.parse import absolute, shown_url
 
 _FORMAT = DocumentFormat("hubs", 1)
 
@@ -57,7 +57,8 @@ class Crawl:
 
     def to_dict(self) -> dict[str, Any]:
         hubs = [
-            {"url": shown(hub.url), "sitemap": hub.is_sitemap, "links": [*map(shown, hub.links)]} for hub in self.hubs
+            {"url": shown_url(hub.url), "sitemap": hub.is_sitemap, "links": [*map(shown_url, hub.links)]}
+            for hub in self.hubs
         ]
         return _FORMAT.stamp({"hubs": hubs})
 

@@ -11,7 +11,7 @@ from lxml.cssselect import CSSSelector
 from datapro.errors import DataProError
 from datapro.pages.page import Page
 from datapro.pages.text import Element
-from datapro.urls.addresses import absolute, parse
+from datapro.urls.parse import absolute, parse
 
 _NEXT_WORDS = re.compile(
     r"(?:go to )?(?:the )?(?:next|older|(?:more|load more|show more)(?= results))(?: \d+)?"
@@ -37,20 +37,20 @@ def page_encoding(page: Page) -> str:
 
 def base_of(page: Page) -> str | None:
     """What the page's relative links are resolved against."""
-    declared = page._root.find(".//base[@href]")
+    declared = page.root.find(".//base[@href]")
     return (absolute(declared.get("href"), page.url) if declared is not None else None) or page.url
 
 
 def stated_address(page: Page) -> str | None:
     """The address that a page gives for itself."""
-    stated = page._root.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
+    stated = page.root.xpath("//link[@rel='canonical']/@href | //meta[@property='og:url']/@content")
     return next(filter(None, (absolute(str(href), base_of(page)) for href in stated)), None)
 
 
 def links_of(page: Page) -> list[str]:
     """Each http(s) URL that the page links to, once, in page order. For a JSON reply, its strings that are links."""
-    if page._data is not None:
-        return list(dict.fromkeys(filter(None, (absolute(text, page.url) for text in _links_in_json(page._data)))))
+    if page.data is not None:
+        return list(dict.fromkeys(filter(None, (absolute(text, page.url) for text in _links_in_json(page.data)))))
     return list(dict.fromkeys(url for _, url in _anchors(page, "a", "area")))
 
 
@@ -64,8 +64,8 @@ def compile_selector(css: str) -> CSSSelector:
 def next_page(page: Page, *, number: int, selector: CSSSelector | None = None) -> str | None:
     """The link to the page after this one, which is page `number` of its list."""
     here = parse(page.url)
-    if isinstance(page._data, dict):
-        holders = [page._data, *(value for value in page._data.values() if isinstance(value, dict))]
+    if isinstance(page.data, dict):
+        holders = [page.data, *(value for value in page.data.values() if isinstance(value, dict))]
         found = (holder.get(name) for holder in holders for name in ("next", "next_page_url", "next_url"))
         return next(
             (
@@ -77,7 +77,7 @@ def next_page(page: Page, *, number: int, selector: CSSSelector | None = None) -
         )
     anchors = [(anchor, url) for anchor, url in _anchors(page, "a", "link") if url != page.url]
     if selector is not None:
-        chosen = {inner for element in selector(page._root) for inner in element.iter("a", "link")}
+        chosen = {inner for element in selector(page.root) for inner in element.iter("a", "link")}
         return next((url for anchor, url in anchors if anchor in chosen), None)
     ranked = [
         (rank, url) for anchor, url in anchors if (rank := _rank(anchor, number)) is not None and parse(url) != here
@@ -111,7 +111,7 @@ def _rank(anchor: Element, number: int) -> int | None:
 
 def _anchors(page: Page, *tags: str) -> Iterator[tuple[Element, str]]:
     base, encoding = base_of(page), page_encoding(page)
-    for anchor in page._root.iter(*tags):
+    for anchor in page.root.iter(*tags):
         href = anchor.get("href")
         if href is None or href.lstrip().startswith("#"):
             continue

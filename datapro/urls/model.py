@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Any
 
+from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
-from datapro.store.documents import DocumentFormat, read_document, write_document
-from datapro.urls.addresses import MAX_DEPTH, absolute, parse, shown
-from datapro.urls.classes import UrlClass, learn_classes
 from datapro.urls.classifier import Classifier
 from datapro.urls.features import FeatureSummary, PrefixTree
-from datapro.urls.patterns import Pattern
+from datapro.urls.learner.classes import UrlClass, learn_classes
+from datapro.urls.parse import MAX_DEPTH, absolute, parse, shown_url
+from datapro.urls.patterns import UrlPattern
 
 _FORMAT = DocumentFormat("url-model", 1)
 # One hub cannot show which tokens change from hub to hub.
@@ -33,16 +33,16 @@ class UrlModel:
     """The classes of a site's URLs. Get one from `learn_urls`, `load` or `from_dict`."""
 
     def __init__(self, classes: Sequence[UrlClass], features: FeatureSummary, names: Mapping[str, str]) -> None:
-        self._classes = tuple(classes)
-        self._features = features
+        self.classes = tuple(classes)
+        self.features = features
         self._names = dict(names)
-        self._name_of = {prototype: name for name, prototype in self._names.items()}
-        self._classifier = Classifier(self._classes)
+        self.name_by_prototype = {prototype: name for name, prototype in self._names.items()}
+        self._classifier = Classifier(self.classes)
 
     @property
     def prototypes(self) -> tuple[str, ...]:
         """The prototype of each class, the one with most links first."""
-        return tuple(url_class.prototype for url_class in self._classes)
+        return tuple(url_class.prototype for url_class in self.classes)
 
     @property
     def names(self) -> Mapping[str, str]:
@@ -55,7 +55,7 @@ class UrlModel:
 
     def name_of(self, url: str, *, base: str | None = None) -> str | None:
         """The name of the URL's class, or None if it has no class or the class has no name."""
-        return self._name_of.get(self._classifier.classify(url, base) or "")
+        return self.name_by_prototype.get(self._classifier.classify(url, base) or "")
 
     def with_names(self, names: Mapping[str, str]) -> "UrlModel":
         """A copy with more names. Each name maps to a prototype or an example URL; a class keeps its latest name."""
@@ -63,32 +63,32 @@ class UrlModel:
         for name, which in names.items():
             if not isinstance(name, str) or not name.strip() or not name.isprintable():
                 raise DataProError(f"{name!r} cannot name a class. Use a word, such as 'product'.")
-            prototype = self._find(which)
+            prototype = self.find_class(which)
             merged = {old: named for old, named in merged.items() if named != prototype} | {name: prototype}
-        return UrlModel(self._classes, self._features, merged)
+        return UrlModel(self.classes, self.features, merged)
 
     def regex(self, which: str, *more: str) -> str:
         """A regular expression for the URLs of these classes, as the `allow` of Scrapy's LinkExtractor takes it.
 
         Give each class by its name, its prototype or an example URL.
         """
-        return self._classifier.regex({self._find(one) for one in (which, *more)})
+        return self._classifier.regex({self.find_class(one) for one in (which, *more)})
 
     def to_dict(self) -> dict[str, Any]:
         """The model as plain JSON data."""
         classes = [
             {
                 "prototype": url_class.prototype,
-                "name": self._name_of.get(url_class.prototype),
+                "name": self.name_by_prototype.get(url_class.prototype),
                 "also": [str(pattern) for pattern in url_class.patterns[1:]],
                 "without": list(url_class.patterns[0].without),
                 "links": url_class.links,
                 "hubs": url_class.hubs,
                 "examples": list(url_class.examples),
             }
-            for url_class in self._classes
+            for url_class in self.classes
         ]
-        return _FORMAT.stamp({"classes": classes, "features": self._features.to_dict()})
+        return _FORMAT.stamp({"classes": classes, "features": self.features.to_dict()})
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "UrlModel":
@@ -115,18 +115,18 @@ class UrlModel:
         return isinstance(other, UrlModel) and self.to_dict() == other.to_dict()
 
     def __hash__(self) -> int:
-        return hash(self._classes)
+        return hash(self.classes)
 
     def __repr__(self) -> str:
-        return f"<UrlModel of {len(self._classes)} classes, from {self._features.statistics.hubs} hubs>"
+        return f"<UrlModel of {len(self.classes)} classes, from {self.features.statistics.hubs} hubs>"
 
     def __str__(self) -> str:
         return "\n".join(self.prototypes)
 
-    def _find(self, which: str) -> str:
+    def find_class(self, which: str) -> str:
         if prototype := self._names.get(which) or (which if which in self.prototypes else self.classify(which)):
             return prototype
-        text = shown(str(which))
+        text = shown_url(str(which))
         near = difflib.get_close_matches(text.partition("://")[2] or text, [*self._names, *self.prototypes], cutoff=0.4)
         raise UnknownClass(
             f"{text!r} is not a name, a prototype or a URL of any class. Give a link that the hubs hold, or one of: "
@@ -191,5 +191,5 @@ def _learnable(link: str) -> str | None:
 
 def _read_class(entry: Mapping[str, Any]) -> UrlClass:
     without = tuple(map(str, entry["without"]))
-    patterns = tuple(Pattern.read(text, without=without) for text in (entry["prototype"], *entry["also"]))
+    patterns = tuple(UrlPattern.read(text, without=without) for text in (entry["prototype"], *entry["also"]))
     return UrlClass(patterns, int(entry["links"]), int(entry["hubs"]), tuple(map(str, entry["examples"])))

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
-from datapro.urls.addresses import PATH_IN_QUERY, spelled
+from datapro.urls.parse import PATH_IN_QUERY, spelled
 
 NUMBER, ID, TEXT, PATH = "{number}", "{id}", "{text}", "{path}"
 WILDCARDS = (NUMBER, ID, TEXT, PATH)
@@ -33,7 +33,7 @@ _ANY_PARAMETERS = r"\?(?:[^#]*[&;])?"
 
 
 @dataclass(frozen=True)
-class Pattern:
+class UrlPattern:
     """A set of URLs. Parameters that are in neither `query` nor `without` are free."""
 
     host: str
@@ -45,7 +45,7 @@ class Pattern:
         return spelled(self.host, self.slots, self.query)
 
     @classmethod
-    def read(cls, text: str, *, without: tuple[str, ...] = ()) -> "Pattern":
+    def read(cls, text: str, *, without: tuple[str, ...] = ()) -> "UrlPattern":
         """The inverse of `str`. Raises ValueError for what is not in the notation."""
         address, _, query = text.partition("?")
         host, *slots = address.split("/")
@@ -80,7 +80,7 @@ class Pattern:
         in_query = sorted(_rank(value) for _, value in self.query) + ranks[-1:]
         return is_open(self.host), ranks, PATH in self.slots, self.slots, in_query
 
-    def may_overlap(self, other: "Pattern") -> bool:
+    def may_overlap(self, other: "UrlPattern") -> bool:
         """False only when no URL can match both."""
         if self.host != other.host and "{" not in self.host + other.host:
             return False

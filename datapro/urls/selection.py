@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from datapro.urls.addresses import Address, parse
 from datapro.urls.model import UrlModel
+from datapro.urls.parse import Address, parse
 from datapro.urls.patterns import is_open
 
 # With more of its hubs' links unknown to it, a model is out of date.
@@ -25,7 +25,7 @@ _PAGE_NUMBER = re.compile(r"page\w*|pg|start|offset", re.IGNORECASE)
 _PROVENANCE = re.compile(r"ref(?:er+er)?_?|source|src|from|highlight|hilit|pos(?:ition)?|rank", re.IGNORECASE)
 
 
-def is_current(model: UrlModel, links: Collection[str]) -> bool:
+def covers_links(model: UrlModel, links: Collection[str]) -> bool:
     """Whether a model knows most of today's links."""
     return sum(model.classify(link) is None for link in links) <= _MOST_UNKNOWN * len(links)
 
@@ -33,8 +33,8 @@ def is_current(model: UrlModel, links: Collection[str]) -> bool:
 def carry_names(old: UrlModel, new: UrlModel) -> UrlModel:
     """The new model, with each old name on the class that took over its prototype or all of its examples."""
     names = {}
-    for url_class in old._classes:
-        if name := old._name_of.get(url_class.prototype):
+    for url_class in old.classes:
+        if name := old.name_by_prototype.get(url_class.prototype):
             is_kept = url_class.prototype in new.prototypes
             heirs = {url_class.prototype if is_kept else new.classify(url) for url in url_class.examples}
             if len(heirs) == 1 and (heir := heirs.pop()):

@@ -6,21 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from datapro.patterns.types.numbers import read_quantity
 from datapro.records import cell_values
-from datapro.verification.columns import EMPTY_KEY
-from datapro.verification.fields import FieldProfile
-from datapro.verification.quantities import read_quantity
-from datapro.verification.shifts import offence
-from datapro.verification.siblings import looks_like
-from datapro.verification.table_checks import repeating_rows
-from datapro.verification.tables import Table
-from datapro.verification.verdicts import Finding
-from datapro.verification.wording import shortened
+from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.checks.format import offence
+from datapro.verification.checks.swaps import looks_like
+from datapro.verification.checks.table import repeating_rows
+from datapro.verification.table.column import EMPTY_KEY
+from datapro.verification.table.table import Table
+from datapro.verification.verdict import Finding
+from datapro.wording import shortened
 
 
 def offending_rows(fields: Mapping[str, FieldProfile], finding: Finding, table: Table) -> list[int]:
     """The positions of all rows at fault, not only the sampled ones. Empty for a finding about no row."""
-    rule, name = finding._rule, finding.field
+    rule, name = finding.rule, finding.field
     if "repeats" in rule:
         return repeating_rows(table, rule["repeats"])
     if name is None or name not in table.columns:

@@ -7,26 +7,26 @@ from html import escape
 from statistics import median
 from typing import Any
 
+from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
 from datapro.patterns import Prototype
 from datapro.records import Records, is_frame
-from datapro.store.documents import DocumentFormat, read_document, write_document
-from datapro.verification import paper
-from datapro.verification.cadence import Cadence
-from datapro.verification.column_checks import check_column
-from datapro.verification.describing import describe_field
-from datapro.verification.fields import ACCEPTED_RUNS, FieldProfile, learn_field
-from datapro.verification.items import NO_ITEMS, Items
+from datapro.verification.baseline.describe import describe_field
+from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
+from datapro.verification.baseline.runs import Cadence
+from datapro.verification.checks import chi_squared
+from datapro.verification.checks.column import check_column
+from datapro.verification.checks.known_items import NO_ITEMS, Items
+from datapro.verification.checks.order import Order, lasting, orders_in
+from datapro.verification.checks.scale import is_row_number
+from datapro.verification.checks.swaps import equal_cells
+from datapro.verification.checks.table import TABLE_BUDGET, check_table, summarise
 from datapro.verification.offenders import offending_rows
-from datapro.verification.orders import Order, lasting, orders_in
-from datapro.verification.runs import Run, as_run, pages_of, table_of
-from datapro.verification.scales import is_row_number
+from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
-from datapro.verification.siblings import equal_cells
-from datapro.verification.table_checks import TABLE_BUDGET, check_table, summarise
-from datapro.verification.tables import Table, match_headers
-from datapro.verification.verdicts import Finding, Verdict, html_table
-from datapro.verification.wording import counted, listed, printable, shortened
+from datapro.verification.table.table import Table, match_headers
+from datapro.verification.verdict import Finding, Verdict
+from datapro.wording import counted, html_table, listed, printable, shortened
 
 _FORMAT = DocumentFormat("profile", 1)
 _MODES = ("snapshot", "incremental")
@@ -93,7 +93,7 @@ class Profile:
         if method not in ("default", "paper"):
             raise SettingsInvalid(f"{method!r} is not a known method. Use 'default' or 'paper'.")
         settings, run = Settings(sensitivity, ignore, fields), as_run(records)
-        table = table_of(run).renamed(self.fields)
+        table = run.table.renamed(self.fields)
         checked = [column for name, column in self.columns.items() if not settings.ignores(name)]
         if method == "paper" and table.rows:
             return self._verify_by_paper(checked, table, pages_of(run), settings)
@@ -107,7 +107,7 @@ class Profile:
     def updated(self, records: "Records | Run") -> "Profile":
         """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor."""
         run = as_run(records)
-        table = table_of(run).renamed(self.fields)
+        table = run.table.renamed(self.fields)
         cadence = self._cadence.after(summarise(run, table, self._content_fields, self.key))
         if not table.rows or cadence.still:  # the same rows again are no new evidence
             return replace(self, _cadence=cadence)
@@ -119,8 +119,8 @@ class Profile:
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""
-        table = table_of(as_run(records)).renamed(self.fields)
-        if "items" in finding._rule:
+        table = as_run(records).table.renamed(self.fields)
+        if "items" in finding.rule:
             return self._items.changed_rows(table, self.key, str(finding.field))
         return offending_rows(self.columns, finding, table)
 
@@ -200,8 +200,10 @@ class Profile:
         per_page = (self.rows_per_page, table.rows / pages) if self.rows_per_page and pages else None
         findings, evidence = [], {}
         for column in checked:
-            alpha = paper.alpha_for(settings.strictness(column.name))
-            found, evidence[column.name] = paper.check_by_paper(column, table.column(column.name), alpha, per_page)
+            alpha = chi_squared.alpha_for(settings.strictness(column.name))
+            found, evidence[column.name] = chi_squared.check_by_paper(
+                column, table.column(column.name), alpha, per_page
+            )
             findings += found
         return Verdict(settings.applied(findings), table.rows, evidence, "paper")
 
@@ -213,7 +215,7 @@ def learn(records: "Records | Run", *, key: Iterable[str] = (), mode: str = "sna
     it holds only what is new.
     """
     run = as_run(records)
-    table_of(run)  # what is not a table is refused as records, not as a list of runs
+    _ = run.table  # what is not a table is refused as records, not as a list of runs
     return learn_runs([run], key=key, mode=mode)
 
 
@@ -225,7 +227,7 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
     names: dict[str, None] = {}
     tables = []
     for run in ordered:
-        tables.append(table_of(run).renamed(list(names)))
+        tables.append(run.table.renamed(list(names)))
         names |= dict.fromkeys(tables[-1].columns)
     filled = [table for table in tables if table.rows][-ACCEPTED_RUNS:]
     if not any(column.filled for table in filled for column in table.columns.values()):

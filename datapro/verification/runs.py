@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from datapro.records import Records, RecordsInvalid
-from datapro.verification.tables import Table, read_table
+from datapro.verification.table.table import Table, as_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +26,14 @@ class Run:
             raise RecordsInvalid(f"at must be a datetime, not {self.at!r}.")
 
     @cached_property
-    def _table(self) -> Table:
-        return read_table(self.records)
+    def table(self) -> Table:
+        return as_table(self.records)
 
 
 def as_run(records: "Records | Run") -> Run:
     return records if isinstance(records, Run) else Run(records)
 
 
-def table_of(run: Run) -> Table:
-    return run._table
-
-
 def pages_of(run: Run) -> int | None:
     """The number of pages, as given or else as the rows' `_page` or `_url` tell it."""
-    return int(run.pages) if run.pages else run._table.pages
+    return int(run.pages) if run.pages else run.table.pages

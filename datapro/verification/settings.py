@@ -6,8 +6,8 @@ from difflib import get_close_matches
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.verification.tables import fold_name
-from datapro.verification.verdicts import CODES, Finding
+from datapro.verification.table.table import fold_name
+from datapro.verification.verdict import CODES, Finding
 
 EVERY_FIELD = "*"
 

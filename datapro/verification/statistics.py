@@ -11,7 +11,7 @@ _PRIOR_RUNS = 3  # the assumed drift weighs as much as this many observed runs
 
 
 @dataclass(frozen=True)
-class Firmness:
+class DriftPrior:
     """How steady one kind of share is expected to be, before there is any history to learn it from.
 
     `drift` is the variance of the share between runs, as a part of p(1-p): a baseline never weighs more than 1/drift
@@ -49,7 +49,7 @@ def pooled(fractions: Sequence[Fraction]) -> Fraction:
     return Fraction(sum(f.share * weight for f, weight in zip(fractions, weights, strict=True)), sum(weights))
 
 
-def has_risen(past: Sequence[Fraction], now: Fraction, firmness: Firmness, strictness: Strictness) -> bool:
+def has_risen(past: Sequence[Fraction], now: Fraction, firmness: DriftPrior, strictness: Strictness) -> bool:
     """Whether a share is above that of every past run, by enough to matter, and too far above for chance."""
     past = [fraction for fraction in past if fraction.whole]
     if not past or now.share < pooled(past).share + firmness.effect * strictness.effect:
@@ -60,7 +60,7 @@ def has_risen(past: Sequence[Fraction], now: Fraction, firmness: Firmness, stric
     return rise_probability(past, now, firmness) < strictness.alpha
 
 
-def rise_probability(past: Sequence[Fraction], now: Fraction, firmness: Firmness) -> float:
+def rise_probability(past: Sequence[Fraction], now: Fraction, firmness: DriftPrior) -> float:
     """The chance that a sound run shows a share at least this high."""
     baseline = pooled(past)
     weight = 1 / (1 / baseline.whole + _drift(past, baseline.share, firmness))
@@ -69,7 +69,7 @@ def rise_probability(past: Sequence[Fraction], now: Fraction, firmness: Firmness
     return beta_binomial_tail(round(now.share * trials), trials, hits, misses)
 
 
-def _drift(past: Sequence[Fraction], share: float, firmness: Firmness) -> float:
+def _drift(past: Sequence[Fraction], share: float, firmness: DriftPrior) -> float:
     """The assumed drift, giving way to the variation between runs that sampling does not explain."""
     spread = share * (1 - share)
     assumed = firmness.drift + firmness.mixing * 4 * spread

@@ -1,7 +1,6 @@
 """The rule language: what a rule may say, how it is read from JSON or YAML, and how it is put in words."""
 
 import dataclasses
-import difflib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from jmespath.parser import ParsedResult
 from lxml import etree
 
 from datapro.errors import DataProError
+from datapro.wording import suggest
 
 CONVERSIONS = ("url", "number", "integer", "date", "lower", "upper")
 MAX_FALLBACKS = 8  # more templates than this is a different source, or a YAML alias that refers to itself
@@ -156,11 +156,6 @@ def parse_rows(spec: object) -> Rule:
     if not (rule.json or ((rule.css or rule.xpath) and not rule.attr) or rule.ld):
         raise RuleInvalid("'rows' must find elements or JSON objects. Give it 'css', 'xpath' or 'json'.")
     return rule
-
-
-def suggest(word: object, choices: tuple[str, ...]) -> str:
-    close = difflib.get_close_matches(str(word), choices, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(choices)}."
 
 
 def _check_meaning(rule: Rule, owner: str) -> None:

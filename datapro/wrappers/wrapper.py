@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from datapro.documents import DocumentFormat, DocumentUnreadable, read_document, write_document
 from datapro.pages.page import Page, PageUnreadable
-from datapro.store.documents import DocumentFormat, DocumentUnreadable, read_document, write_document
-from datapro.wrappers.rules import MAX_FALLBACKS, Rule, RuleInvalid, parse_rows, parse_rule, suggest
-from datapro.wrappers.running import find_rows, is_blank, read_column
+from datapro.wording import suggest
+from datapro.wrappers.extract import find_rows, is_blank, read_column
+from datapro.wrappers.rules import MAX_FALLBACKS, Rule, RuleInvalid, parse_rows, parse_rule
 
 _FORMAT = DocumentFormat("wrapper", 1)
 _KEYS = ("rows", "fields", "fallback")
@@ -47,18 +48,18 @@ class Wrapper:
     """
 
     def __init__(self, rules: Mapping[str, Any]) -> None:
-        self._templates = _parse(rules)
+        self.templates = _parse(rules)
 
     @classmethod
-    def _of(cls, *templates: Template) -> "Wrapper":
+    def of_templates(cls, *templates: Template) -> "Wrapper":
         wrapper = cls.__new__(cls)
-        wrapper._templates = tuple(template for template in templates if template.rules) or (Template(None, {}),)
+        wrapper.templates = tuple(template for template in templates if template.rules) or (Template(None, {}),)
         return wrapper
 
     @property
     def fields(self) -> tuple[str, ...]:
         """The names of the fields that it extracts."""
-        return tuple(dict.fromkeys(name for template in self._templates for name in template.rules))
+        return tuple(dict.fromkeys(name for template in self.templates for name in template.rules))
 
     def extract(self, page: Page) -> list[dict[str, Any]]:
         """The page's records, in page order. A missing value is None.
@@ -67,9 +68,9 @@ class Wrapper:
         """
         if not isinstance(page, Page):
             raise PageUnreadable(f"Expected a Page, not {type(page).__name__}. Wrap the source: datapro.Page(source).")
-        for template in self._templates:
+        for template in self.templates:
             if records := template.extract(page):
-                if len(self._templates) == 1:
+                if len(self.templates) == 1:
                     return records
                 return [dict.fromkeys(self.fields) | record for record in records]
         return []
@@ -78,19 +79,19 @@ class Wrapper:
         """One field's rule on one line, for people."""
         if field not in self.fields:
             raise RuleInvalid(f"This wrapper has no field {field!r}. {suggest(field, self.fields)}")
-        rules = (template.rules[field] for template in self._templates if field in template.rules)
+        rules = (template.rules[field] for template in self.templates if field in template.rules)
         return "; else ".join(rule.describe() for rule in rules)
 
     def describe_rows(self) -> str | None:
         """The rule that finds the rows, on one line. None when each page is one record."""
-        if not any(template.rows for template in self._templates):
+        if not any(template.rows for template in self.templates):
             return None
-        return "; else ".join(t.rows.describe() if t.rows else "the whole page" for t in self._templates)
+        return "; else ".join(t.rows.describe() if t.rows else "the whole page" for t in self.templates)
 
     def to_dict(self) -> dict[str, Any]:
         """The rules as versioned JSON, in the form in which they are written by hand."""
         body: dict[str, Any] = {}
-        for template in reversed(self._templates):
+        for template in reversed(self.templates):
             body = template.to_dict() | ({"fallback": body} if body else {})
         return _FORMAT.stamp(body)
 
@@ -102,7 +103,7 @@ class Wrapper:
             rules = {key: value for key, value in body.items() if key not in ("format", "version")}
             try:
                 # A repair that found nothing has a wrapper with no fields.
-                return cls._of() if rules == {"fields": {}} else cls(rules)
+                return cls.of_templates() if rules == {"fields": {}} else cls(rules)
             except RuleInvalid as error:
                 raise DocumentUnreadable(str(error)) from error
 
@@ -118,7 +119,7 @@ class Wrapper:
         return read_document(path, cls.from_dict)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Wrapper) and self._templates == other._templates
+        return isinstance(other, Wrapper) and self.templates == other.templates
 
     def __hash__(self) -> int:
         return hash(frozenset(self.fields))
@@ -133,7 +134,7 @@ class Wrapper:
 
 def _parse(spec: object) -> tuple[Template, ...]:
     if isinstance(spec, Mapping) and "format" in spec:
-        return Wrapper.from_dict(spec)._templates
+        return Wrapper.from_dict(spec).templates
     templates: list[Template] = []
     while spec is not None or not templates:
         if not isinstance(spec, Mapping):

@@ -29,8 +29,8 @@ def baseline(name: str) -> None:
     Example:
       datapro accept baseline shop
     """
-    from datapro.sources.jobs.alerts import send_alerts
-    from datapro.sources.jobs.learning import accept_baseline
+    from datapro.jobs.alerts import send_alerts
+    from datapro.jobs.learn import accept_baseline
 
     project = options.open_project()
     run, fault = accept_baseline(project, name)
@@ -52,8 +52,8 @@ def repair(name: str, force: bool) -> None:
     Example:
       datapro accept repair shop
     """
-    from datapro.sources.jobs.alerts import send_alerts
-    from datapro.sources.jobs.applying import apply_proposal
+    from datapro.jobs.alerts import send_alerts
+    from datapro.jobs.repair.apply import apply_proposal
 
     project = options.open_project()
     applied = apply_proposal(project, name, force=force)

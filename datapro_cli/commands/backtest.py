@@ -1,7 +1,7 @@
 import click
 
 from datapro.errors import DataProError
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import badge, report, say, say_table
 
@@ -23,8 +23,8 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     Example:
       datapro backtest shop exports/*.csv --learn-from 3
     """
-    from datapro.sources.jobs.outputs import read_files, read_own_files
-    from datapro.verification import history
+    from datapro.jobs.run.outputs import read_files, read_own_files
+    from datapro.verification.backtest import backtest as replay
 
     project = options.open_project(or_new=bool(files))
     source = options.with_reading(project.source_or_new(name) if files else project.source(name), read)
@@ -32,7 +32,7 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
         raise DataProError(f"{name} has no `file:` to replay. Name the exports: `datapro backtest {name} FILES`.")
     batches = read_files(source, files) if files else read_own_files(project, source)
     tuning = source.tuning | ({"sensitivity": sensitivity} if sensitivity else {})
-    verdicts = history.backtest(
+    verdicts = replay(
         [batch.run for batch in batches], learn_from=learn_from, key=source.key, mode=source.mode, **tuning
     )
     judged = list(zip((batch.origin for batch in batches[learn_from:]), verdicts, strict=True))

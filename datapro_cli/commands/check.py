@@ -8,7 +8,7 @@ from datapro_cli.showing import run_json, show_run, warn_of, warn_of_inconclusiv
 
 if TYPE_CHECKING:
     from datapro.sources.project import Project
-    from datapro.verification.verdicts import Verdict
+    from datapro.verification.verdict import Verdict
 
 
 @click.command()
@@ -28,9 +28,9 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
     Example:
       datapro check shop today.csv
     """
-    from datapro.sources.jobs.alerts import send_alerts
-    from datapro.sources.jobs.checking import check_batch
-    from datapro.sources.jobs.outputs import read_file
+    from datapro.jobs.alerts import send_alerts
+    from datapro.jobs.run.outputs import read_file
+    from datapro.jobs.run.run import check_batch
 
     project = options.open_project()
     source = options.with_reading(project.source(name), read, has_files=bool(file))

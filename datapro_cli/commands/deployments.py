@@ -25,7 +25,7 @@ def deployments(pool: str, folder: str | None, path: Path | None, force: bool) -
     Example:
       datapro deployments --pool scrapers
     """
-    from datapro.store.files import write_text
+    from datapro.files import write_text
     from datapro_flows.plans import prefect_yaml
 
     project = options.open_project()

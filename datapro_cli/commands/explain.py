@@ -3,14 +3,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from datapro.verification.wording import counted, percent, shortened
+from datapro.wording import counted, percent, shortened
 from datapro_cli import options
 from datapro_cli.output import Styled, report, say, say_table
 from datapro_cli.showing import moment, run_json, show_finding, show_run, values_line
 
 if TYPE_CHECKING:
-    from datapro.sources.jobs.explaining import Offenders
-    from datapro.verification.verdicts import FieldEvidence
+    from datapro.jobs.explain import Offenders
+    from datapro.verification.verdict import FieldEvidence
 
 CELL_WIDTH = 30  # four or five fields then fit on a line
 
@@ -28,7 +28,7 @@ def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
     Example:
       datapro explain shop --rows
     """
-    from datapro.sources.jobs.explaining import find_offenders, find_run
+    from datapro.jobs.explain import find_offenders, find_run
 
     project = options.open_project()
     run, verdict = find_run(project, name, run_id)

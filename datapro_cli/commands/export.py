@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from datapro.errors import DataProError
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import report, say
 
@@ -42,8 +42,8 @@ def wrapper(name: str, style: str, proposal: bool, path: Path | None, force: boo
     Example:
       datapro export wrapper shop --proposal --style soup
     """
-    from datapro.sources.jobs.collecting import wrapper_in_use
-    from datapro.sources.jobs.repairing import waiting_attempt
+    from datapro.jobs.repair.find import waiting_attempt
+    from datapro.jobs.run.collect import wrapper_in_use
     from datapro.wrappers.export import export_wrapper
 
     project = options.open_project()
@@ -69,7 +69,7 @@ def suite(name: str, path: Path | None, force: bool) -> None:
     Example:
       datapro export suite shop -o gx/expectations/shop.json
     """
-    from datapro.sources.jobs.checking import require_baseline
+    from datapro.jobs.run.judge import require_baseline
 
     project = options.open_project()
     baseline = require_baseline(project, name)
@@ -91,7 +91,7 @@ def profile(name: str, path: Path | None, force: bool) -> None:
     Example:
       datapro export profile shop -o tests/shop.json
     """
-    from datapro.sources.jobs.checking import require_baseline
+    from datapro.jobs.run.judge import require_baseline
 
     _put(_as_json(require_baseline(options.open_project(), name).profile.to_dict()), path, force=force)
 
@@ -115,8 +115,8 @@ def data(name: str, path: Path | None, run_id: int | None, force: bool) -> None:
     Example:
       datapro export data shop -o shop.xlsx
     """
+    from datapro.jobs.explain import kept_rows
     from datapro.records import iter_records
-    from datapro.sources.jobs.explaining import kept_rows
     from datapro.sources.writers import write_table
 
     run, records = kept_rows(options.open_project(), name, run_id)
@@ -136,7 +136,7 @@ def _as_json(document: object) -> str:
 
 
 def _put(text: str, path: Path | None, *, force: bool) -> None:
-    from datapro.store.files import write_text
+    from datapro.files import write_text
 
     if path is None:
         click.echo(text, nl=False)

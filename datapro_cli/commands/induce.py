@@ -2,7 +2,7 @@ import itertools
 
 import click
 
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import Styled, report, say, warn
 from datapro_cli.showing import SHOWN_VALUES, show_repair, values_line
@@ -25,9 +25,9 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
       datapro induce shop examples.csv pages/
       datapro induce other-shop --like shop other-pages/
     """
+    from datapro.jobs.induce import induce_from_examples, induce_like
+    from datapro.jobs.run.outputs import read_file
     from datapro.records import cell_text
-    from datapro.sources.jobs.inducing import induce_from_examples, induce_like
-    from datapro.sources.jobs.outputs import read_file
 
     if not (like or inputs):
         raise click.UsageError("Give a file of example rows, or --like SOURCE.")

@@ -44,8 +44,8 @@ def learn(
     Example:
       datapro learn shop exports/*.jsonl --key sku
     """
-    from datapro.sources.jobs.learning import learn_source
-    from datapro.sources.jobs.outputs import read_files
+    from datapro.jobs.learn import learn_source
+    from datapro.jobs.run.outputs import read_files
 
     project = options.open_project(or_new=bool(files))
     source = options.with_reading(project.source_or_new(name), read, has_files=bool(files))

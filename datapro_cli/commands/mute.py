@@ -19,13 +19,13 @@ def mute(name: str, duration: str, off: bool) -> None:
     Example:
       datapro mute shop 6h
     """
+    from datapro.jobs import incidents
     from datapro.sources.config.times import parse_duration
-    from datapro.sources.jobs import trouble
 
     try:
         period = None if off else parse_duration(duration)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="DURATION") from None
-    until = trouble.mute(options.open_project(), name, period)
+    until = incidents.mute(options.open_project(), name, period)
     say(f"{name} is muted until {moment(until)}." if until else f"{name} sends alerts again.")
     report({"source": name, "muted_until": until})

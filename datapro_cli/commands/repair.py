@@ -8,7 +8,7 @@ from datapro_cli.output import report, say
 from datapro_cli.showing import show_repair, warn_of
 
 if TYPE_CHECKING:
-    from datapro.maintenance.results import RepairResult
+    from datapro.maintenance.result import RepairResult
     from datapro.sources.config.model import Source
 
 
@@ -37,9 +37,9 @@ def repair(name: str, pages: tuple[str, ...], applies: bool, picks: dict[str, in
       datapro repair shop new-pages/
       datapro repair shop --pick price=2 --apply
     """
-    from datapro.sources.jobs.alerts import send_alerts
-    from datapro.sources.jobs.applying import apply_proposal, decline_proposal, pick_candidates
-    from datapro.sources.jobs.repairing import fits_settings, repair_source, waiting_attempt
+    from datapro.jobs.alerts import send_alerts
+    from datapro.jobs.repair.apply import apply_proposal, decline_proposal, pick_candidates
+    from datapro.jobs.repair.find import fits_settings, repair_source, waiting_attempt
 
     if decline and (pages or applies or picks):
         raise click.UsageError("--decline takes no pages, --pick or --apply.")

@@ -24,7 +24,7 @@ def baseline(name: str) -> None:
     Example:
       datapro rollback baseline shop
     """
-    from datapro.sources.jobs.learning import roll_back_baseline
+    from datapro.jobs.learn import roll_back_baseline
 
     version = roll_back_baseline(options.open_project(), name)
     say(f"{name} is back on baseline {version}.")
@@ -41,7 +41,7 @@ def wrapper(name: str) -> None:
     Example:
       datapro rollback wrapper shop
     """
-    from datapro.sources.jobs.applying import roll_back_wrapper
+    from datapro.jobs.repair.apply import roll_back_wrapper
 
     version = roll_back_wrapper(options.open_project(), name)
     say(f"{name} is back on wrapper {version}." if version else f"{name} is back on its own scraper's output.")

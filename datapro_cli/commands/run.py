@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from datapro.errors import DataProError
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options, output
 from datapro_cli.output import BAD_DATA, CANNOT_CHECK, GOOD, Styled, report, say
 from datapro_cli.showing import show_repair, show_run, warn_of, warn_of_inconclusive
@@ -50,7 +50,7 @@ def run(context: click.Context, names: tuple[str, ...], dask: str | None) -> Non
 
 def _runnable(project: "Project", names: Sequence[str]) -> list[str]:
     """What can be refused at once is, before Prefect starts."""
-    from datapro.sources.jobs.checking import require_runnable
+    from datapro.jobs.run.run import require_runnable
 
     for name in names:
         project.source(name)
@@ -64,7 +64,7 @@ def _runnable(project: "Project", names: Sequence[str]) -> list[str]:
 
 
 def show_report(project: "Project", one: "SourceReport", *, in_full: bool) -> None:
-    from datapro.sources.jobs.explaining import find_run
+    from datapro.jobs.explain import find_run
     from datapro.store import repairs
 
     if one.status != "error" and in_full:

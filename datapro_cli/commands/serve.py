@@ -2,7 +2,7 @@ import signal
 
 import click
 
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import say, warn
 

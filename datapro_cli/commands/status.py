@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import Styled, badge, report, say, say_table
 from datapro_cli.showing import moment
 
 if TYPE_CHECKING:
-    from datapro.sources.jobs.status import SourceStatus
+    from datapro.jobs.status import SourceStatus
 
 _MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "error": "E"}
 _OTHER_LINES = 5  # the heading, the totals and the prompt
@@ -29,7 +29,7 @@ def status(name: str | None, shows_all: bool) -> None:
     Example:
       datapro status
     """
-    from datapro.sources.jobs.status import fleet_status
+    from datapro.jobs.status import fleet_status
 
     fleet = fleet_status(options.open_project(), [name] if name else None)
     if name:

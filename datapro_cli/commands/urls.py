@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from datapro.errors import DataProError
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import Styled, report, say, say_table, wants_json
 from datapro_cli.showing import warn_of
@@ -67,16 +67,16 @@ def crawl(name: str, path: Path | None, force: bool, **given: Any) -> None:
     Example:
       datapro urls crawl shop --search https://shop.example/ --keyword tea -o hubs.json
     """
-    from datapro.sources.jobs.urls import gather_hubs
-    from datapro.store.documents import write_document
-    from datapro.urls.addresses import shown
+    from datapro.documents import write_document
+    from datapro.jobs.crawl.learn import gather_hubs
+    from datapro.urls.parse import shown_url
 
     if path:
         options.refuse_to_overwrite(path, force=force)
     project = options.open_project(or_new=any(given.values()))
     found = gather_hubs(project, name, _settings(project, given))
     warn_of(found.notes)
-    say_table(("Links", "Hub"), [(f"{len(hub.links):,}", shown(hub.url)) for hub in found.hubs])
+    say_table(("Links", "Hub"), [(f"{len(hub.links):,}", shown_url(hub.url)) for hub in found.hubs])
     say()
     say(
         f"{counted(len(found.hubs), 'hub')} with {counted(len(found.links), 'distinct link')}, "
@@ -112,7 +112,7 @@ def learn(name: str, names: dict[str, str], apply: bool, **given: Any) -> None:
     Example:
       datapro urls learn shop --start https://shop.example/teas --name product=https://shop.example/item/12
     """
-    from datapro.sources.jobs.urls import learn_model, wanted_prototypes
+    from datapro.jobs.crawl.learn import learn_model, wanted_prototypes
 
     project = options.open_project(or_new=any(given.values()))
     learned = learn_model(project, name, _settings(project, given), names=names, apply=apply)
@@ -162,8 +162,8 @@ def show(
     Example:
       datapro urls show shop --regex product
     """
-    from datapro.store.files import write_text
-    from datapro.urls import pictures, tables
+    from datapro.files import write_text
+    from datapro.urls.display import pictures, tables
 
     model, wanted = _open_model(name)
     expression = model.regex(*regex) if regex else None
@@ -210,18 +210,18 @@ def classify(name: str, links: tuple[str, ...], base: str | None, only: tuple[st
     Example:
       datapro urls classify shop --only product < links.txt
     """
-    from datapro.urls.addresses import absolute, shown
+    from datapro.urls.parse import absolute, shown_url
 
     if base and not absolute(base):
         raise DataProError(f"--base {base!r} is no web address. Give one that starts with http:// or https://.")
     model, _ = _open_model(name)
-    kept = {model._find(which) for which in only}
+    kept = {model.find_class(which) for which in only}
     rows = []
     for link in _read_links(links):
         prototype = model.classify(link, base=base)
         if only and prototype not in kept:
             continue
-        url, label = shown(absolute(link, base) or link), model.name_of(link, base=base)
+        url, label = shown_url(absolute(link, base) or link), model.name_of(link, base=base)
         if wants_json():
             rows.append({"url": url, "prototype": prototype, "name": label})
         else:
@@ -253,7 +253,7 @@ def _open_model(name: str) -> tuple["UrlModel", list[str]]:
 
     if name.lower().endswith(".json"):
         return UrlModel.load(name), []
-    from datapro.sources.jobs.urls import load_model, wanted_prototypes
+    from datapro.jobs.crawl.learn import load_model, wanted_prototypes
 
     project = options.open_project()
     project.source(name)

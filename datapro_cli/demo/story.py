@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.checking import require_baseline
-from datapro.sources.jobs.explaining import find_run
-from datapro.sources.jobs.inducing import induce_from_examples
+from datapro.jobs.batches import frame
+from datapro.jobs.explain import find_run
+from datapro.jobs.induce import induce_from_examples
+from datapro.jobs.run.judge import require_baseline
 from datapro.sources.project import Project
 from datapro.store import repairs
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_cli.demo.shop import Shop, second_design
 from datapro_cli.output import Styled, say, say_table
 from datapro_cli.showing import show_finding, values_line, warn_of

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from great_expectations.render.renderer.page_renderer import ExpectationSuitePageRenderer
 
 from datapro.store import versions
-from datapro.verification.column_checks import check_column
-from datapro.verification.fields import FieldProfile
+from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.checks.column import check_column
 from datapro.verification.profile import Profile
 from datapro.verification.settings import Settings
-from datapro.verification.verdicts import Share
+from datapro.verification.verdict import Share
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from datapro.jobs.status import SourceStatus
 from datapro.sources.config.times import parse_zone
-from datapro.sources.jobs.status import SourceStatus
 from datapro.sources.project import Project
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage

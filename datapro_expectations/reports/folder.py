@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from datapro.store.documents import DocumentUnreadable
-from datapro.store.files import write_text
+from datapro.documents import DocumentUnreadable
+from datapro.files import write_text
 from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.view import OfflineView, edition
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from datapro.jobs.status import SourceStatus, source_status
 from datapro.sources.config.times import parse_zone
-from datapro.sources.jobs.status import SourceStatus
-from datapro.sources.jobs.status import _status as source_status
 from datapro.sources.project import Project
 from datapro.store import incidents, repairs, runs, sources
 from datapro.store.incidents import Incident

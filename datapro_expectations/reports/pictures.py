@@ -6,7 +6,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from datapro.store.runs import StoredRun
-from datapro.verification.wording import counted
+from datapro.wording import counted
 from datapro_expectations.reports.wording import tone
 
 SLOTS = 20  # runs in a trend

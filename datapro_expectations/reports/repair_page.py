@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from datapro.documents import DocumentUnreadable
 from datapro.store import repairs
-from datapro.store.documents import DocumentUnreadable
 from datapro.store.repairs import State, StoredRepair
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage

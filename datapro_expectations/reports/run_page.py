@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from datapro.documents import DocumentUnreadable
 from datapro.store import runs, versions
-from datapro.store.documents import DocumentUnreadable
 from datapro.store.runs import Output, StoredRun
-from datapro.verification.fields import FieldProfile
-from datapro.verification.verdicts import FieldEvidence, Finding, Verdict
-from datapro.verification.wording import percent
+from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.verdict import FieldEvidence, Finding, Verdict
+from datapro.wording import percent
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History

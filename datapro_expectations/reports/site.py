@@ -12,10 +12,10 @@ from typing import NamedTuple
 from great_expectations.core import ExpectationSuiteValidationResult
 
 from datapro.errors import DataProError
+from datapro.jobs.status import STATES, SourceStatus, fleet_status
 from datapro.patterns.tokens import token_texts
-from datapro.sources.jobs.status import STATES, SourceStatus, fleet_status
+from datapro.secrets import MASK, redact, remember, resolve
 from datapro.sources.project import Project
-from datapro.sources.secrets import MASK, redact, remember, resolve
 from datapro_expectations.reports import places
 from datapro_expectations.reports.baseline_page import baseline_page
 from datapro_expectations.reports.fleet_page import fleet_page, source_page

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from markupsafe import Markup
 
-from datapro.sources.secrets import redact
+from datapro.secrets import redact
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History
@@ -15,8 +15,8 @@ def url_page(history: History) -> ReportPage:
 
     def blocks() -> Iterator[Block]:
         # Here, since a project that crawls nothing should not load the crawler.
-        from datapro.sources.jobs.urls import load_model, wanted_prototypes
-        from datapro.urls import pictures, tables
+        from datapro.jobs.crawl.learn import load_model, wanted_prototypes
+        from datapro.urls.display import pictures, tables
 
         if (model := load_model(project, name)) is not None:
             statistics = tables.statistics_table(model)

@@ -10,8 +10,8 @@ from great_expectations.render.components import RenderedHeaderContent, Rendered
 from great_expectations.render.renderer.page_renderer import ValidationResultsPageRenderer
 from marshmallow import ValidationError
 
-from datapro.sources.secrets import redact_all
-from datapro.store.files import write_text
+from datapro.files import write_text
+from datapro.secrets import redact_all
 from datapro_expectations.rendering import line
 
 _KEPT_META = ("great_expectations_version", "run_id")

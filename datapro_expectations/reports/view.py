@@ -21,7 +21,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
-from datapro.verification.wording import counted, percent
+from datapro.wording import counted, percent
 from datapro_expectations import rendering
 from datapro_expectations.reports import pictures, places, wording
 

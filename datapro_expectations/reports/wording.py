@@ -6,9 +6,9 @@ from datetime import datetime, tzinfo
 
 from markupsafe import Markup, escape
 
+from datapro import wording
 from datapro.patterns.tokens import TokenType
-from datapro.sources.secrets import redact
-from datapro.verification import wording
+from datapro.secrets import redact
 
 _TONES = {
     "good": ("pass", "ok", "repaired", "applied"),

@@ -15,9 +15,9 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from datapro.sources.jobs.batches import Batch, frame
-from datapro.sources.jobs.checking import check_batch, run_source
-from datapro.sources.jobs.learning import learn_source
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.learn import learn_source
+from datapro.jobs.run.run import check_batch, run_source
 from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_cli.demo.shop import Tea

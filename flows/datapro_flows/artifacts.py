@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from prefect.artifacts import create_markdown_artifact
 
-from datapro.sources.jobs.recording import Outcome
+from datapro.jobs.run.record import Outcome
+from datapro.secrets import redact
 from datapro.sources.project import Project
-from datapro.sources.secrets import redact
-from datapro.verification.wording import printable, shortened
+from datapro.wording import printable, shortened
 from datapro_flows.names import artifact_key
 from datapro_flows.outcomes import RepairReport, SourceReport
 
 if TYPE_CHECKING:
-    from datapro.maintenance.results import RepairResult
+    from datapro.maintenance.result import RepairResult
 
 CELL_LENGTH = 300  # a finding or a rule fits; the report has the rest
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -43,17 +43,17 @@ def publish_fleet(project: Project, reports: Sequence[SourceReport], page: str |
     _publish((project.name,), project.name, summary, _table(("Source", "Result", "Summary"), rows), page)
 
 
-def as_text(text: str) -> str:
+def as_markdown(text: str) -> str:
     """Scraped text for Markdown: with all punctuation escaped it can be no link, image, tag or table."""
     return _PUNCTUATION.sub(r"\\\g<0>", printable(shortened(redact(text), CELL_LENGTH)))
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    body = [[as_text(cell) for cell in row] for row in rows]
+    body = [[as_markdown(cell) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body)) if body else ""
 
 
 def _publish(key: Sequence[str], title: str, summary: str, table: str, page: str | None) -> None:
-    link = f"Report: [{as_text(page)}](<{page}>)" if page else ""
-    markdown = "\n\n".join(filter(None, [f"## {as_text(title)}", as_text(summary), table, link]))
-    create_markdown_artifact(markdown, key=artifact_key(*key), description=as_text(summary))
+    link = f"Report: [{as_markdown(page)}](<{page}>)" if page else ""
+    markdown = "\n\n".join(filter(None, [f"## {as_markdown(title)}", as_markdown(summary), table, link]))
+    create_markdown_artifact(markdown, key=artifact_key(*key), description=as_markdown(summary))

@@ -2,9 +2,9 @@
 
 from prefect import flow, get_run_logger
 
-from datapro.sources.jobs.alerts import send_alerts
-from datapro.sources.jobs.learning import learn_source
-from datapro.sources.jobs.outputs import read_files
+from datapro.jobs.alerts import send_alerts
+from datapro.jobs.learn import learn_source
+from datapro.jobs.run.outputs import read_files
 from datapro_flows import names
 from datapro_flows.steps import open_project
 

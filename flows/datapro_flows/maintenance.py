@@ -7,9 +7,9 @@ from prefect.events import emit_event
 from prefect.flow_runs import suspend_flow_run
 from prefect.input import RunInput
 
-from datapro.sources.jobs import repairing
-from datapro.sources.jobs.alerts import send_alerts
-from datapro.sources.jobs.applying import Applied, NoProposal, apply_proposal, decline_proposal
+from datapro.jobs.alerts import send_alerts
+from datapro.jobs.repair import find
+from datapro.jobs.repair.apply import Applied, NoProposal, apply_proposal, decline_proposal
 from datapro.sources.project import Project
 from datapro.store.repairs import State
 from datapro_flows import artifacts, names, pages
@@ -27,7 +27,7 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
     opened = open_project(project)
     report = maintain_source(source, project, run)
     pages.write_fleet_page(opened, [])
-    waiting = repairing.waiting_attempt(opened, source)
+    waiting = find.waiting_attempt(opened, source)
     if waiting and opened.source(source).repair.policy == "approve" and is_deployed(names.APPROVE, opened):
         run_deployment(
             f"{names.APPROVE}/{opened.name}",
@@ -42,7 +42,7 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
 @task(task_run_name="maintain-{source}", cache_policy=NO_CACHE, persist_result=False)
 def maintain_source(source: str, project: str, run: int | None) -> RepairReport:
     opened = open_project(project)
-    done = repairing.maintain(opened, source, run)
+    done = find.maintain(opened, source, run)
     return _announce(opened, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
 
 
@@ -50,10 +50,12 @@ def maintain_source(source: str, project: str, run: int | None) -> RepairReport:
 def approve(source: str, repair: int, project: str = ".") -> RepairReport:
     """Wait, with no process, until someone resumes this run. Prefect then runs it again from the top."""
     opened = open_project(project)
-    waiting = repairing.waiting_attempt(opened, source)
+    waiting = find.waiting_attempt(opened, source)
     if waiting is None or waiting.repair.id != repair:
         return RepairReport(summary=f"Repair {repair} no longer waits for a decision.")
-    question = f"{artifacts.as_text(waiting.repair.summary)} Leave **apply** on to apply it, or turn it off to decline."
+    question = (
+        f"{artifacts.as_markdown(waiting.repair.summary)} Leave **apply** on to apply it, or turn it off to decline."
+    )
     decision = suspend_flow_run(Decision.with_initial_data(description=question), key="decision")
     try:
         applied = apply_proposal(opened, source, repair_id=repair) if decision.apply else None
@@ -61,7 +63,7 @@ def approve(source: str, repair: int, project: str = ".") -> RepairReport:
     except NoProposal as error:
         return RepairReport(summary=str(error))
     summary = applied.summary if applied else f"Repair {repair} is declined."
-    report = _announce(opened, source, summary, repairing.Attempt(stored, waiting.result), applied, is_news=True)
+    report = _announce(opened, source, summary, find.Attempt(stored, waiting.result), applied, is_news=True)
     pages.write_fleet_page(opened, [])
     return report
 
@@ -70,7 +72,7 @@ def _announce(
     project: Project,
     source: str,
     summary: str,
-    attempt: repairing.Attempt | None,
+    attempt: find.Attempt | None,
     applied: Applied | None,
     *,
     is_news: bool,

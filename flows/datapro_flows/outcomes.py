@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from datapro.errors import DataProError
-from datapro.verification.wording import counted, listed
+from datapro.wording import counted, listed
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,9 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.utilities.annotations import quote
 
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.run.run import check_batch
 from datapro.records import Records
-from datapro.sources.jobs.batches import Batch, frame
-from datapro.sources.jobs.checking import check_batch
 from datapro_flows import pages
 from datapro_flows.outcomes import SourceReport, failure_of
 from datapro_flows.steps import open_project

@@ -10,8 +10,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from datapro.errors import DataProError
+from datapro.files import write_text
 from datapro.sources.project import Project
-from datapro.store.files import write_text
 from datapro_flows import server_process
 from datapro_flows.environment import own_server_settings
 

@@ -12,8 +12,8 @@ from prefect.blocks.system import Secret
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Failed
 
+from datapro.secrets import SecretMissing, redact, register_resolver
 from datapro.sources.project import CONFIG_NAME, Project
-from datapro.sources.secrets import SecretMissing, redact, register_resolver
 from datapro_flows.outcomes import RunFailed, SourceReport, failure_of
 
 Result = TypeVar("Result")

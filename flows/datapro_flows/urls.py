@@ -2,8 +2,8 @@
 
 from prefect import flow, get_run_logger
 
-from datapro.sources.jobs.urls import learn_model
-from datapro.sources.secrets import redact
+from datapro.jobs.crawl.learn import learn_model
+from datapro.secrets import redact
 from datapro_expectations.reports import write_url_page
 from datapro_flows import names
 from datapro_flows.steps import GX_LOCK, open_project, tolerating

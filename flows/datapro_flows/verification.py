@@ -11,15 +11,15 @@ from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
 from datapro.errors import DataProError
-from datapro.sources.jobs.alerts import send_alerts
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.recording import Outcome
-from datapro.sources.progress import counting
+from datapro.jobs.alerts import send_alerts
+from datapro.jobs.run.record import Outcome
+from datapro.jobs.run.run import run_source
+from datapro.progress import counting
+from datapro.secrets import redact
 from datapro.sources.project import Project
-from datapro.sources.secrets import redact
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
-from datapro.verification.verdicts import Verdict
+from datapro.verification.verdict import Verdict
 from datapro_expectations.checkpoints import run_checkpoint
 from datapro_flows import artifacts, names, pages
 from datapro_flows.maintenance import maintain_source

@@ -13,7 +13,7 @@ from prefect.client.schemas.filters import (
 from prefect.client.schemas.objects import StateType
 from prefect.states import Cancelled
 
-from datapro.sources.jobs.watching import watch_fleet
+from datapro.jobs.watch import watch_fleet
 from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_flows import names

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from datapro import DataProError
-from datapro.sources.jobs.learning import learn_source
+from datapro.jobs.learn import learn_source
 from datapro_cli.demo.shop import second_design
 from tests.flows import reading
 from tests.processes import eventually

@@ -5,8 +5,8 @@ import sqlite3
 import zlib
 from contextlib import closing
 
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.inducing import induce_from_examples
+from datapro.jobs.batches import frame
+from datapro.jobs.induce import induce_from_examples
 from datapro_cli.demo.shop import Shop, second_design
 from tests.flows import reading
 from tests.loopback import serve_site

@@ -4,7 +4,7 @@ import pytest
 from prefect.utilities.importtools import import_object
 
 from datapro import DataProError
-from datapro.sources.jobs.urls import load_model
+from datapro.jobs.crawl.learn import load_model
 from datapro_flows import names
 from datapro_flows.plans import plan_deployments
 from datapro_flows.urls import learn_urls

@@ -14,9 +14,9 @@ from pathlib import Path
 from sqlalchemy import Engine, event
 
 from datapro.errors import DataProError
-from datapro.sources.jobs.applying import apply_proposal
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.learning import accept_baseline, learn_source
+from datapro.jobs.learn import accept_baseline, learn_source
+from datapro.jobs.repair.apply import apply_proposal
+from datapro.jobs.run.run import run_source
 from datapro.sources.project import Project
 
 JOBS = {"learn": learn_source, "run": run_source, "accept": accept_baseline, "apply": apply_proposal}

@@ -5,15 +5,15 @@ from datetime import timedelta
 import pytest
 from aiosmtpd.controller import Controller
 
-from datapro.sources.jobs import alerts
-from datapro.sources.jobs.applying import apply_proposal
-from datapro.sources.jobs.batches import Batch, frame
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.learning import accept_baseline, learn_source
-from datapro.sources.jobs.repairing import maintain
-from datapro.sources.jobs.status import fleet_status
-from datapro.sources.jobs.trouble import mute
-from datapro.sources.jobs.watching import watch_fleet
+from datapro.jobs import alerts
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.incidents import mute
+from datapro.jobs.learn import accept_baseline, learn_source
+from datapro.jobs.repair.apply import apply_proposal
+from datapro.jobs.repair.find import maintain
+from datapro.jobs.run.run import run_source
+from datapro.jobs.status import fleet_status
+from datapro.jobs.watch import watch_fleet
 from datapro_cli.demo.shop import second_design
 from tests.loopback import free_port
 from tests.projects import Clock, external, managed, stored, teas, write_csv

@@ -1,9 +1,9 @@
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.learning import learn_source
-from datapro.sources.jobs.repairing import maintain
+from datapro.jobs.learn import learn_source
+from datapro.jobs.repair.find import maintain
+from datapro.jobs.run.run import run_source
 from datapro.sources.project import Project
 from datapro_cli.demo.shop import second_design
 from tests.projects import configure, managed, read_csv, stored, teas, write_csv

@@ -1,6 +1,6 @@
 from datapro import Page
-from datapro.sources.jobs.batches import frame
-from datapro.sources.jobs.examples import pair_with_pages
+from datapro.jobs.batches import frame
+from datapro.jobs.examples import pair_with_pages
 
 LAMPS = Page('<li><a href="/p/7">Arc Lamp</a> $1,299 3 May 2026<li><a href="/p/8">Tall Brass Floor Lamp</a> $40')
 RUGS = Page('<li><a href="/p/9">Wool Rug</a> $85.50</li><aside>See also: Arc</aside>')

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from datapro.sources.jobs.checking import run_source
-from datapro.sources.jobs.repairing import maintain
+from datapro.jobs.repair.find import maintain
+from datapro.jobs.run.run import run_source
 from datapro.sources.project import Project
 from datapro_cli.demo.shop import second_design
 from tests.projects import external, managed, published, stored, teas, write_csv

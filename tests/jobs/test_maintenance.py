@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 import pytest
 
 from datapro import DataProError, Page, Wrapper
-from datapro.sources.jobs.applying import (
+from datapro.jobs.learn import learn_source
+from datapro.jobs.repair.apply import (
     NoProposal,
     RepairFailsRun,
     apply_proposal,
@@ -15,9 +16,9 @@ from datapro.sources.jobs.applying import (
     pick_candidates,
     roll_back_wrapper,
 )
-from datapro.sources.jobs.checking import check_batch, require_baseline, run_source
-from datapro.sources.jobs.learning import learn_source
-from datapro.sources.jobs.repairing import maintain, repair_source
+from datapro.jobs.repair.find import maintain, repair_source
+from datapro.jobs.run.judge import require_baseline
+from datapro.jobs.run.run import check_batch, run_source
 from datapro_cli.demo.shop import first_design, second_design
 from tests.projects import Clock, configure, external, managed, published, read_csv, stored, write_csv
 

@@ -5,11 +5,11 @@ import time
 import pytest
 
 from datapro import DataProError
-from datapro.sources.jobs.batches import Batch, frame
-from datapro.sources.jobs.checking import check_batch, run_source
-from datapro.sources.jobs.explaining import RunUnknown, kept_rows
-from datapro.sources.jobs.learning import learn_source
-from datapro.sources.jobs.pages import gather_pages
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.explain import RunUnknown, kept_rows
+from datapro.jobs.gather import gather_pages
+from datapro.jobs.learn import learn_source
+from datapro.jobs.run.run import check_batch, run_source
 from datapro.store import runs
 from datapro_cli.demo.shop import Shop, first_design
 from tests.projects import Clock, configure, managed, published

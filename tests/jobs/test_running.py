@@ -9,10 +9,11 @@ from contextlib import closing
 import pytest
 
 from datapro import DataProError
-from datapro.sources.jobs.batches import Batch, frame
-from datapro.sources.jobs.checking import check_batch, require_baseline, run_source
-from datapro.sources.jobs.learning import accept_baseline, learn_source, roll_back_baseline
-from datapro.sources.jobs.repairing import maintain
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.learn import accept_baseline, learn_source, roll_back_baseline
+from datapro.jobs.repair.find import maintain
+from datapro.jobs.run.judge import require_baseline
+from datapro.jobs.run.run import check_batch, run_source
 from datapro.store import contents
 from tests.loopback import free_port
 from tests.projects import Clock, configure, external, published, read_csv, stored, teas, write_csv

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datapro import DataProError, Page
-from datapro.pages.decoding import decode
 from datapro.pages.embedded import assignments, parse_json, things_by_type
+from datapro.pages.encoding import decode
+from datapro.pages.implied_tags import close_implied_tags
 from datapro.pages.labels import find_label
-from datapro.pages.mending import close_implied_tags
 from datapro.pages.tables import Grid
 from datapro.pages.text import lines_of, markup_lines, text_of
-from datapro.wrappers.outline import Outline
+from datapro.wrappers.induction.page_index import PageIndex
 from tests.pages.soups import MARKUP, SCRIPTS
 
 quick = settings(max_examples=150, deadline=None, derandomize=True, database=None)
@@ -31,7 +31,7 @@ JSON = st.recursive(
 def test_any_bytes_decode_to_text(body, charset):
     assert isinstance(decode(body, content_type=f"text/html; charset={charset}"), str)
     with suppress(DataProError):
-        assert Page(body)._root is not None
+        assert Page(body).root is not None
 
 
 @quick
@@ -53,8 +53,8 @@ def test_json_reads_the_same_as_a_javascript_literal(value):
 @given(MARKUP)
 def test_the_readers_of_text_agree_on_any_markup(source):
     page = Page(source)
-    outline = Outline(page)
-    for element in page._root.iter("p", "div", "td", "b"):
+    outline = PageIndex(page)
+    for element in page.root.iter("p", "div", "td", "b"):
         assert text_of(element) == " ".join(lines_of(element)) == outline.text(element)
     assert all(markup_lines(source))
 
@@ -62,7 +62,7 @@ def test_the_readers_of_text_agree_on_any_markup(source):
 @quick
 @given(MARKUP)
 def test_tables_and_labels_stay_within_any_markup(source):
-    root = Page(close_implied_tags(source))._root
+    root = Page(close_implied_tags(source)).root
     for table in root.iter("table"):
         grid = Grid(table)
         for row in grid.rows:

@@ -139,5 +139,5 @@ def _prefect_names():
 
 
 def _scrapy_names(root):
-    source = next(Path(root, "datapro").rglob("scrapy_extension.py")).read_text(encoding="utf-8")
+    source = next(Path(root, "datapro").rglob("*extension.py")).read_text(encoding="utf-8")
     return re.findall(r"\bDATAPRO_[A-Z_]+", source)

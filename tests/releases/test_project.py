@@ -7,7 +7,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from datapro.sources.jobs.checking import run_source
+from datapro.jobs.run.run import run_source
 from datapro.sources.project import Project
 from tests.projects import datapro, read_csv
 from tests.releases import invented

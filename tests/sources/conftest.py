@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from datapro.sources import secrets
+from datapro import secrets
 from datapro.sources.fetching import pacing
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datapro.sources import secrets
-from datapro.sources.secrets import SecretMissing, hide_known, redact, redact_all, remember, resolve, secrets_in
+from datapro import secrets
+from datapro.secrets import SecretMissing, hide_known, redact, redact_all, remember, resolve, secrets_in
 
 
 @pytest.mark.parametrize(

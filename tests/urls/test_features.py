@@ -2,7 +2,7 @@ import pytest
 from lxml import etree
 
 from datapro import learn_urls
-from datapro.urls import pictures, tables
+from datapro.urls.display import pictures, tables
 from datapro.urls.features import PrefixTree, tokenise
 
 SCHOLAR = "http://scholar.google.com/scholar"

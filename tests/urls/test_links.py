@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from datapro import DataProError, Page
-from datapro.urls import sitemaps
+from datapro.sources.crawl import sitemaps
+from datapro.sources.crawl.sitemaps import read_sitemap
 from datapro.urls.links import compile_selector, links_of, next_page
-from datapro.urls.sitemaps import read_sitemap
 
 SITE = "https://shop.example"
 

@@ -5,10 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 import datapro
-from datapro.verification.dates import read_date
-from datapro.verification.debris import debris_in
-from datapro.verification.history import backtest
-from datapro.verification.quantities import read_quantity
+from datapro.patterns.debris import debris_in
+from datapro.patterns.types.dates import read_date
+from datapro.patterns.types.numbers import read_quantity
+from datapro.verification.backtest import backtest
 from tests.verification.shop import column, faults, severities, shop_profile
 
 N = range(40)

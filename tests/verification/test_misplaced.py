@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 import datapro
-from datapro.verification.history import backtest
+from datapro.verification.backtest import backtest
 from tests.verification.shop import FIRST_NAMES, LAST_NAMES, QUALITIES, THINGS, faults, severities
 
 

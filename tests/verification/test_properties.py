@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import datapro
 from datapro.records import cell_text
 from datapro.sources.readers.tables import parse_table
-from datapro.verification.columns import BLANK_TEXTS
+from datapro.verification.table.column import BLANK_TEXTS
 from tests.verification.shop import products, shop_profile
 
 PLAIN_KINDS = [

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import datapro
-from datapro.store.documents import DocumentUnreadable
+from datapro.documents import DocumentUnreadable
 from tests.verification.shop import changed, column, products, shop_profile
 
 BROKEN = changed(products(seed=1), "price", lambda row: row["stock"])

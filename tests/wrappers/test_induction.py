@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 import datapro
 from datapro import DataProError, Page, Wrapper
-from datapro.wrappers.examples import ExamplesUnusable
+from datapro.wrappers.induction.examples import ExamplesUnusable
 from tests.maintenance.shops import NEW, OLD, detail_examples, details, extracted, listing, only, page, repaired
 from tests.pages.soups import MARKUP
 

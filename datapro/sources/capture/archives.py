@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple
 
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
+from datapro.secrets import hide_known, secrets_in
 from datapro.sources.capture.folder import Entry
-from datapro.sources.secrets import hide_known, secrets_in
 
 # A HAR is one JSON document, parsed whole at several times its size. Browsers export far less.
 MAX_HAR_BYTES = 1_000_000_000

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
-from datapro.sources.secrets import harmless_headers, hide_known, redact
-from datapro.store.documents import DocumentFormat, read_document, write_document
+from datapro.secrets import harmless_headers, hide_known, redact
 
 FORMAT = DocumentFormat("capture", 1)
 STAMP_FILE = "capture.json"

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
+from datapro.secrets import redact, secrets_in
 from datapro.sources.capture.folder import Entry, remove_page, start_capture, write_page
 from datapro.sources.capture.sampling import SAMPLE_PAGES, Sample, name_of
-from datapro.sources.secrets import redact, secrets_in
 
 logger = logging.getLogger("datapro.capture")
 

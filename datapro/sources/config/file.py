@@ -14,9 +14,9 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.util import load_yaml_guess_indent
 
 from datapro.errors import DataProError
+from datapro.files import write_text
+from datapro.secrets import redact
 from datapro.sources.config.model import VERSION, Config
-from datapro.sources.secrets import redact
-from datapro.store.files import write_text
 
 # Some thousands of sources, or a list of 100,000 page URLs. A larger file is something else under this name.
 MAX_BYTES = 10 * 2**20

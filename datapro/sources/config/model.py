@@ -18,11 +18,11 @@ from pydantic import (
 )
 
 from datapro.errors import DataProError
+from datapro.secrets import resolve
+from datapro.sources.config.crawl import CrawlOptions, Texts, WebAddress
 from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.readers.options import ReadOptions
-from datapro.sources.secrets import resolve
-from datapro.urls.options import CrawlOptions, Texts, WebAddress
 
 VERSION = 1
 # A source's name goes into file names, Prefect deployments and artifact keys, on any operating system.

@@ -11,9 +11,9 @@ from requests.cookies import RequestsCookieJar
 from requests.structures import CaseInsensitiveDict
 
 from datapro.errors import DataProError
+from datapro.secrets import remember, resolve, secrets_in
 from datapro.sources.fetching.addresses import Origin, Territory, without_userinfo
 from datapro.sources.fetching.options import FetchOptions
-from datapro.sources.secrets import remember, resolve, secrets_in
 
 # Any other header that the user sets could be a credential.
 _HEADERS_FOR_ANY_HOST = frozenset({"user-agent", "accept", "accept-language"})

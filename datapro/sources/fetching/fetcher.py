@@ -13,14 +13,14 @@ import requests
 import urllib3
 from requests.adapters import BaseAdapter
 
+from datapro.secrets import resolve
 from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look_up, normalise, without_userinfo
 from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.pacing import pace_of
 from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, TooManyRedirects, Unreachable
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
-from datapro.sources.fetching.transport import Route, Transport
-from datapro.sources.secrets import resolve
+from datapro.sources.fetching.transport import Egress, Transport
 
 if TYPE_CHECKING:
     from datapro.sources.fetching.rendering import Load
@@ -207,12 +207,12 @@ class Fetcher:
             delay = max(delay, self._robots.admit(call.url, named_by_user=named_by_user))
         return 0 if call.for_page else delay
 
-    def _route(self, call: _Call) -> Route:
+    def _route(self, call: _Call) -> Egress:
         url = call.url
         proxy = self._proxy or requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url))
         if not self._proxy and Origin.of(url).is_this_machine:  # a proxy would take it for its own machine
             proxy = None
-        return Route(
+        return Egress(
             proxy, self._territory.approved_addresses(url, proxied=bool(proxy), for_stranger=call.for_stranger)
         )
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from datapro.errors import DataProError, import_extra
-from datapro.pages.decoding import decode
+from datapro.pages.encoding import decode
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import FetchFailed, Reply
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from datapro.errors import DataProError
-from datapro.sources.secrets import redact
-from datapro.verification.wording import printable
+from datapro.secrets import redact
+from datapro.wording import printable
 
 
 @dataclass(frozen=True, repr=False)

@@ -21,7 +21,7 @@ _CHUNK_BYTES = 65_536
 
 
 @dataclass(frozen=True)
-class Route:
+class Egress:
     """How a request gets out: through a proxy, to addresses that were checked, or else wherever its name leads."""
 
     proxy: str | None
@@ -96,7 +96,7 @@ class Transport:
     def close(self) -> None:
         self._adapter.close()
 
-    def send(self, request: requests.PreparedRequest, route: Route, *, keep_bytes: int | None = None) -> Reply:
+    def send(self, request: requests.PreparedRequest, route: Egress, *, keep_bytes: int | None = None) -> Reply:
         """The reply, read whole; or with `keep_bytes`, about that much of it."""
         url = str(request.url)
         with (
@@ -129,7 +129,7 @@ class Transport:
         return bytes(body)
 
     @contextmanager
-    def _within_deadline(self, url: str, route: Route) -> Iterator[None]:
+    def _within_deadline(self, url: str, route: Egress) -> Iterator[None]:
         exchange = _Exchange(route.addresses)
         token = _exchange.set(exchange)
         timer = threading.Timer(self._options.deadline, exchange.cut_off)

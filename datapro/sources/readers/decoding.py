@@ -4,8 +4,8 @@ import codecs
 import re
 from typing import IO
 
-from datapro.sources.readers.limits import TableUnreadable
-from datapro.sources.readers.unpacking import CHUNK_BYTES, peek
+from datapro.sources.compression import CHUNK_BYTES, peek
+from datapro.sources.limits import TableUnreadable
 
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",

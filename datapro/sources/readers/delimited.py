@@ -15,9 +15,9 @@ from typing import Any, TextIO
 import pandas as pd
 
 from datapro.sources.formulas import restore
+from datapro.sources.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
 from datapro.sources.readers.frames import BATCH_CELLS, check_width, joined
 from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, rows_before_data
-from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import tidy_table
 

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from datapro.records import flatten
-from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
-from datapro.verification.tables import MAX_FIELDS
+from datapro.sources.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
+from datapro.verification.table.table import MAX_FIELDS
 
 # Rows are held as Python objects only until this many cells are in hand.
 BATCH_CELLS = 100_000

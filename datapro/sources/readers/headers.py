@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 
 # Titles and export details take a few rows. This many also hold enough data rows to judge them by.

@@ -8,8 +8,8 @@ from typing import Any, TextIO
 import pandas as pd
 
 from datapro.records import MAX_NESTING
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import RecordFrame
-from datapro.sources.readers.limits import TableUnreadable
 
 # Few enough records at a time that the garbage collector seldom has to walk them.
 _BATCH_CHARACTERS = 1 << 20

@@ -3,7 +3,7 @@
 import re
 from typing import IO
 
-from datapro.sources.readers.unpacking import CHUNK_BYTES
+from datapro.sources.compression import CHUNK_BYTES
 
 # Enough different words to tell by. They are gathered from the whole file, since its start may be plain ASCII.
 _WORDS = 600

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from datapro.sources.readers.limits import MAX_BYTES
+from datapro.sources.limits import MAX_BYTES
 
 
 class ReadOptions(BaseModel):

@@ -5,8 +5,8 @@ from typing import IO, Any
 import pandas as pd
 
 from datapro.errors import import_extra
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import check_width
-from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.tidying import check_distinct
 
 

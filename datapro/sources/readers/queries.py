@@ -3,8 +3,8 @@
 import pandas as pd
 
 from datapro.sources.databases import transaction
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import BATCH_CELLS, RecordFrame
-from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.tidying import check_distinct
 
 

@@ -13,15 +13,15 @@ from typing import IO, TextIO
 import pandas as pd
 
 from datapro.records import RecordsInvalid
+from datapro.secrets import redact
+from datapro.sources.compression import ZIP_MAGIC, peek, scratch_file, unpack
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.decoding import find_encoding
 from datapro.sources.readers.delimited import read_delimited
 from datapro.sources.readers.json_records import read_json
-from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.parquet import read_parquet
-from datapro.sources.readers.unpacking import ZIP_MAGIC, peek, scratch_file, unpack
 from datapro.sources.readers.workbooks import read_workbook
-from datapro.sources.secrets import redact
 
 _FORMAT_OF_SUFFIX = {
     ".json": "json",

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.limits import TableUnreadable
 
 Column: TypeAlias = "pd.Series[Any]"
 Mask: TypeAlias = NDArray[np.bool_]

@@ -9,9 +9,9 @@ from typing import IO, Any
 import pandas as pd
 
 from datapro.errors import DataProError, import_extra
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import check_width, column_of
 from datapro.sources.readers.headers import TOP_ROWS, TopRow, find_header, rows_before_data
-from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import tidy_table
 

@@ -23,7 +23,7 @@ def plain_table(records: Records) -> tuple[list[str], list[Record]]:
     return list(names), rows
 
 
-def as_text(cell: Any) -> str:
+def written_text(cell: Any) -> str:
     """A plain cell where only text can be held. A list becomes JSON, which the readers take for that list."""
     if isinstance(cell, str):
         return cell
@@ -35,7 +35,7 @@ def as_text(cell: Any) -> str:
 
 
 def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=as_text)
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=written_text)
 
 
 def shared_type(cells: list[Any]) -> type:

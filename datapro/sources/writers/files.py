@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from datapro.errors import DataProError, import_extra
+from datapro.files import replacing
 from datapro.records import Record, Records
 from datapro.sources.formulas import disarm
-from datapro.sources.writers.cells import as_json, as_text, plain_table, shared_type
-from datapro.store.files import replacing
+from datapro.sources.writers.cells import as_json, plain_table, shared_type, written_text
 
 # A spreadsheet's own limits.
 _SHEET_ROWS = 1_048_575
@@ -60,7 +60,7 @@ def _delimited(delimiter: str) -> Callable[[IO[bytes], list[str], list[Record]],
         with _text_on(stream) as text:
             writer = csv.writer(text, delimiter=delimiter)
             writer.writerow(map(disarm, names))
-            writer.writerows([disarm(as_text(row.get(name))) for name in names] for row in rows)
+            writer.writerows([disarm(written_text(row.get(name))) for name in names] for row in rows)
 
     return write
 
@@ -89,7 +89,7 @@ def _write_parquet(stream: IO[bytes], names: list[str], rows: list[Record]) -> N
                 return arrow.array(cells)
             except (arrow.ArrowException, OverflowError):  # lists of mixed items, or decimals of too many digits
                 pass
-        return arrow.array([None if cell is None else as_text(cell) for cell in cells], type=arrow.string())
+        return arrow.array([None if cell is None else written_text(cell) for cell in cells], type=arrow.string())
 
     parquet.write_table(arrow.table({name: column([row.get(name) for row in rows]) for name in names}), stream)
 
@@ -122,8 +122,8 @@ def _sheet_value(cell: Any, name: str) -> Any:
     if type(cell) in (int, float) and abs(cell) < 10**_SHEET_DIGITS and float(f"{cell:.{_SHEET_DIGITS}g}") == cell:
         return cell
     if isinstance(cell, dt.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
-        return as_text(cell) if getattr(cell, "microsecond", 0) else cell
-    text = _NOT_IN_XML.sub(lambda char: f"_x{ord(char[0]):04X}_", as_text(cell))
+        return written_text(cell) if getattr(cell, "microsecond", 0) else cell
+    text = _NOT_IN_XML.sub(lambda char: f"_x{ord(char[0]):04X}_", written_text(cell))
     if len(text) > _SHEET_CELL_CHARACTERS:
         raise _DoesNotFit(f"{name[:60]!r} has a value of more than the {_SHEET_CELL_CHARACTERS:,} characters of a cell")
     return text

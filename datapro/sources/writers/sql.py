@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from datapro.errors import DataProError
 from datapro.records import Records
 from datapro.sources.databases import transaction
-from datapro.sources.writers.cells import as_text, plain_table, shared_type
+from datapro.sources.writers.cells import plain_table, shared_type, written_text
 
 # PostgreSQL cuts a longer name short, and two such names could then be one.
 _NAME_BYTES = 63
@@ -137,7 +137,7 @@ class _Target:
 
 
 def _bind_text(cell: Any) -> str | None:
-    return None if cell is None else as_text(cell).replace("\0", "\ufffd")  # PostgreSQL's text cannot hold a NUL
+    return None if cell is None else written_text(cell).replace("\0", "\ufffd")  # PostgreSQL's text cannot hold a NUL
 
 
 def _is_whole_float(cell: Any) -> bool:

@@ -1,10 +1,10 @@
 """A wrapper in a form that a user's own scraper can use: selectors to paste, or code that stands alone."""
 
 from datapro.errors import DataProError
+from datapro.wording import suggest
 from datapro.wrappers.export.dialects import Parsel, Soup
 from datapro.wrappers.export.program import write_module
 from datapro.wrappers.export.selectors import write_selectors
-from datapro.wrappers.rules import suggest
 from datapro.wrappers.wrapper import Wrapper
 
 STYLES = ("selectors", "parsel", "soup")

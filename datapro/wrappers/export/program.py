@@ -16,7 +16,7 @@ _SHARED = ("reply", "page", "xpath", "base", "things", "tables")  # by all the r
 
 def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
     """The source of a module with `extract(text, url)`."""
-    bodies = [_TemplateWriter(template, dialect).write() for template in wrapper._templates]
+    bodies = [_TemplateWriter(template, dialect).write() for template in wrapper.templates]
     body, designs = (bodies[0], []) if len(bodies) == 1 else _in_turn(bodies, wrapper.fields)
     lines = [
         'def extract(text, url=""):',

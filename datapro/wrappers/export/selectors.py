@@ -26,7 +26,7 @@ _CONVERSIONS = {
 
 def write_selectors(wrapper: Wrapper) -> str:
     blocks = [_PREFACE]
-    for n, template in enumerate(wrapper._templates):
+    for n, template in enumerate(wrapper.templates):
         if n:
             blocks.append("If that gives no records, the page has another design:")
         blocks += _template(template)

@@ -1,4 +1,4 @@
-"""One rule as nested helper calls: find, read, clean, collect. It follows `datapro.wrappers.running`."""
+"""One rule as nested helper calls: find, read, clean, collect. It follows `datapro.wrappers.extract`."""
 
 from lxml import etree
 

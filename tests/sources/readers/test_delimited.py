@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from datapro.sources.limits import MAX_CELL_CHARACTERS, TableUnreadable
 from datapro.sources.readers import delimited
-from datapro.sources.readers.limits import MAX_CELL_CHARACTERS, TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tables import parse_table
 from datapro.sources.readers.tidying import notes_on

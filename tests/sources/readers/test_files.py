@@ -21,7 +21,7 @@ from pyarrow import parquet
 import datapro
 from datapro.errors import DataProError, ExtraMissing
 from datapro.sources.databases import DatabaseFailed
-from datapro.sources.readers.limits import TableUnreadable
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.queries import read_query
 from datapro.sources.readers.tables import parse_table, read_table

@@ -4,8 +4,8 @@ import re
 import pandas as pd
 import pytest
 
+from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers import json_records
-from datapro.sources.readers.limits import TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tables import parse_table
 

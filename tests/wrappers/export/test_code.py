@@ -24,7 +24,7 @@ SHOP = '<ul><li><h2>Thé</h2><a href="1">more</a></li></ul>'
 
 def every_feature():
     """All the cases as the designs of one wrapper, which so needs every helper at once."""
-    return Wrapper._of(*(template for case in CASES.values() for template in case.wrapper._templates))
+    return Wrapper.of_templates(*(template for case in CASES.values() for template in case.wrapper.templates))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -35,7 +35,7 @@ def test_exported_code_gives_the_records_of_the_wrapper(name):
 
 def test_the_cases_use_the_whole_rule_language():
     """When this fails, teach steps.py and selectors.py the new feature, and add it to cases.py and test_random.py."""
-    templates = every_feature()._templates
+    templates = every_feature().templates
     rules = [rule for template in templates for rule in template.rules.values()]
     assert {key for rule in rules for key in rule.to_dict()} == {field.name for field in dataclasses.fields(Rule)}
     assert {rule.convert for rule in rules} == {None, *CONVERSIONS}
@@ -47,9 +47,11 @@ def test_the_cases_use_the_whole_rule_language():
 @pytest.mark.parametrize("field", dataclasses.fields(Rule), ids=lambda field: field.name)
 def test_no_key_of_a_rule_is_passed_over(field, style):
     def export(template, rule):
-        return export_wrapper(Wrapper._of(dataclasses.replace(template, rules={**template.rules, "x": rule})), style)
+        return export_wrapper(
+            Wrapper.of_templates(dataclasses.replace(template, rules={**template.rules, "x": rule})), style
+        )
 
-    using = [(t, t.rules["x"]) for t in every_feature()._templates if field.name in t.rules["x"].to_dict()]
+    using = [(t, t.rules["x"]) for t in every_feature().templates if field.name in t.rules["x"].to_dict()]
     assert any(export(t, rule) != export(t, rule.but(**{field.name: field.default})) for t, rule in using)
 
 
@@ -134,7 +136,7 @@ def test_an_induced_wrapper():
     [
         (SIMPLE, "parsle", "Did you mean 'parsel'"),
         (SIMPLE, "scrapy", "selectors, parsel, soup"),
-        (Wrapper._of(), "soup", "no rules"),
+        (Wrapper.of_templates(), "soup", "no rules"),
     ],
 )
 def test_refusals(wrapper, style, message):

@@ -6,14 +6,14 @@ from typing import Any
 
 from lxml import etree
 
-from datapro.pages.page import _JSON_START
+from datapro.pages.page import JSON_START
 from datapro.pages.text import Element
 
 
 def parse_reply(text: str) -> Any:
     """The value of a JSON reply; None for any other page."""
     text = text.removeprefix("\ufeff")
-    start = _JSON_START.match(text)
+    start = JSON_START.match(text)
     try:
         return json.loads(text[start.end() :], strict=False) if start else None
     except ValueError:

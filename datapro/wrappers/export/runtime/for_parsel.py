@@ -11,7 +11,7 @@ from datapro.pages.tables import Grid, table_of
 from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
 from datapro.wrappers.conversions import to_url
 from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
-from datapro.wrappers.running import end_of_run
+from datapro.wrappers.extract import end_of_run
 
 
 def base_url(page: Selector, url: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from bs4 import Comment, Tag
 from bs4.element import PageElement
 
-from datapro.pages.labels import _COLON, _MAX_CLIMB
+from datapro.pages.labels import COLON, MAX_CLIMB
 from datapro.pages.tables import label_key
 from datapro.pages.text import BLOCKS, UNREAD, squeeze
 from datapro.wrappers.export.runtime.soup_text import leading_text, text_of
@@ -31,7 +31,7 @@ def find_label(scope: Tag, label: str) -> tuple[str, list[Tag]]:
         for holder, nodes in ((tag, iter(tag.contents)), (tag.parent, tag.next_siblings)):
             if holder is None or (tag.name in UNREAD if holder is tag else tag is scope):
                 continue
-            head, *rest = _COLON.split(leading_text(nodes), maxsplit=1)
+            head, *rest = COLON.split(leading_text(nodes), maxsplit=1)
             if label_key(head) == wanted:
                 following = tag.find(True, recursive=False) if holder is tag else tag.find_next_sibling(True)
                 nodes = iter([following, *following.next_siblings] if following else [])
@@ -42,7 +42,7 @@ def find_label(scope: Tag, label: str) -> tuple[str, list[Tag]]:
 
 def _after_label(text: str, nodes: Iterable[PageElement], holder: Tag, scope: Tag) -> tuple[str, list[Tag]]:
     """The rest of the label's line, or else the block that comes next."""
-    for _ in range(_MAX_CLIMB):
+    for _ in range(MAX_CLIMB):
         tags = []
         for node in nodes:
             if not isinstance(node, Tag):

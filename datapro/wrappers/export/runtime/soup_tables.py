@@ -2,7 +2,7 @@
 
 from bs4 import Tag
 
-from datapro.pages.tables import MAX_COLUMNS, _span, label_key
+from datapro.pages.tables import MAX_COLUMNS, label_key, span_of
 from datapro.wrappers.export.runtime.soup_text import text_of
 
 
@@ -56,7 +56,7 @@ def _grid(table: Tag) -> dict[int, dict[int, Tag]]:
         for cell in row.find_all(["td", "th"], recursive=False):
             while column in placed:
                 column += 1
-            down, wide = (_span(str(cell.get(name))) for name in ("rowspan", "colspan"))
+            down, wide = (span_of(str(cell.get(name))) for name in ("rowspan", "colspan"))
             for place in range(column, min(column + wide, MAX_COLUMNS)):
                 placed[place] = cell
                 if down > 1:

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 import jmespath
 from jmespath.exceptions import JMESPathTypeError
 
+from datapro.pages.embedded import json_text
 from datapro.pages.text import markup_lines, squeeze
-from datapro.wrappers.running import _flatten, is_blank, json_text
+from datapro.wrappers.extract import flatten, is_blank
 
 Splitter: TypeAlias = Callable[[str], list[str]]
 
@@ -22,7 +23,7 @@ def query(documents: Iterable[Any], path: str) -> list[Any]:
             found.append(None if document is None else jmespath.search(path, document))
         except (JMESPathTypeError, TypeError):
             continue  # the data has another type than the path expects, so the value is missing
-    return _flatten(found)
+    return flatten(found)
 
 
 def strings(values: Iterable[Any]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""What happens to a source. The commands and the flows call these."""

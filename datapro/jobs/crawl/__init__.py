@@ -1,0 +1,1 @@
+"""The jobs of a source that finds its pages by their URL classes."""

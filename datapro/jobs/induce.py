@@ -1,0 +1,115 @@
+"""Giving a source a wrapper: from example rows, or from another source's prototypes."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from datapro.errors import DataProError
+from datapro.jobs.batches import Batch, extract
+from datapro.jobs.examples import pair_with_pages
+from datapro.jobs.gather import gather_pages
+from datapro.jobs.learn import store_baseline
+from datapro.jobs.repair.find import SCANNED_PAGES
+from datapro.jobs.run.collect import wrapper_in_use
+from datapro.jobs.run.judge import require_baseline
+from datapro.maintenance.repair import repair
+from datapro.maintenance.result import RepairResult
+from datapro.pages.page import Page
+from datapro.records import ORIGIN_FIELDS
+from datapro.sampling import spread
+from datapro.sources.config.model import is_web_address
+from datapro.sources.project import Project
+from datapro.sources.saved_pages import read_saved_pages
+from datapro.store import repairs, sources, versions
+from datapro.verification.profile import learn_runs
+from datapro.wording import counted, listed
+from datapro.wrappers.induction.induce import induce
+from datapro.wrappers.wrapper import Wrapper
+
+
+@dataclass(frozen=True)
+class InducedWrapper:
+    wrapper: Wrapper
+    version: int
+    batch: Batch  # what the wrapper extracts from all the pages
+    has_baseline: bool
+    result: RepairResult | None = None  # where it was found through another source's prototypes
+    notes: Sequence[str] = ()
+
+
+def induce_from_examples(
+    project: Project, name: str, examples: pd.DataFrame, places: Sequence[str] = ()
+) -> InducedWrapper:
+    """`places` are written as in datapro.yaml. Without any, the source's own pages are used."""
+    loaded = gather_pages(project, name, places, lenient=True)
+    pages = loaded.pages
+    paired = pair_with_pages(examples, pages, _file_names(project, places or project.source(name).pages, pages))
+    if not paired:
+        raise DataProError(
+            f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
+            "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
+        )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes below say the same
+        wrapper, notes = induce(paired), loaded.notes
+    if unused := len(examples) - sum(len(rows) for _, rows in paired):
+        notes.append(f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
+    if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
+        notes.append(f"No rule was found for {listed(lost)}. Check its example values, or write its rule by hand.")
+    kept = _keep(project, name, wrapper, pages, places, reason="induced from examples", is_sure=True)
+    return replace(kept, notes=notes)
+
+
+def induce_like(project: Project, name: str, other: str, places: Sequence[str] = ()) -> InducedWrapper:
+    """Find on a new site the fields that `other` has."""
+    profile = require_baseline(project, other).profile
+    loaded = gather_pages(project, name, places, lenient=True)
+    pages = loaded.pages
+    result = repair(profile, spread(pages, SCANNED_PAGES))
+    if not result.proposal.fields:
+        raise DataProError(
+            f"No field of {other} was found on these pages. {result.diagnosis.reason} "
+            f"Give a few example rows: `datapro induce {name} EXAMPLES PAGES`."
+        )
+    kept = _keep(project, name, result.proposal, pages, places, reason=f"induced like {other}", is_sure=result.complete)
+    return replace(kept, result=result, notes=loaded.notes)
+
+
+def _keep(
+    project: Project,
+    name: str,
+    wrapper: Wrapper,
+    pages: list[Page],
+    places: Sequence[str],
+    *,
+    reason: str,
+    is_sure: bool,
+) -> InducedWrapper:
+    """Store the wrapper, and with it a first baseline, unless that would be learned from guesses."""
+    source = project.source_or_new(name)
+    batch = Batch(extract(wrapper, pages), pages, "its pages", len(pages), at=project.now())
+    profile = learn_runs([batch.run], key=source.key, mode=source.mode) if is_sure else None
+    if not source.has_pages and not source.is_external:
+        project.add_source(name, {"pages": list(places)})
+    with project.lock(name):
+        wrapper_in_use(project, name)  # or an unseen `wrapper:` in datapro.yaml would later count as newer
+        with project.store.writing() as db:
+            version = versions.add_wrapper(db, name, wrapper, at=project.now(), reason=reason)
+            repairs.outdate_proposal(db, name)
+            if profile is not None and sources.state(db, name).baseline_version is None:
+                store_baseline(project, db, name, profile, batch, f"Learned from {counted(len(batch.records), 'row')}.")
+            return InducedWrapper(wrapper, version, batch, sources.state(db, name).baseline_version is not None)
+
+
+def _file_names(project: Project, places: Sequence[str], pages: Sequence[Page]) -> dict[str, Page]:
+    """Saved pages under the names that a `_page` column may give them."""
+    by_text = {page.text: page for page in pages}
+    return {
+        called: by_text[saved.page.text]
+        for place in places
+        if not is_web_address(place)
+        for saved in read_saved_pages(project.path(place))
+        if saved.page.text in by_text
+        for called in (saved.path.stem, saved.path.name, project.relative(saved.path))
+    }

@@ -1,0 +1,151 @@
+"""Making, replacing and restoring a source's baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection
+
+from datapro.errors import DataProError
+from datapro.jobs.batches import Batch
+from datapro.jobs.incidents import close_incident
+from datapro.jobs.run.collect import collect, wrapper_in_use
+from datapro.jobs.run.kept_pages import with_pages
+from datapro.jobs.run.outputs import read_own_files
+from datapro.jobs.run.publish import publish_pending
+from datapro.jobs.run.record import EXAMPLE_PAGES, keep_contents, output_of, prune
+from datapro.sources.config.model import Source
+from datapro.sources.project import Project
+from datapro.store import contents, runs, sources, versions
+from datapro.store.incidents import Trouble
+from datapro.store.runs import Kind, Output, StoredRun
+from datapro.verification.backtest import unlike_runs
+from datapro.verification.profile import Profile, learn_runs
+from datapro.verification.verdict import Verdict
+from datapro.wording import counted
+
+
+@dataclass(frozen=True)
+class Learned:
+    profile: Profile
+    version: int
+    summary: str
+    left_out: Mapping[str, Verdict]  # by origin: the runs that were unlike the rest
+    notes: Sequence[str] = ()
+
+
+def learn_source(
+    project: Project,
+    name: str,
+    batches: Sequence[Batch] = (),
+    *,
+    settings: Mapping[str, Any] | None = None,
+    keep_unlike: bool = False,
+) -> Learned:
+    """Learn a new baseline from good runs, or without any from what the source gives now.
+
+    `settings` are written to datapro.yaml, and a source that is not there is added.
+    """
+    source = project.source_or_new(name) if batches else project.source(name)
+    source = Source.model_validate(source.model_dump(include={"key", "mode"}) | dict(settings or {}))
+    # Learned before anything is written, so that bad input leaves no project or source behind.
+    left_out: dict[str, Verdict] = {}
+    if not batches:
+        with project.lock(name):
+            batches = _own_batches(project, name)
+    if not keep_unlike:
+        unlike = unlike_runs([batch.run for batch in batches], key=source.key, mode=source.mode)
+        left_out = {batches[position].origin: verdict for position, verdict in unlike.items()}
+        batches = [batch for position, batch in enumerate(batches) if position not in unlike]
+    profile = learn_runs([batch.run for batch in batches], key=source.key, mode=source.mode)
+    if settings or name not in project.config.sources:
+        project.add_source(name, settings or {})
+    summary = f"Learned from {counted(sum(len(batch.records) for batch in batches), 'row')}"
+    summary += f" in {counted(len(batches), 'run')}." if len(batches) > 1 else "."
+    with project.lock(name):
+        last = batches[-1]
+        if project.source(name).has_pages and not last.pages:  # so that a repair knows where each field used to be
+            last = with_pages(project, name, last, limit=EXAMPLE_PAGES)
+        with project.store.writing() as db:
+            version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
+    notes = [f"{batch.origin}: {note}" for batch in (*batches[:-1], last) for note in batch.notes]
+    return Learned(profile, version, summary, left_out, notes)
+
+
+def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]:
+    """Take the last run, which was held, as the new normal, and publish it. Also gives any fault in publishing."""
+    source = project.source(name)
+    with project.lock(name):
+        with project.store.reading() as db:
+            held = runs.latest_judged(db, name)
+            records = contents.rows(db, held.id) if held and held.output == Output.HELD else None
+            pages = contents.pages(db, held.id) if held else []
+        if held is None or records is None:
+            raise DataProError(f"The last run of {name} was not held, so there is nothing to accept.")
+        if records.empty:
+            raise DataProError(
+                f"The last run of {name} has no rows to learn from. If empty runs are normal, learn from several "
+                f"runs that include one, or set the source's `mode: incremental`."
+            )
+        batch = Batch(records, pages, held.origin, held.pages, at=held.at)
+        profile = learn_runs([batch.run], key=source.key, mode=source.mode)
+        summary = f"Run {held.id} was accepted as the new normal."
+        with project.store.writing() as db:
+            runs.set_output(db, held.id, Output.REPLACED)
+            run = store_baseline(project, db, name, profile, batch, summary, accepted=held)
+        return run, publish_pending(project, name)
+
+
+def roll_back_baseline(project: Project, name: str) -> int:
+    project.source(name)
+    with project.lock(name), project.store.writing() as db:
+        examples = runs.latest_examples(db, name)
+        if examples and examples.baseline_version == sources.state(db, name).baseline_version:
+            contents.discard_pages(db, examples.id)  # the next repair must not learn from what was taken back
+        return versions.roll_back_baseline(db, name)
+
+
+def store_baseline(
+    project: Project,
+    db: Connection,
+    name: str,
+    profile: Profile,
+    batch: Batch,
+    summary: str,
+    *,
+    accepted: StoredRun | None = None,
+) -> StoredRun:
+    """Make the profile the baseline, and keep the batch as the last good run."""
+    version = versions.add_baseline(db, name, profile, at=project.now(), reason=summary)
+    publishes = accepted is not None and accepted.kind != Kind.CHECK
+    run = StoredRun(
+        source=name,
+        at=accepted.at if accepted else project.now(),
+        kind=Kind.LEARN,
+        status="pass",
+        summary=summary,
+        origin=batch.origin,
+        rows=len(batch.records),
+        pages=batch.page_count,
+        baseline_version=version,
+        wrapper_version=sources.state(db, name).wrapper_version,
+        output=output_of(project.source(name), "pass", publishes=publishes),
+        replaces=accepted.id if accepted else None,
+    )
+    run = runs.add(db, run)
+    if batch.pages or publishes:
+        keep_contents(db, run, batch)
+    settled = (Trouble.BAD_DATA, Trouble.CANNOT_CHECK) if accepted else (Trouble.BAD_DATA,)
+    close_incident(project, db, name, f"Baseline {version} replaces the old one. {summary}", *settled)
+    prune(project, db, name)
+    return run
+
+
+def _own_batches(project: Project, name: str) -> list[Batch]:
+    source = project.source(name)
+    if source.file and not source.command:
+        return read_own_files(project, source)
+    batch = collect(project, name, wrapper_in_use(project, name))
+    if broken := [finding for finding in batch.findings if finding.severity == "critical"]:
+        raise DataProError(f"Nothing was learned, because this run is not a good one. {broken[0]}")
+    return [batch]

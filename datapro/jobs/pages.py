@@ -1,0 +1,95 @@
+"""Getting a source's pages, from disk and over HTTP, and telling the pages that did not really arrive."""
+
+import copy
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from datapro.errors import DataProError
+from datapro.pages.diagnosis import diagnose_page
+from datapro.pages.page import Page, PageUnreadable
+from datapro.progress import counting
+from datapro.secrets import harmless_headers, hide_known, redact
+from datapro.sources.config.model import Source, is_web_address
+from datapro.sources.fetching.fetcher import Fetcher
+from datapro.sources.fetching.replies import FetchFailed
+
+GONE = (404, 410)
+# A site that fails this many requests in a row is down or has shut us out, and more requests do not help.
+FAILURES_IN_A_ROW = 10
+# Items come and go, so some dead links are normal. When half are dead, the addresses have changed.
+MOST_GONE = 0.5
+
+
+class PagesUnavailable(DataProError):
+    """Too few of a source's pages arrived for a run to mean anything."""
+
+
+@dataclass
+class Loaded:
+    """The pages that arrived, the URLs that no longer exist, and why each of the others failed."""
+
+    pages: list[Page] = field(default_factory=list)
+    gone: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, other: "Loaded") -> None:
+        self.pages += other.pages
+        self.gone += other.gone
+        self.failed += other.failed
+        self.notes += other.notes
+
+
+def open_fetcher(source: Source, also: Sequence[str] = ()) -> Fetcher:
+    """A fetcher that knows every address that the user wrote for this source."""
+    own = [*also, *filter(is_web_address, source.pages), *(canary.url for canary in source.canaries)]
+    own += [source.url] if source.url else []
+    own += source.crawl.own_urls if source.crawl else ()
+    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds())
+
+
+def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, deadline: float | None = None) -> Loaded:
+    loaded = Loaded()
+    in_a_row = 0
+    pool = ThreadPoolExecutor(threads)
+    try:
+        fetched = pool.map(lambda url: _fetch_page(fetcher, url), urls)
+        for number, one in enumerate(counting(fetched, "Fetching", len(urls)), 1):
+            loaded.add(one)
+            in_a_row = in_a_row + 1 if one.failed else 0
+            if in_a_row >= FAILURES_IN_A_ROW:
+                raise PagesUnavailable(f"{in_a_row} pages in a row did not arrive. The last: {one.failed[0]}")
+            if deadline is not None and time.monotonic() > deadline and number < len(urls):
+                raise PagesUnavailable(
+                    f"Time ran out after {number} of {len(urls)} pages. Raise the source's `timeout:`."
+                )
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return loaded
+
+
+def _fetch_page(fetcher: Fetcher, url: str) -> Loaded:
+    try:
+        reply = fetcher.get(url)
+        if reply.status in GONE:
+            return Loaded(gone=[redact(url)])
+        if not reply.ok:
+            raise FetchFailed.at(url, f"the server answered {reply.status}. Check the page in a browser, or try later.")
+        headers = harmless_headers(reply.headers)
+        page = Page(hide_known(reply.body), url=redact(reply.url), status=reply.status, headers=headers)
+    except (FetchFailed, PageUnreadable) as error:
+        return Loaded(failed=[str(error)])
+    return admit(page, redact(url))
+
+
+def admit(page: Page, called: str) -> Loaded:
+    """A robot check or an error page is a failed fetch, whatever its status, and no row is taken from it."""
+    try:
+        diagnosis = diagnose_page(copy.copy(page))  # the copy's parsed tree is not kept
+    except PageUnreadable as error:
+        return Loaded(failed=[str(error)])
+    if diagnosis is None:
+        return Loaded(pages=[page])
+    return Loaded(failed=[f"{called} is not the real page ({diagnosis.kind}). {diagnosis.reason}"])

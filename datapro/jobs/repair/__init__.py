@@ -1,0 +1,1 @@
+"""Finding a repair for a source, and deciding on it."""

@@ -1,0 +1,186 @@
+"""Applying, declining and undoing repairs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from datapro.errors import DataProError
+from datapro.jobs.incidents import close_incident
+from datapro.jobs.run.collect import wrapper_in_use
+from datapro.jobs.run.publish import publish_pending
+from datapro.jobs.run.record import prune
+from datapro.jobs.run.recover import extract_again, held_with_pages, record_recovery, recover_with_current_wrapper
+from datapro.maintenance.result import RepairResult
+from datapro.sources.project import Project
+from datapro.store import contents, repairs, runs, versions
+from datapro.store.incidents import Trouble
+from datapro.store.repairs import State, StoredRepair
+from datapro.store.runs import StoredRun
+from datapro.store.versions import WrapperVersion
+from datapro.verification.verdict import Verdict
+from datapro.wording import counted, listed
+
+
+class NoProposal(DataProError):
+    """No repair waits for a decision."""
+
+
+class RepairUnproven(DataProError):
+    """The repair holds a guess, or lacks a field."""
+
+
+class RepairFailsRun(DataProError):
+    """The held run fails with the repaired wrapper too."""
+
+    def __init__(self, name: str, verdict: Verdict) -> None:
+        super().__init__(
+            f"The repair was not applied: the held run still fails with it. {verdict.summary} Choose other candidates "
+            f"with `datapro repair {name} --pick FIELD=RANK --apply`. If the values are right and only their format "
+            f"changed, run `datapro accept repair {name} --force`, then `datapro accept baseline {name}`."
+        )
+        self.verdict = verdict
+
+
+@dataclass(frozen=True)
+class Applied:
+    repair: StoredRepair
+    recovered: list[StoredRun]  # the held runs as the new wrapper extracted them, oldest first
+    summary: str
+    fault: str | None = None  # why the recovered runs were not published
+
+
+def apply_proposal(
+    project: Project,
+    name: str,
+    *,
+    repair_id: int | None = None,
+    proven_only: bool = False,
+    unattended: bool = False,
+    force: bool = False,
+) -> Applied:
+    """Make the proposal the source's wrapper, on trial until a new run passes.
+
+    The held run is extracted with it first, and the two are stored together or not at all. A person may apply a
+    repair whose run is too small to judge; `unattended`, it must pass.
+    """
+    source = project.source(name)
+    with project.lock(name):
+        current = wrapper_in_use(project, name)
+        proposal = _require_proposal(project, name, repair_id)
+        with project.store.reading() as db:
+            result, last = repairs.result(db, proposal.id), runs.latest_judged(db, name)
+        if proven_only:
+            _require_proven(name, result)
+        managed = _managed_fields(project, name, result, proposal, current)
+        is_run_by_us = bool(managed) or not source.is_external
+        proof = None
+        if is_run_by_us and last is not None and last in held_with_pages(project, name):
+            proof = extract_again(project, last, result.proposal, managed, with_canaries=True)
+            if (proof.verdict.status == "fail" and not force) or (unattended and not proof.verdict.ok):
+                raise RepairFailsRun(name, proof.verdict)
+        with project.store.writing() as db:
+            version = versions.add_wrapper(
+                db,
+                name,
+                result.proposal,
+                at=project.now(),
+                reason=f"repair {proposal.id}",
+                managed_fields=managed,
+                on_trial=is_run_by_us and not force,
+            )
+            applied = repairs.update(db, proposal, state=State.APPLIED, wrapper_version=version)
+            summary = f"Repair {proposal.id} is applied as wrapper {version}."
+            recovered = [record_recovery(project, db, proof, version)] if proof else []
+            if proof and proof.verdict.status != "fail":
+                close_incident(project, db, name, f"{summary} {proof.verdict.summary}", Trouble.BAD_DATA)
+        recovered = [*recover_with_current_wrapper(project, name), *recovered]
+        fault = publish_pending(project, name)
+        with project.store.writing() as db:
+            prune(project, db, name)
+    return Applied(applied, recovered, f"{summary} {_what_follows(name, recovered, is_run_by_us=is_run_by_us)}", fault)
+
+
+def pick_candidates(
+    project: Project, repair: StoredRepair, picks: Mapping[str, int]
+) -> tuple[StoredRepair, RepairResult]:
+    """Put the user's choices into a repair, which then waits to be accepted."""
+    with project.lock(repair.source), project.store.writing() as db:
+        result = repairs.result(db, repair.id).pick(picks)
+        repairs.outdate_proposal(db, repair.source)
+        changes = {"state": State.PROPOSED, "result": result.to_dict(), "summary": summarise_repair(result)}
+        return repairs.update(db, repair, **changes), result
+
+
+def decline_proposal(project: Project, name: str, *, repair_id: int | None = None) -> StoredRepair:
+    with project.lock(name):
+        proposal = _require_proposal(project, name, repair_id)
+        with project.store.writing() as db:
+            return repairs.update(db, proposal, state=State.DECLINED)
+
+
+def roll_back_wrapper(project: Project, name: str) -> int | None:
+    """Return to the wrapper before the current one, and give its version. An external source may return to none."""
+    source = project.source(name)
+    with project.lock(name):
+        current = wrapper_in_use(project, name)
+        if current is None or (current.previous_version is None and not source.is_external):
+            raise DataProError(f"{name} has no earlier wrapper. To replace this one, run `datapro induce {name}`.")
+        with project.store.writing() as db:
+            versions.roll_back_wrapper(db, current)
+            repairs.mark_rolled_back(db, name, current.version)
+            repairs.outdate_proposal(db, name)
+            examples = runs.latest_examples(db, name)
+            if examples and examples.wrapper_version == current.version:  # the next repair must not learn from it
+                contents.discard_pages(db, examples.id)
+    return current.previous_version
+
+
+def summarise_repair(result: RepairResult) -> str:
+    """The diagnosis and what became of the fields, without any scraped value."""
+    parts = [
+        f"{words} {listed(names)}"
+        for status, words in (("repaired", "repaired"), ("unsure", "unsure of"), ("not found", "did not find"))
+        if (names := [name for name, field in result.fields.items() if field.status == status])
+    ]
+    kind = result.diagnosis.kind
+    return f"{kind[:1].upper()}{kind[1:]}: {'; '.join(parts) or 'every rule still works'}."
+
+
+def _require_proposal(project: Project, name: str, repair_id: int | None) -> StoredRepair:
+    with project.store.reading() as db:
+        proposal = repairs.proposal(db, name)
+    if proposal is None or repair_id not in (None, proposal.id):
+        which = "No repair" if repair_id is None else f"Repair {repair_id} no longer"
+        raise NoProposal(f"{which} waits for a decision on {name}. To look for one, run `datapro repair {name}`.")
+    return proposal
+
+
+def _require_proven(name: str, result: RepairResult) -> None:
+    if doubtful := [field for field, found in result.fields.items() if found.status not in ("kept", "repaired")]:
+        raise RepairUnproven(
+            f"The repair was not applied, because it is not proven for {listed(doubtful)}. Look at the values, then "
+            f"choose with --pick FIELD=RANK, or take the best guesses with `datapro accept repair {name}`."
+        )
+
+
+def _managed_fields(
+    project: Project, name: str, result: RepairResult, proposal: StoredRepair, current: WrapperVersion | None
+) -> list[str]:
+    """The fields that DataPro takes over from an external scraper: those that failed or whose place moved."""
+    source = project.source(name)
+    if not (source.is_external and source.has_pages):
+        return []
+    with project.store.reading() as db:
+        verdict = runs.verdict(db, proposal.run_id) if proposal.run_id else None
+    failed = set(verdict.failed_fields if verdict is not None else ())
+    taken = failed | {field for field, found in result.fields.items() if found.old_rule and found.status != "kept"}
+    taken = (taken or set(result.fields)) | set(current.managed_fields if current else ())
+    return [field for field in result.proposal.fields if field in taken]
+
+
+def _what_follows(name: str, recovered: list[StoredRun], *, is_run_by_us: bool) -> str:
+    if not is_run_by_us:
+        return f"{name} has no `pages:` to run it on, so paste it into the scraper: `datapro export wrapper {name}`."
+    if recovered and recovered[-1].status == "fail":
+        return f"The held run still fails. If its values are right, run `datapro accept baseline {name}`."
+    again = f"{counted(len(recovered), 'held run')} extracted again and verified. " if recovered else ""
+    return f"{again}If the next run fails, the repair is rolled back."

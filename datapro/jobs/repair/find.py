@@ -1,0 +1,212 @@
+"""Looking for a repair after a run has failed, by hand or under the source's policy."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from datapro.jobs.batches import extract
+from datapro.jobs.examples import pair_with_pages
+from datapro.jobs.gather import gather_pages
+from datapro.jobs.incidents import announce
+from datapro.jobs.pages import PagesUnavailable
+from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
+from datapro.jobs.run.collect import wrapper_in_use
+from datapro.jobs.run.judge import require_baseline
+from datapro.jobs.run.publish import publish_pending
+from datapro.jobs.run.recover import recover_with_current_wrapper
+from datapro.maintenance.repair import repair
+from datapro.maintenance.result import RepairResult
+from datapro.pages.page import Page
+from datapro.records import Record, cell_text
+from datapro.sampling import spread
+from datapro.sources.project import Project
+from datapro.store import contents, incidents, repairs, runs, versions
+from datapro.store.database import LockTaken
+from datapro.store.incidents import Trouble
+from datapro.store.repairs import State, StoredRepair
+from datapro.store.runs import StoredRun
+from datapro.verification.settings import Settings
+
+# More pages than this add time and no evidence. The proof still extracts every page of the held run.
+SCANNED_PAGES = 20
+
+_SCRAPING_TIME = re.compile(
+    r"(?i)(?:date.?)?(?:scrap|crawl|fetch|retriev)(?:ed?|ing)?.?(?:at|on|date|time(?:stamp)?|ts)?"
+)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    repair: StoredRepair
+    result: RepairResult
+
+
+@dataclass(frozen=True)
+class Maintenance:
+    """What maintenance did about a failed run. Without an attempt, the summary says why there was none."""
+
+    summary: str
+    attempt: Attempt | None = None
+    applied: Applied | None = None
+    is_news: bool = True  # False where the attempt is an earlier one that still waits
+
+
+def repair_source(project: Project, name: str, places: Sequence[str] = ()) -> Attempt:
+    """Look for a repair on the pages at `places`, or else the failed run's or fresh ones. It becomes the proposal."""
+    require_baseline(project, name)
+    with project.store.lock(f"repair of {name}", wait=False):
+        pages = gather_pages(project, name, places, limit=SCANNED_PAGES, lenient=True).pages if places else None
+        return _attempt(project, name, pages, automatic=False)
+
+
+def waiting_attempt(project: Project, name: str) -> Attempt | None:
+    """The proposal that waits for a decision."""
+    with project.store.reading() as db:
+        proposal = repairs.proposal(db, name)
+        return Attempt(proposal, repairs.result(db, proposal.id)) if proposal else None
+
+
+def maintain(project: Project, name: str, run_id: int | None = None) -> Maintenance:
+    """Deal with a failed run under the source's policy. Asked twice for one run, it makes one repair."""
+    try:
+        with project.store.lock(f"repair of {name}", wait=False):
+            return _maintain(project, name, run_id)
+    except LockTaken:
+        return Maintenance(f"A repair of {name} is already under way.")
+
+
+def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
+    with project.lock(name):
+        wrapper_in_use(project, name)
+        recover_with_current_wrapper(project, name)  # after a rollback, the older wrapper may be the right one
+        publish_pending(project, name)
+        changed_again = _drop_useless_proposal(project, name)
+    if reason := _reason_to_wait(project, name, run_id, changed_again=changed_again):
+        return Maintenance(reason, waiting_attempt(project, name), is_news=False)
+    try:
+        attempt = _attempt(project, name, None, automatic=True)
+    except PagesUnavailable as error:
+        return Maintenance(f"No repair was tried. {error}")
+    if not _applies_itself(project, name, attempt.result) or attempt.repair.state != State.PROPOSED:
+        return Maintenance(attempt.repair.summary, attempt)
+    try:
+        applied = apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True, unattended=True)
+    except RepairFailsRun as error:
+        summary = (
+            f"{attempt.repair.summary} It was not applied, because the held run does not pass. {error.verdict.summary}"
+        )
+        with project.store.writing() as db:
+            return Maintenance(summary, replace(attempt, repair=repairs.update(db, attempt.repair, summary=summary)))
+    return Maintenance(applied.summary, replace(attempt, repair=applied.repair), applied)
+
+
+def _drop_useless_proposal(project: Project, name: str) -> bool:
+    """A second redesign can leave a waiting repair with a rule that finds nothing. True if it has."""
+    waiting, failed = waiting_attempt(project, name), _failed_run(project, name)
+    if waiting is None or failed is None or waiting.repair.run_id == failed.id:
+        return False
+    with project.store.reading() as db:
+        pages = spread(contents.pages(db, failed.id), SCANNED_PAGES)
+    rows = extract(waiting.result.proposal, pages)
+    if not pages or all(any(map(cell_text, rows[field])) for field in waiting.result.proposal.fields):
+        return False
+    with project.store.writing() as db:
+        repairs.outdate_proposal(db, name)
+    return True
+
+
+def _reason_to_wait(project: Project, name: str, run_id: int | None, *, changed_again: bool) -> str | None:
+    rules = project.source(name).repair
+    with project.store.reading() as db:
+        incident, failed = incidents.current(db, name), runs.latest_judged(db, name)
+        attempts, waiting = repairs.since_last_pass(db, name), repairs.proposal(db, name)
+    if incident is None or incident.kind != Trouble.BAD_DATA or failed is None:
+        return f"{name} is not failing now, so there is nothing to repair."
+    if any((attempt.run_id or 0) >= (run_id or failed.id) for attempt in attempts):
+        return f"A repair was already tried for run {run_id or failed.id}."
+    if waiting and rules.policy != "apply":
+        return f"A repair already waits for a decision: `datapro accept repair {name}`."
+    if len(attempts) >= rules.max_attempts:
+        return f"No repair was tried: {name} has had its {rules.max_attempts} attempts. Run `datapro repair {name}`."
+    if attempts and not changed_again and project.now() < (ready := attempts[0].at + rules.cooldown):
+        return f"No repair is tried before {ready:%Y-%m-%d %H:%M} UTC. To try now, run `datapro repair {name}`."
+    return None
+
+
+def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
+    return project.source(name).repair.policy == "apply" and result.complete
+
+
+def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, automatic: bool) -> Attempt:
+    with project.lock(name):
+        profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
+        failed = _failed_run(project, name)
+        if pages is None:
+            with project.store.reading() as db:
+                pages = contents.pages(db, failed.id) if failed else []
+            pages = pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
+        sought = _sought(project, name)
+        result = repair(
+            profile,
+            spread(pages, SCANNED_PAGES),
+            examples=_examples(project, name),
+            wrapper=current.wrapper if current else None,
+            fields=None if all(sought.values()) else [field for field in sought if sought[field]],
+        )
+        will_apply = automatic and _applies_itself(project, name, result)
+        return Attempt(_keep(project, name, result, failed, will_apply=will_apply), result)
+
+
+def fits_settings(project: Project, name: str, result: RepairResult) -> bool:
+    """False where `ignore:` has changed since the result was found."""
+    return all(is_sought == (field in result.fields) for field, is_sought in _sought(project, name).items())
+
+
+def _sought(project: Project, name: str) -> dict[str, bool]:
+    """Of each field with values, whether it should be on the pages. The time of scraping is the scraper's own."""
+    settings = Settings(**project.source(name).tuning)
+    with project.store.reading() as db:
+        current = versions.wrapper(db, name)
+    ruled = current.wrapper.fields if current else ()
+    return {
+        field: field in ruled or not (settings.ignores(field) or _SCRAPING_TIME.fullmatch(field))
+        for field, column in require_baseline(project, name).profile.columns.items()
+        if column.values
+    }
+
+
+def _failed_run(project: Project, name: str) -> StoredRun | None:
+    with project.store.reading() as db:
+        last = runs.latest_judged(db, name)
+    return last if last and last.status == "fail" else None
+
+
+def _examples(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
+    with project.store.reading() as db:
+        good = runs.latest_examples(db, name)
+        records, pages = (contents.rows(db, good.id), contents.pages(db, good.id)) if good else (None, [])
+    return [] if records is None else pair_with_pages(records, pages)
+
+
+def _keep(
+    project: Project, name: str, result: RepairResult, failed: StoredRun | None, *, will_apply: bool
+) -> StoredRepair:
+    has_news = any(field.status in ("repaired", "unsure") for field in result.fields.values())
+    summary = summarise_repair(result)
+    with project.store.writing() as db:
+        incident = incidents.current(db, name)
+        if has_news:
+            repairs.outdate_proposal(db, name)
+        if has_news and incident:
+            step = "It is applied if the held run passes with it." if will_apply else f"See: datapro repair {name}"
+            announce(project, db, incident, "repair_ready", f"a repair is ready for {name}", f"{summary}\n{step}")
+        return repairs.add(
+            db,
+            result,
+            source=name,
+            at=project.now(),
+            run_id=failed.id if failed else None,
+            incident_id=incident.id if incident else None,
+            state=State.PROPOSED if has_news else State.NOTHING,
+            summary=summary,
+        )

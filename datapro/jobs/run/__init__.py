@@ -1,0 +1,1 @@
+"""One run: collect, judge, record, publish."""

@@ -1,0 +1,52 @@
+"""Judging one run's data against the source's baseline."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from datapro.errors import DataProError
+from datapro.jobs.batches import Batch
+from datapro.sources.project import Project
+from datapro.store import versions
+from datapro.store.versions import Baseline
+from datapro.verification.profile import Profile
+from datapro.verification.runs import Run
+from datapro.verification.settings import Settings
+from datapro.verification.verdict import Finding, Verdict
+
+Verify = Callable[[Profile, Run], Verdict]
+
+
+class NotLearned(DataProError):
+    """The source has no baseline yet."""
+
+
+def require_baseline(project: Project, name: str) -> Baseline:
+    project.source(name)
+    with project.store.reading() as db:
+        baseline = versions.baseline(db, name)
+    if baseline is None:
+        raise NotLearned(f"{name} has no baseline yet. Learn one from good output: `datapro learn {name} [FILES]`.")
+    return baseline
+
+
+def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
+    """The profile's verdict on the rows, with the findings that need more than the rows."""
+    source = project.source(name)
+    verdict = verify(profile, batch.run) if verify else profile.verify(batch.run, **source.tuning)
+    further = [*batch.findings, *findings_of_pages(project, name, profile, batch, verdict)]
+    return with_findings(further, verdict, source.tuning)
+
+
+def findings_of_pages(project: Project, name: str, profile: Profile, batch: Batch, verdict: Verdict) -> list[Finding]:
+    if not batch.pages or verdict.status == "fail":
+        return []
+    from datapro.jobs.run.empty_pages import check_barren_pages
+
+    return check_barren_pages(project, name, profile, batch)
+
+
+def with_findings(further: list[Finding], verdict: Verdict, tuning: Mapping[str, Any]) -> Verdict:
+    if not further:
+        return verdict
+    further = Settings(**tuning).applied(further)
+    return Verdict([*verdict.findings, *further], verdict.rows, verdict.evidence, verdict.method)

@@ -1,0 +1,68 @@
+"""Publishing the rows of runs that passed."""
+
+from datapro.errors import DataProError
+from datapro.jobs.incidents import close_incident, open_incident
+from datapro.sources.config.model import Publish, Source
+from datapro.sources.config.times import parse_zone
+from datapro.sources.project import Project
+from datapro.store import contents, runs
+from datapro.store.database import StoreUnusable
+from datapro.store.incidents import Trouble
+from datapro.store.runs import Output, StoredRun
+
+
+def publish_pending(project: Project, name: str) -> str | None:
+    """Publish what has passed and is not yet out, oldest first. Returns what went wrong, if anything did.
+
+    A run is marked only after it is out, and publishing it again changes nothing. So a crash loses no run.
+    The caller holds the source's lock.
+    """
+    source = project.source(name)
+    if source.publish is None:
+        return None
+    with project.store.reading() as db:
+        pending = runs.with_output(db, name, Output.PENDING)
+        good = [*pending, *runs.with_output(db, name, Output.PUBLISHED)]
+    for run in pending:
+        try:
+            published = _publish(project, source, source.publish, run, [other for other in good if other.at > run.at])
+        except StoreUnusable:
+            raise
+        except DataProError as error:
+            fault = f"Run {run.id} passed and is kept, but was not published. {error}"
+            with project.store.writing() as db:
+                open_incident(project, db, name, Trouble.CANNOT_PUBLISH, fault)
+            return fault
+        with project.store.writing() as db:
+            runs.set_output(db, run.id, Output.PUBLISHED if published else Output.REPLACED)
+            if run is pending[-1]:
+                close_incident(project, db, name, f"Run {run.id} is published.", Trouble.CANNOT_PUBLISH)
+    return None
+
+
+def _publish(project: Project, source: Source, target: Publish, run: StoredRun, newer: list[StoredRun]) -> bool:
+    """False where a newer run has taken this one's place in every target."""
+    from datapro.sources.writers import write_sql, write_table
+
+    def file_of(one: StoredRun) -> str:
+        day = one.at.astimezone(parse_zone(project.config.timezone))
+        return (target.file or "").replace("{run}", str(one.id)).replace("{date}", f"{day:%Y-%m-%d}")
+
+    file = None if file_of(run) in map(file_of, newer) else file_of(run)
+    database = target.sql if not newer or source.mode == "incremental" else None
+    if not (file or database):
+        return False
+    with project.store.reading() as db:
+        records = contents.rows(db, run.id)
+    if records is None:
+        raise DataProError("Its rows are no longer in the store. Run the source again.")
+    records = records.drop(columns="_page", errors="ignore")
+    if file:
+        write_table(records, project.path(file))
+    if database:
+        url, table = project.database_url(database), target.table or run.source
+        if source.mode == "incremental":
+            write_sql(records, url, table, mode="append", batch=("_run", run.id))
+        else:
+            write_sql(records, url, table, mode="replace")
+    return True

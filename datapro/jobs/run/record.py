@@ -1,0 +1,129 @@
+"""Storing a judged run, with all that follows from it, in one transaction."""
+
+from dataclasses import dataclass, replace
+
+from sqlalchemy import Connection
+
+from datapro.jobs.batches import Batch
+from datapro.jobs.incidents import close_incident, open_incident
+from datapro.sampling import spread
+from datapro.sources.config.model import Source
+from datapro.sources.project import Project
+from datapro.store import contents, repairs, retention, runs, versions
+from datapro.store.incidents import Trouble
+from datapro.store.runs import Kind, Output, StoredRun
+from datapro.store.versions import Baseline, WrapperVersion
+from datapro.verification.verdict import Verdict
+
+# Enough old pages to learn where each field was, and little to store with each good run.
+EXAMPLE_PAGES = 10
+# One run that is too small to judge is chance. After so many in a row, output is being held and nobody knows.
+INCONCLUSIVE_RUNS = 3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A stored run. One that could not be checked has no verdict."""
+
+    run: StoredRun
+    verdict: Verdict | None = None
+    fault: str | None = None  # why the run could not be checked, or not be published
+
+
+def describe_run(
+    project: Project, name: str, kind: Kind, batch: Batch, verdict: Verdict, baseline: Baseline
+) -> StoredRun:
+    """The run as it stands before it is stored."""
+    return StoredRun(
+        source=name,
+        at=batch.at or project.now(),
+        kind=kind,
+        status=verdict.status,
+        summary=verdict.summary,
+        notes=list(batch.notes),
+        baseline_version=baseline.version,
+        origin=batch.origin,
+        rows=len(batch.records),
+        pages=batch.page_count,
+    )
+
+
+def record_run(
+    project: Project,
+    name: str,
+    kind: Kind,
+    batch: Batch,
+    verdict: Verdict,
+    *,
+    baseline: Baseline,
+    wrapper: WrapperVersion | None = None,
+) -> StoredRun:
+    """`wrapper` is the version that extracted the rows, if one did. The caller holds the source's lock."""
+    followed = baseline.profile.updated(batch.run) if verdict.ok else None
+    notes = list(batch.notes)
+    incident = None
+    with project.store.writing() as db:
+        if followed is not None:
+            versions.follow_drift(db, baseline, followed)
+            if wrapper and wrapper.on_trial:
+                versions.end_trial(db, wrapper)
+                notes.append(f"This run confirms the repair that made wrapper {wrapper.version}.")
+            close_incident(project, db, name, verdict.summary, Trouble.BAD_DATA, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
+        elif verdict.status == "fail":
+            if wrapper and wrapper.on_trial:
+                versions.roll_back_wrapper(db, wrapper)
+                repairs.mark_rolled_back(db, name, wrapper.version)
+                notes.append(f"The first run after the repair failed, so wrapper {wrapper.version} was rolled back.")
+            incident = open_incident(project, db, name, Trouble.BAD_DATA, verdict.summary)
+        elif _stays_inconclusive(db, name):
+            summary = f"The last {INCONCLUSIVE_RUNS} runs could not be judged. {verdict.summary}"
+            incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, summary)
+        else:
+            close_incident(project, db, name, verdict.summary, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
+        run = replace(
+            describe_run(project, name, kind, batch, verdict, baseline),
+            notes=notes,
+            wrapper_version=wrapper.version if wrapper else None,
+            incident_id=incident.id if incident else None,
+            output=output_of(project.source(name), verdict.status, publishes=kind == Kind.RUN),
+        )
+        run = runs.add(db, run, verdict)
+        if kind == Kind.RUN or batch.pages or not verdict.ok:  # the user still has a good file that was checked
+            keep_contents(db, run, batch)
+        prune(project, db, name)
+    return run
+
+
+def _stays_inconclusive(db: Connection, name: str) -> bool:
+    """Whether the runs before this one were inconclusive too."""
+    earlier = [run.status for run in runs.recent(db, name) if run.status != "error"][: INCONCLUSIVE_RUNS - 1]
+    return earlier == ["inconclusive"] * (INCONCLUSIVE_RUNS - 1)
+
+
+def record_error(project: Project, name: str, fault: str) -> StoredRun:
+    with project.store.writing() as db:
+        incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, fault)
+        run = StoredRun(
+            source=name, at=project.now(), kind=Kind.RUN, status="error", summary=fault, incident_id=incident.id
+        )
+        run = runs.add(db, run)
+        prune(project, db, name)
+    return run
+
+
+def output_of(source: Source, status: str, *, publishes: bool) -> Output:
+    target = source.publish if publishes else None
+    if target and (status == "pass" or (status == "inconclusive" and target.inconclusive)):
+        return Output.PENDING
+    return Output.NONE if status == "pass" else Output.HELD
+
+
+def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
+    """A held run keeps all its pages, to be extracted again. A good one keeps a few, to repair from."""
+    contents.keep_rows(db, run.id, batch.records)
+    contents.keep_pages(db, run.id, spread(batch.pages, EXAMPLE_PAGES) if run.status == "pass" else batch.pages)
+
+
+def prune(project: Project, db: Connection, name: str) -> None:
+    keep = project.config.retention
+    retention.prune(db, name, keep_runs=keep.runs, keep_held=keep.held, keep_repairs=keep.repairs)

@@ -1,0 +1,96 @@
+"""Extracting held runs again with a new wrapper, so that a breakage leaves no gap in the data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+from sqlalchemy import Connection
+
+from datapro.jobs.batches import Batch
+from datapro.jobs.incidents import close_incident
+from datapro.jobs.run.canaries import check_canaries
+from datapro.jobs.run.collect import extract_batch, extracts_itself
+from datapro.jobs.run.judge import judge, require_baseline
+from datapro.jobs.run.record import output_of
+from datapro.sources.project import Project
+from datapro.store import contents, runs, versions
+from datapro.store.incidents import Trouble
+from datapro.store.runs import Kind, Output, StoredRun
+from datapro.verification.verdict import Verdict
+from datapro.wrappers.wrapper import Wrapper
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """What a wrapper makes of a held run's pages. Nothing is stored until `record_recovery`."""
+
+    held: StoredRun
+    records: pd.DataFrame
+    verdict: Verdict
+    baseline_version: int
+
+
+def held_with_pages(project: Project, name: str) -> list[StoredRun]:
+    """The failed runs of the main job that can be extracted again, oldest first."""
+    with project.store.reading() as db:
+        held = runs.with_output(db, name, Output.HELD)
+        return [
+            run for run in held if run.status == "fail" and run.kind != Kind.CHECK and contents.has_pages(db, run.id)
+        ]
+
+
+def extract_again(
+    project: Project, held: StoredRun, wrapper: Wrapper, managed_fields: Sequence[str], *, with_canaries: bool = False
+) -> Recovery:
+    source, baseline = project.source(held.source), require_baseline(project, held.source)
+    with project.store.reading() as db:
+        records, pages = contents.rows(db, held.id), contents.pages(db, held.id)
+    batch = Batch(pd.DataFrame() if records is None else records, at=held.at)
+    batch = extract_batch(source, batch, pages, wrapper, managed_fields)
+    if with_canaries:
+        batch = replace(batch, findings=check_canaries(source, batch.records, wrapper))
+    return Recovery(held, batch.records, judge(project, held.source, baseline.profile, batch), baseline.version)
+
+
+def record_recovery(project: Project, db: Connection, recovery: Recovery, wrapper_version: int) -> StoredRun:
+    """Put the recovered run in the held one's place. Nothing is learned from it: its wrapper is not confirmed."""
+    held, verdict = recovery.held, recovery.verdict
+    run = replace(
+        held,
+        kind=Kind.RECOVERY,
+        status=verdict.status,
+        summary=verdict.summary,
+        rows=len(recovery.records),
+        notes=[f"Run {held.id}, extracted again with wrapper {wrapper_version}."],
+        baseline_version=recovery.baseline_version,
+        wrapper_version=wrapper_version,
+        output=output_of(project.source(held.source), verdict.status, publishes=True),
+        replaces=held.id,
+    )
+    run = runs.add(db, run, verdict)
+    contents.keep_rows(db, run.id, recovery.records)
+    if run.output == Output.HELD:
+        contents.keep_pages(db, run.id, contents.pages(db, held.id))
+    runs.set_output(db, held.id, Output.REPLACED)
+    return run
+
+
+def recover_with_current_wrapper(project: Project, name: str) -> list[StoredRun]:
+    """Recover the held runs that another wrapper extracted and that pass with today's. The caller holds the lock."""
+    with project.store.reading() as db:
+        current, last = versions.wrapper(db, name), runs.latest_judged(db, name)
+    if current is None or not extracts_itself(project.source(name), current):
+        return []
+    recovered = []
+    for held in held_with_pages(project, name):
+        if held.wrapper_version == current.version:
+            continue
+        is_last = held == last
+        recovery = extract_again(project, held, current.wrapper, current.managed_fields, with_canaries=is_last)
+        if recovery.verdict.status != "fail":
+            with project.store.writing() as db:
+                recovered.append(record_recovery(project, db, recovery, current.version))
+                if is_last:
+                    resolution = f"Run {held.id} passes with wrapper {current.version}."
+                    close_incident(project, db, name, resolution, Trouble.BAD_DATA)
+    return recovered

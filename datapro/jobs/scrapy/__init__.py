@@ -1,0 +1,1 @@
+"""The Scrapy extension, and the check that it starts at the end of a crawl."""

@@ -1,0 +1,87 @@
+"""Where each source stands."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from datapro.sources.config.times import Schedule
+from datapro.sources.project import Project
+from datapro.store import incidents, repairs, runs, sources
+from datapro.store.incidents import Incident, Trouble
+from datapro.store.repairs import StoredRepair
+from datapro.store.runs import Kind, StoredRun
+
+STATES = (
+    "failing",
+    "cannot check",
+    "cannot publish",
+    "overdue",
+    "not learned",
+    "inconclusive",
+    "not run",
+    "ok",
+)  # worst first
+HISTORY = 20  # runs that fit on one line of a terminal
+
+
+@dataclass(frozen=True)
+class SourceStatus:
+    name: str
+    state: str  # one of STATES
+    history: list[StoredRun]  # newest first, without the runs that were learned from
+    incident: Incident | None
+    proposal: StoredRepair | None
+    baseline_version: int | None
+    wrapper_version: int | None
+    due_at: datetime | None
+    muted_until: datetime | None
+
+    @property
+    def last_run(self) -> StoredRun | None:
+        return self.history[0] if self.history else None
+
+
+def fleet_status(project: Project, names: list[str] | None = None) -> list[SourceStatus]:
+    """Worst first, then by name."""
+    with project.store.reading() as db:
+        fleet = [source_status(project, db, name) for name in names or project.config.sources]
+    return sorted(fleet, key=lambda status: (STATES.index(status.state), status.name))
+
+
+def due_at(project: Project, db: Connection, name: str) -> datetime | None:
+    """When the source's next run is, or was, due."""
+    schedule = project.source(name).schedule
+    last = runs.latest(db, name, Kind.RUN, Kind.CHECK, Kind.LEARN) if schedule else None
+    return Schedule.parse(schedule).next_after(last.at, project.config.timezone) if schedule and last else None
+
+
+def is_overdue(project: Project, name: str, due: datetime | None) -> bool:
+    return due is not None and project.now() > due + project.source(name).grace
+
+
+def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
+    due = due_at(project, db, name)
+    stored, incident = sources.state(db, name), incidents.current(db, name)
+    history = [run for run in runs.recent(db, name, HISTORY) if run.kind != Kind.LEARN]
+    if incident:
+        state = "failing" if incident.kind == Trouble.BAD_DATA else incident.kind
+    elif stored.baseline_version is None:
+        state = "not learned"
+    elif is_overdue(project, name, due):
+        state = "overdue"
+    elif not history:
+        state = "not run"
+    else:
+        state = "inconclusive" if history[0].status == "inconclusive" else "ok"
+    return SourceStatus(
+        name=name,
+        state=state,
+        history=history,
+        incident=incident,
+        proposal=repairs.proposal(db, name),
+        baseline_version=stored.baseline_version,
+        wrapper_version=stored.wrapper_version,
+        due_at=due,
+        muted_until=stored.muted_until if stored.is_muted(project.now()) else None,
+    )

@@ -1,0 +1,29 @@
+"""Noticing the sources that have not run when due."""
+
+from datapro.jobs.alerts import send_alerts
+from datapro.jobs.incidents import open_incident
+from datapro.jobs.status import due_at, is_overdue
+from datapro.sources.project import Project
+from datapro.store.database import LockTaken
+from datapro.store.incidents import Trouble
+
+
+def watch_fleet(project: Project) -> tuple[list[str], list[str]]:
+    """Open an incident for each overdue source, and send every alert that waits. Gives those sources and any faults."""
+    with project.store.reading() as db:
+        late = [name for name in project.config.sources if is_overdue(project, name, due_at(project, db, name))]
+    overdue = [name for name in late if _open_if_overdue(project, name)]
+    return overdue, [fault for name in project.config.sources for fault in send_alerts(project, name)]
+
+
+def _open_if_overdue(project: Project, name: str) -> bool:
+    try:
+        with project.lock(name, wait=False), project.store.writing() as db:
+            due = due_at(project, db, name)
+            if due is None or not is_overdue(project, name, due):
+                return False
+            summary = f"A run was due at {due:%Y-%m-%d %H:%M} UTC. Check that the scheduler and the scraper run."
+            open_incident(project, db, name, Trouble.OVERDUE, summary)
+    except LockTaken:  # it is running now, and its own timeout bounds that
+        return False
+    return True

@@ -1,0 +1,173 @@
+"""From a ranking to a result: which rules are kept, which are new and proved, and which are only guesses."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
+
+from datapro.maintenance.align import key_field
+from datapro.maintenance.evidence import Presenter, evidence_of, example_values
+from datapro.maintenance.prove import Proof, prove
+from datapro.maintenance.rank.confidence import confidences, mistakable_for, rival_share, twins
+from datapro.maintenance.rank.model import Weights
+from datapro.maintenance.rank.rank import RUNNERS_UP, SAME, Answer, Ranking
+from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
+from datapro.pages import diagnosis as kinds
+from datapro.pages.diagnosis import Diagnosis, says_nothing_to_list
+from datapro.pages.page import Page
+from datapro.verification.profile import Profile
+from datapro.wrappers.wrapper import Template
+
+# On the development sites, stricter thresholds than these remove hardly any more errors, and many right fields.
+SURE = 0.92  # confidence from which a new rule is applied unattended
+SURE_OF_OLD = 0.75  # and from which an old rule that leads again is kept
+_PLAUSIBLE = 0.05  # below this share a guess is not worth a look
+_FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
+_LIKELY = 0.6  # and one with this much as a sign of the right kind of page
+_CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
+
+
+@dataclass(frozen=True)
+class Case:
+    """What a result is about."""
+
+    profile: Profile
+    pages: Sequence[Page]
+    old: Template | None
+    old_is_given: bool  # the user's own wrapper, and not one induced from the old pages
+    wanted: Container[str]  # the other fields only help to find these
+
+
+def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
+    rows = ranking.layout.rows
+    sure = {name: confidences(ranking, name, weights) for name in ranking.answers}
+    leads = {name: ranked[0] for name, ranked in ranking.answers.items() if ranked and ranked[0].share >= _PLAUSIBLE}
+    key = key_field({name: lead.best for name, lead in leads.items() if sure[name][0] >= _FOUND}) if rows else None
+    rules = {name: lead.best.rule for name, lead in leads.items()}
+    new = prove(Template(rows, rules | ({key: rules[key].but(required=True)} if key else {})), case.pages, case.profile)
+    old = prove(case.old, case.pages, case.profile) if case.old else Proof([], {})
+    presenter = Presenter(case.pages)
+    candidates = {}
+    for name, ranked in ranking.answers.items():
+        offered = list(zip(ranked, sure[name], strict=True))
+        offered[1:1] = [(twin, 0.0) for twin in twins(ranking, name)]  # so that a swap can be undone
+        candidates[name] = tuple(presenter.candidate(n, *pair) for n, pair in enumerate(offered[:RUNNERS_UP], 1))
+    # An old rule can only stay where it acts in the same rows.
+    usable = case.old.rules if case.old and case.old.rows == rows else {}
+    fields = {}
+    for name, ranked in ranking.answers.items():
+        confidence, agreement = sure[name][0] if ranked else 0.0, old.agreement(new, name)
+        if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
+            rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= SAME else SURE, old)
+        elif name in leads and new.values(name):
+            field = _found(name, ranked, confidence, new, same=agreement >= SAME)
+            if name in usable and agreement == 1:
+                rules[name] = usable[name]
+                field = replace(field, status="kept") if field.status == "repaired" else field
+            elif other := mistakable_for(ranking, name):
+                field = _doubted({name: field}, [name], f"Nothing but their format tells it from {other}.")[name]
+        else:
+            field = FieldRepair("not found", 0.0, ("Nothing on the pages is enough like it.",))
+        fields[name] = replace(
+            field,
+            confidence=round(field.confidence, 3),
+            old_rule=case.old.rules[name].describe() if case.old and name in case.old.rules else None,
+            new_rule=None if field.status == "not found" else rules[name].describe(),
+        )
+    missing = [name for name, field in fields.items() if field.confidence < _FOUND]
+    if 2 * len(missing) > len(fields):
+        fields = _doubted(fields, fields, "Most of the fields are missing, so nothing on these pages is trusted.")
+    elif _rests_on_one_field(fields, leads):
+        fields = _doubted(fields, fields, "No other field is sure, and a page of any kind may have such a value.")
+    elif key and fields[key].status not in SAFE:
+        unkeyed = Proof([Template(rows, rules).extract(page) for page in case.pages], {})
+        strays = [name for name in rules if fields[name].status != "kept" and unkeyed.agreement(new, name) < SAME]
+        fields = _doubted(fields, strays, f"Only {key} tells its rows from others, and {key} is not sure.")
+    old_rows = case.old.rows.describe() if case.old and case.old.rows else None
+    diagnosis = _other_kind(case, missing, fields) if 2 * len(missing) > len(fields) else None
+    fields = {name: field for name, field in fields.items() if name in case.wanted}
+    diagnosis = diagnosis or _diagnosis(case, fields, old)
+    return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
+
+
+def _rests_on_one_field(fields: dict[str, FieldRepair], leads: dict[str, Answer]) -> bool:
+    """Whether all that says that the pages are of the right kind is one heading, date, link or picture."""
+    likely = [name for name, field in fields.items() if field.confidence >= _LIKELY]
+    if len(fields) == 1 or len(likely) != 1 or likely[0] not in leads:
+        return False
+    features = leads[likely[0]].best.features
+    is_common = features["field_is_date"] or features["field_is_link"]
+    is_well_known = features["field_examples"] > 0.3 and features["overall"] > 0.5  # from four old values
+    return bool(is_common) or not (is_well_known or features["seen_before"])
+
+
+def _doubted(fields: dict[str, FieldRepair], names: Container[str], doubt: str) -> dict[str, FieldRepair]:
+    return fields | {
+        name: replace(field, status="unsure", reasons=(doubt, *field.reasons))
+        for name, field in fields.items()
+        if name in names and field.status in SAFE
+    }
+
+
+def _kept(name: str, confidence: float, old: Proof) -> FieldRepair:
+    reasons = ["The old rule still gives values that fit the profile."]
+    if changes := old.changes(name):
+        reasons = ["The old rule still finds the field.", *(finding.message for finding in changes)]
+    return FieldRepair("kept", confidence, tuple(reasons), values=example_values(old.values(name)))
+
+
+def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> bool:
+    """Whether the user's rule gives the field, and not a look-alike that has taken its place."""
+    if not old.values(name) or old.faults(name):
+        return False
+    own = next((c.features for answer in ranked for c in answer.clusters if c.is_given), None)
+    if own is None or own["struck"] or own["emptier"] > 0.5:
+        return False
+    if old.agreement(new, name) >= SAME:
+        return ranked[0].share >= _PLAUSIBLE or (own["overall"] > 0.3 and not old.changes(name))
+    rival = ranked[0].best.features
+    named = max(rival["also_named"], rival["name_before"]) - max(own["also_named"], own["name_before"])
+    contradicted = named > 0.3 or rival["seen_before"] > own["seen_before"] + 0.3 or own["overall"] < 0.3
+    return not old.changes(name) and not (ranked[0].share > 0.5 and contradicted)
+
+
+def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
+    """The leading answer, as repaired or unsure. It is the `same` when the old rule gives its values too."""
+    leads = ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
+    evidence = evidence_of(ranked[0], leads=leads)
+    doubts = [finding.message for finding in new.faults(name)]
+    if not evidence:
+        doubts.append("Only the format of the values speaks for it.")
+    if confidence < (SURE_OF_OLD if same else SURE):
+        doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
+    notes = [finding.message for finding in new.changes(name)]
+    reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes)
+    return FieldRepair(
+        "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.values(name)), rank=1
+    )
+
+
+def _other_kind(case: Case, missing: list[str], fields: dict[str, FieldRepair]) -> Diagnosis:
+    if all(map(says_nothing_to_list, case.pages)):
+        return Diagnosis(kinds.EMPTY, "The pages say that they have nothing to list.")
+    reason = f"{len(missing)} of {len(fields)} fields are not on these pages. Check for a redirect or a wrong URL."
+    return Diagnosis(kinds.OTHER_KIND, reason)
+
+
+def _diagnosis(case: Case, fields: dict[str, FieldRepair], old: Proof) -> Diagnosis:
+    if moved := [name for name, field in fields.items() if field.status != "kept"]:
+        if case.old is None:
+            return Diagnosis(kinds.LAYOUT_CHANGED, "The pages hold the data, and there are no old rules to compare.")
+        return Diagnosis(kinds.LAYOUT_CHANGED, _how_old_rules_fail(moved, old))
+    if changed := [name for name in fields if old.changes(name)]:
+        reason = f"The old rules still find every field, but the site now writes {', '.join(changed)} differently."
+        return Diagnosis(kinds.FORMAT_CHANGED, reason)
+    if case.old_is_given:
+        return Diagnosis(kinds.UNCHANGED, "The old rules still give good data on these pages.")
+    reason = "The data is where it was on the old pages. If the output is bad, the cause is in the scraper."
+    return Diagnosis(kinds.SCRAPER_CHANGED, reason)
+
+
+def _how_old_rules_fail(moved: list[str], old: Proof) -> str:
+    wrong = [name for name in moved if old.values(name)]
+    lost = [name for name in moved if name not in wrong]
+    ways = [(lost, "no longer find"), (wrong, "find wrong values for")]
+    return "The old rules " + ", and ".join(f"{how} {', '.join(names)}" for names, how in ways if names) + "."

@@ -1,0 +1,88 @@
+"""An answer's evidence in plain words, and the page's text around its values."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from datapro.maintenance.rank.rank import Answer
+from datapro.maintenance.result import Candidate
+from datapro.pages.page import Page
+from datapro.pages.text import squeeze, text_of
+from datapro.wrappers.rules import Rule
+
+SHOWN_VALUES = 5
+_LONGEST_SHOWN = 200  # characters of a value; a stored result stays small whatever the page holds
+_CONTEXTS = 3
+_AROUND = 60  # characters on each side of a value
+
+
+def example_values(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(v if len(v) <= _LONGEST_SHOWN else v[: _LONGEST_SHOWN - 1] + "…" for v in values[:SHOWN_VALUES])
+
+
+def scores_of(answer: Answer) -> dict[str, float]:
+    features = answer.best.features
+    old_place = any(cluster.features["old_address"] for cluster in answer.clusters)
+    scores = {
+        "fits the prototype": (features["starts"] + features["ends"] + features["tokens"]) / 3,
+        "like the old values": max(0.0, features["overall"]),
+        "old values seen again": features["seen_before"],
+        "name or label": max(features["also_named"], features["name_before"], features["name_cut_off"]),
+        "like the old place": max(float(old_place), features["also_old_name"]),
+        "other places agree": features["sources"],
+        "filled": features["filled"],
+        "lead over the others": answer.share,
+    }
+    return {name: round(min(1.0, float(score)), 2) for name, score in scores.items()}
+
+
+def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
+    """What speaks for an answer beyond its format. It `leads` when no rival comes close."""
+    features, scores = answer.best.features, scores_of(answer)
+    seen = 0.0 if features["field_is_date"] else scores["old values seen again"]  # any item may have an old date
+    match = answer.match
+    kind = "their" if match.exact >= 0.8 else "nearly their"
+    evidence = [
+        (match.proves, f"{match.items} items were there before, and it gives {kind} old values."),
+        (
+            seen > 0 and not match.proves,
+            "The old value is there again." if seen == 1 else f"{seen:.0%} of the values were seen before.",
+        ),
+        (scores["name or label"] >= 0.4, "The page's name or label for it matches the field's."),
+        (features["name_of_tag"] > 0 or features["name_near"] > 0.5, "The markup around it suits the field's name."),
+        (scores["like the old place"] >= 0.5, "It stands where the old values stood, or under the same name."),
+        (features["sources"] > 0, "Separate parts of the page give the same value."),
+        (
+            "rows" in features and features["field_examples"] > 0.35 and leads,
+            "No other part of the rows comes close.",
+        ),
+        (len(answer.best.cells) >= 3 and "rows" not in features and leads, "It leads on several pages."),
+    ]
+    return [words for holds, words in evidence if holds]
+
+
+class Presenter:
+    """Makes candidates of answers."""
+
+    def __init__(self, pages: Sequence[Page]) -> None:
+        self._pages = pages[:_CONTEXTS]
+
+    @cached_property
+    def _texts(self) -> list[str]:
+        return [text_of(page.root) for page in self._pages]
+
+    def candidate(self, rank: int, answer: Answer, confidence: float) -> Candidate:
+        cluster = answer.best
+        values = [text for cell in cluster.cells for text in cell]
+        contexts = tuple(self._context(value, cluster.rule) for value in list(dict.fromkeys(values))[:_CONTEXTS])
+        rule = cluster.rule.describe()
+        return Candidate(
+            rank, round(confidence, 3), scores_of(answer), example_values(values), rule, contexts, cluster.rule
+        )
+
+    def _context(self, value: str, rule: Rule) -> tuple[str, str, str]:
+        # The source of a page may hold tokens and keys, so only its visible text is quoted.
+        for text in () if rule.json or rule.attr else self._texts:
+            if (start := text.find(value)) >= 0:
+                end = start + len(value)
+                return text[max(0, start - _AROUND) : start], example_values([value])[0], text[end : end + _AROUND]
+        return "", example_values([squeeze(value)])[0], ""

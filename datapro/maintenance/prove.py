@@ -1,0 +1,77 @@
+"""Prove: run rules on all the pages, also those that they were not learned from, and verify what they give."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from datapro.maintenance.scan.clusters import Cluster
+from datapro.pages.page import Page
+from datapro.pages.text import squash
+from datapro.records import cell_text, cell_values
+from datapro.sampling import spread
+from datapro.verification.checks.column import check_column
+from datapro.verification.profile import Profile
+from datapro.verification.verdict import Finding
+from datapro.wrappers.induction.examples import agreement
+from datapro.wrappers.wrapper import Template
+
+_VERIFIED_ROWS = 500
+# The right values may be written in a new way after a redesign. They are never missing, stuck or another field's.
+_NEW_NOTATION = frozenset({"notation_changed", "format_changed", "new_values"})
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What a template extracts, and what the profile finds wrong with each field of it."""
+
+    records: list[list[dict[str, Any]]]  # for each page
+    findings: dict[str, list[Finding]]
+
+    def values(self, name: str) -> list[str]:
+        cells = (record.get(name) for records in self.records for record in records)
+        return [text for cell in cells for text in cell_values(cell, as_written=True)]
+
+    def faults(self, name: str) -> list[Finding]:
+        """The findings that say that these are the wrong values."""
+        return [finding for finding in self.findings.get(name, ()) if finding.code not in _NEW_NOTATION]
+
+    def changes(self, name: str) -> list[Finding]:
+        """The findings that say only that the values are written differently."""
+        return [finding for finding in self.findings.get(name, ()) if finding.code in _NEW_NOTATION]
+
+    def agreement(self, other: "Proof", name: str) -> float:
+        """The share of a field's values, page by page, that two templates have in common."""
+        one, two = (
+            [
+                f"{n} {squash(text)}"
+                for n, records in enumerate(proof.records)
+                for record in records
+                for text in cell_values(record.get(name))
+            ]
+            for proof in (self, other)
+        )
+        return agreement(one, two) if one else 0.0
+
+
+def prove(template: Template, pages: Sequence[Page], profile: Profile) -> Proof:
+    records = [template.extract(page) for page in pages]
+    if template.rows is None:
+        # A page that gives nothing is a record with every value missing.
+        rows = [found[0] if found else dict.fromkeys(template.rules) for found in records]
+    else:
+        rows = [record for found in records for record in found]
+    findings: dict[str, list[Finding]] = {}
+    if any(records):
+        untried = [name for name in profile.fields if name not in template.rules]
+        for finding in profile.verify(spread(rows, _VERIFIED_ROWS), ignore=untried).findings:
+            if finding.severity == "critical" and finding.field is not None:
+                findings.setdefault(finding.field, []).append(finding)
+    return Proof(records, findings)
+
+
+def passes(profile: Profile, name: str, cluster: Cluster) -> bool:
+    """Whether the profile accepts a cluster's values as a field's."""
+    column = profile.columns[name]
+    cells = Counter(cell_text(list(cell) if column.is_list else cell[0]) for cell in cluster.cells if cell)
+    return not any(finding.severity == "critical" for finding in check_column(column, cells, cells.total()).findings)

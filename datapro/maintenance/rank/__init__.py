@@ -1,0 +1,1 @@
+"""Rank the clusters, and say how sure the first is."""

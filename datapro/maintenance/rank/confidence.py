@@ -1,0 +1,87 @@
+"""How likely an answer is to be right. Being ranked first says too little: the field may not be there at all."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+
+from datapro.maintenance.rank.model import Weights
+from datapro.maintenance.rank.rank import Answer, Ranking, is_plainly_wrong
+
+_FLOOR = 1e-4
+_PROVEN = 0.99  # for an answer that gives known items their old values
+_SOLE_FIT = 0.97  # for the only answer that has a well-known field's exact shape
+
+
+def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
+    """For each of a field's answers, the probability that it is right."""
+    rows = [confidence_features(ranking, name, answer) for answer in ranking.answers[name]]
+    found = []
+    for answer, row, score in zip(ranking.answers[name], rows, weights.confidence.scores(rows), strict=True):
+        is_sole_fit = row["others_mean"] > 0.8 and _is_sole_fit(ranking.answers[name], answer)
+        found.append(
+            max(1 / (1 + math.exp(-score)), _PROVEN * answer.share * answer.match.proves, _SOLE_FIT * is_sole_fit)
+        )
+    return found
+
+
+def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str, float]:
+    """An answer's lead, and how the other fields fare. More of its evidence, already in its score, fitted worse."""
+    others = [ranked[0].share if ranked else 0.0 for other, ranked in ranking.answers.items() if other != name]
+    shares = others or [answer.share]
+    share = min(max(answer.share, _FLOOR), 1 - _FLOOR)
+    return {
+        "lead": math.log(share / (1 - share)) / 4,
+        "share": share,
+        "score": min(max(answer.score, -8.0), 10.0) / 4,
+        "others_mean": fmean(shares),
+        "others_least": min(shares),
+        "others_most": max(shares),
+        "in_rows": ranking.layout.rows is not None,
+    }
+
+
+def rival_share(ranked: Sequence[Answer], answer: Answer) -> float:
+    """The share of the strongest answer that does not nearly agree with this one."""
+    return max((other.share for other in _rivals(ranked, answer)), default=0.0)
+
+
+def _rivals(ranked: Sequence[Answer], answer: Answer) -> list[Answer]:
+    # Answers that nearly agree have pooled their shares.
+    return [other for other in ranked if other.share != answer.share]
+
+
+def _is_sole_fit(ranked: Sequence[Answer], answer: Answer) -> bool:
+    """Whether several whole values have the shapes of many old ones, and nothing else looks like the field."""
+    features = answer.best.features
+    is_known = features["same_shape"] * features["field_examples"] > 0.65  # from about 14 old values
+    is_plain = len(answer.best.cells) > 2 and not (features["cut"] or features["above"] or features["unsound"])
+    has_all_rows = "rows_amount" not in features or features["rows_amount"] > 0.9
+    rivals = [other.best for other in _rivals(ranked, answer) if not is_plainly_wrong(other.best)]
+    is_alone = all(rival.features["overall"] <= features["overall"] - 0.25 for rival in rivals)
+    return answer.share > 0.5 and is_known and is_plain and has_all_rows and is_alone
+
+
+def twins(ranking: Ranking, name: str) -> list[Answer]:
+    """Other fields' answers that are written just as this field's dates or amounts are."""
+
+    def is_alike(features: Mapping[str, float]) -> bool:
+        is_typed = features["field_is_date"] or (features["field_digits"] > 0.4 and not features["field_is_link"])
+        return bool(is_typed) and features["same_shape"] > 0.7
+
+    return [answer for answer in ranking.yielded.get(name, ()) if is_alike(answer.best.features)]
+
+
+def mistakable_for(ranking: Ranking, name: str) -> str | None:
+    """A field whose values and this one's could be swapped, with nothing but their format to tell them apart."""
+
+    def is_told_from(own: Answer, other: Answer) -> bool:
+        signs = ("also_named", "name_before", "name_cut_off", "also_old_name")
+        return own.match.proves or any(own.best.features[sign] > other.best.features[sign] + 0.2 for sign in signs)
+
+    def confusions(field: str) -> set[int]:
+        own = ranking.answers[field][0]
+        return {twin.best.identity for twin in twins(ranking, field) if not is_told_from(own, twin)}
+
+    leads = {other: ranked[0].best.identity for other, ranked in ranking.answers.items() if ranked}
+    swaps = (other for other, lead in leads.items() if lead in confusions(name) and leads[name] in confusions(other))
+    return next(swaps, None)

@@ -1,0 +1,106 @@
+"""Items that were there before the redesign. The day after one most are, and their old values say what is what."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from datapro.maintenance.scan.clusters import Cluster
+from datapro.pages.text import squash
+from datapro.wrappers.conversions import to_number
+
+KnownRow = Mapping[str, Sequence[str]]  # each field's texts
+
+_FEWEST = 3  # items that must be met again; fewer may agree by chance
+_MOSTLY = 0.8  # of the items met again, on which a cluster must give the old value
+_DRIFT = 0.12  # by which an amount may have moved since the old run; a price before a sale is further off
+
+
+class Match(NamedTuple):
+    """How a cluster compares with the old values of the same items."""
+
+    items: int = 0
+    same: float = 0.0  # the share of them on which it gives the old value, or an amount close to it
+    distinct: int = 0  # among the values that are the same
+    exact: float = 0.0  # the share on which it gives the very same
+    misplaced: float = 0.0  # and that on which it gives another item's
+
+    @property
+    def refutes(self) -> bool:
+        """Whether these are the field's values in the wrong rows."""
+        return self.items > _FEWEST and self.misplaced >= 0.6
+
+    @property
+    def proves(self) -> bool:
+        """Whether so many different values are right that it cannot be chance."""
+        is_varied = self.distinct >= min(_FEWEST, self.items - 1)
+        return self.items >= _FEWEST and self.same >= _MOSTLY and is_varied and not self.refutes
+
+
+class KnownItems:
+    """Old rows, each under the values that pick it out."""
+
+    def __init__(self, known: Iterable[KnownRow]) -> None:
+        rows = list({tuple(map(_key, row.values())): row for row in known}.values())
+        self._by_field: dict[str, dict[str, KnownRow]] = {}
+        for name in {name: None for row in rows for name in row}:
+            keys = [_key(row.get(name, ())) for row in rows]
+            counts = Counter(keys)
+            unique = {key: row for key, row in zip(keys, rows, strict=True) if counts[key] == 1 and len(key) > 3}
+            # New items meet old values by chance when a field has few to choose from.
+            if len(unique) >= max(_FEWEST, _MOSTLY * len(rows)):
+                self._by_field[name] = unique
+
+    def matches(self, clusters: Mapping[str, Sequence[Cluster]]) -> dict[str, dict[Cluster, Match]]:
+        """For each field, the clusters that the items met again prove or refute."""
+        met: dict[int, KnownRow] = {}
+        for name, rows in self._by_field.items():
+            for cluster in clusters.get(name, ()):
+                found = {n: rows[key] for n, cell in enumerate(cluster.cells) if (key := _key(cell)) in rows}
+                if len({id(row) for row in found.values()}) == len(found) > len(met):
+                    met = found
+        matches = {name: [(one, _match(name, one, met)) for one in found] for name, found in clusters.items()}
+        # A second field must agree that these are the same items, and not others with a value in common.
+        is_confirmed = sum(any(match.proves for _, match in pairs) for pairs in matches.values()) >= min(
+            2, len(clusters)
+        )
+        return {
+            name: {cluster: match for cluster, match in pairs if match.refutes or (match.proves and is_confirmed)}
+            for name, pairs in matches.items()
+        }
+
+
+def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
+    pairs = [(old, cluster.cells[n]) for n, row in met.items() if (old := row.get(name))]
+    # What is struck out may well be the old value, and is still not the field.
+    if len(pairs) < _FEWEST or cluster.features["struck"]:
+        return Match()
+    same = [_key(old) for old, new in pairs if _is_same(old, new)]
+    exact = sum(_key(old) == _key(new) for old, new in pairs)
+    olds = {_key(old) for old, _ in pairs}
+    misplaced = sum(_key(new) in olds and _key(old) != _key(new) for old, new in pairs)
+    return Match(len(pairs), len(same) / len(pairs), len(set(same)), exact / len(pairs), misplaced / len(pairs))
+
+
+def _key(texts: Sequence[str]) -> str:
+    return squash("".join(texts)[:300]).lower().removesuffix(".0")
+
+
+def _is_same(old: Sequence[str], new: Sequence[str]) -> bool:
+    if _key(old) == _key(new):
+        return True
+    if len(old) != 1 or len(new) != 1:
+        return False
+    (old_unit, old_amount), (new_unit, new_amount) = _amount(old[0]), _amount(new[0])
+    return old_unit == new_unit and math.isclose(old_amount, new_amount, rel_tol=_DRIFT)
+
+
+@lru_cache(maxsize=4096)
+def _amount(text: str) -> tuple[str, float]:
+    """The unit and size of a sum of money or a decimal. Codes, years and counts have no size that drifts."""
+    found = re.fullmatch(r"([$€£¥]?) ?\d[\d,]*(\.\d\d?)? ?([$€£¥]|[A-Z]{3})?", text)
+    if not found or not any(found.groups()):
+        return "", math.nan
+    return f"{found[1]}|{found[3]}", to_number(text) or math.nan

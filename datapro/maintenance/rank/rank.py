@@ -1,0 +1,232 @@
+"""Rank the clusters, choose how the pages part into records, and give each field one cluster."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from statistics import fmean
+
+import numpy as np
+
+from datapro.maintenance.rank.known_items import KnownItems, KnownRow, Match
+from datapro.maintenance.rank.model import Scorer, Weights
+from datapro.maintenance.scan.clusters import Cluster, Layout, compare_clusters
+from datapro.pages.text import squash
+from datapro.wrappers.induction.examples import agreement
+from datapro.wrappers.rules import Rule
+
+RUNNERS_UP = 6
+SAME = 0.9  # clusters that agree on this share of their values are one answer
+_UNRIVALLED = 0.98  # with this share, an answer that passes the profile need not wait for its rivals to fail
+_NO_RIVAL = 0.005  # an answer with a smaller share is not worth checking against the profile
+_FEWEST_CHECKED = 3  # values; the profile can say nothing of fewer
+_PROVEN = 6.0  # log odds for giving known items nearly their old values, and as much again for the very same
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """The clusters that give the same values, best first, and the probability that those are the field's."""
+
+    clusters: list[Cluster]
+    score: float
+    own_share: float
+    share: float  # with that of the answers that nearly agree
+    match: Match  # with the old values of the items that are met again
+
+    @property
+    def best(self) -> Cluster:
+        return self.clusters[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One layout, with each field's answers. The first is the one assigned to the field."""
+
+    layout: Layout
+    answers: dict[str, list[Answer]]
+    yielded: dict[str, list[Answer]] = field(default_factory=dict)  # a field's answers that went to other fields
+
+    @property
+    def strength(self) -> float:
+        tops = [answers[0] for answers in self.answers.values() if answers]
+        # The scores tell apart layouts in which every field is all but certain.
+        return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
+
+    @property
+    def outside(self) -> int:
+        """How many fields are read from outside the rows."""
+        return sum(bool(answers[0].best.rule.where) for answers in self.answers.values() if answers)
+
+    @property
+    def is_as_before(self) -> bool:
+        return any(answers[0].best.features["rows_as_before"] for answers in self.answers.values() if answers)
+
+    @property
+    def whole_rows(self) -> float:
+        """About how many rows have a sound value of each field that was found in them."""
+        tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > 0.3]
+        sound = [top.best.sound for top in tops if top.best.rule.where != "above"]
+        return 0.1 + (self.layout.count * fmean(map(all, zip(*sound, strict=True))) if sound else 0.0)
+
+
+def rank(
+    layouts: Sequence[Layout],
+    weights: Weights,
+    passes: Callable[[str, Cluster], bool],
+    *,
+    known: Sequence[KnownRow] = (),
+    equal_fields: bool = False,
+    keep: Rule | None = None,
+    pages: int = 1,
+) -> Ranking:
+    """The best of the layouts; that with the rows to `keep` if it is nearly as good.
+
+    `passes` says whether the profile accepts a cluster as a field, and `known` are old rows. With `equal_fields`, two
+    fields may have the same values.
+    """
+    rankings, items = [], KnownItems(known)
+    recognised = {layout: items.matches(layout.clusters) for layout in layouts}
+    for layout in layouts:
+        scorer, matches = weights.rows if layout.rows else weights.pages, recognised[layout]
+        answers = {name: _answers(found, scorer, matches=matches[name]) for name, found in layout.clusters.items()}
+        rankings.append(Ranking(layout, answers))
+    best = _best_layout(rankings, keep, pages)
+    scorer = weights.rows if best.layout.rows else weights.pages
+    answers = dict(best.answers)
+    for name, ranked in best.answers.items():
+        if ranked and not recognised[best.layout][name] and (refuted := _refuted(name, ranked, passes)):
+            clusters = best.layout.clusters[name]
+            compare_clusters([cluster for cluster in clusters if cluster.identity not in refuted])
+            answers[name] = _answers(clusters, scorer, refuted)
+    assigned = answers if equal_fields else _assigned(answers)
+    left = {name: {answer.best for answer in ranked} for name, ranked in assigned.items()}
+    yielded = {name: [one for one in ranked if one.best not in left[name]] for name, ranked in answers.items()}
+    return Ranking(best.layout, assigned, yielded)
+
+
+def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
+    def merit(ranking: Ranking) -> float:
+        # One row a page is more often the holder of the list, read as its first item.
+        prior = 1.3 if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else 0.7
+        return ranking.strength * prior * 0.97**ranking.outside
+
+    page = next((ranking for ranking in rankings if ranking.layout.rows is None), None)
+    lists = [ranking for ranking in rankings if ranking is not page]
+    if not lists:
+        return rankings[0]
+    rows = max(lists, key=merit)
+    if rows.layout.rows != keep and rows.is_as_before:
+        # A rule induced from the old pages may still match some rows by the accident of their markup.
+        rivals = [one for one in lists if merit(one) >= 0.75 * merit(rows) and one.outside <= rows.outside]
+        rows = max(rivals, key=lambda one: merit(one) * one.whole_rows**2)
+    if page is None:
+        return rows
+    if rows.whole_rows < 1.8 * pages:  # no more than the page itself, or its parts
+        return page
+    # Read as one record, a list gives one of its rows. A page about one thing gives what its teasers do not.
+    listed = [
+        _is_one_of(ranked[0].best, rows.answers[name][0].best)
+        for name, ranked in page.answers.items()
+        if ranked and rows.answers[name]
+    ]
+    is_one_row = 2 * sum(listed) >= len(page.answers)
+    return rows if rows.strength * (2.0 if is_one_row else 0.8) > page.strength else page
+
+
+def _is_one_of(single: Cluster, column: Cluster) -> bool:
+    """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
+    if column.rule.where == "above":
+        return False
+    is_picked = (
+        ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > 0.5
+    )  # the first of five or more
+    return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
+
+
+def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
+    """The answers that fail the profile, if one that is about as like the field as the first passes it."""
+    ranked = [answer for n, answer in enumerate(ranked[:RUNNERS_UP]) if n < 2 or answer.own_share > _NO_RIVAL]
+    if len(ranked) < 2 or len(ranked[0].best.cells) < _FEWEST_CHECKED:
+        return set()
+    if ranked[0].share > _UNRIVALLED and passes(name, ranked[0].best):
+        return set()
+    passing = [answer for answer in ranked if passes(name, answer.best)]
+    if not any(answer.best.features["overall"] > ranked[0].best.features["overall"] - 0.1 for answer in passing):
+        return set()
+    return {answer.best.identity for answer in ranked if answer not in passing}
+
+
+def _answers(
+    clusters: Sequence[Cluster],
+    scorer: Scorer,
+    refuted: Container[int] = (),
+    matches: Mapping[Cluster, Match] | None = None,
+) -> list[Answer]:
+    matches = matches or {}
+    proven = {cluster: match for cluster, match in matches.items() if match.proves}
+    scores = scorer.scores([cluster.features for cluster in clusters])
+    groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
+    for cluster, score in zip(clusters, scores, strict=True):
+        if cluster in proven:
+            score += _PROVEN * (1 + proven[cluster].exact)
+        elif proven or cluster in matches or cluster.identity in refuted or is_plainly_wrong(cluster):
+            score = min(score, 0) - 5
+        groups[cluster.identity].append((score, cluster))
+    odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
+    total = 1 + sum(odds.values())
+    leading = sorted(groups, key=lambda key: -odds[key])[: 2 * RUNNERS_UP]
+    leading += [key for key in groups if key not in leading and any(cluster.is_given for _, cluster in groups[key])]
+    values = {
+        key: [f"{n} {squash(text)}" for n, cell in enumerate(groups[key][0][1].cells) for text in cell]
+        for key in leading
+    }
+    answers = []
+    for key in leading:
+        members = sorted(
+            groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0]
+        )
+        near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= SAME)
+        match = proven.get(members[0][1], Match())
+        answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total, match))
+    return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)
+
+
+def is_plainly_wrong(cluster: Cluster) -> bool:
+    """What is not the field however well it fits, but too rare in real redesigns to be fitted."""
+    features = cluster.features
+    if features["field_is_date"]:
+        return False
+    if features["above"]:  # one item's name, lent to the parts of its row
+        return features["field_variety"] > 0.85 and features["less_varied"] > 0.3
+    is_stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and len(cluster.cells) > 2
+    return is_stuck or bool(features["struck"] and features["field_digits"] > 0.3)
+
+
+def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
+    """The answers reordered so that no two fields lead with the same values. A field may be left with none."""
+    leads = [ranked[0].best.identity for ranked in answers.values() if ranked]
+    if len(set(leads)) == len(leads):
+        return {name: _without(ranked, set(leads), ranked[0]) if ranked else [] for name, ranked in answers.items()}
+    from scipy.optimize import linear_sum_assignment
+
+    identities = list(dict.fromkeys(answer.best.identity for ranked in answers.values() for answer in ranked))
+    costs = np.full((len(answers), len(identities) + len(answers)), 100.0)
+    for row, ranked in enumerate(answers.values()):
+        costs[row, len(identities) :] = 8.0  # about as bad as a one-in-3,000 answer
+        for answer in ranked:
+            costs[row, identities.index(answer.best.identity)] = -answer.score
+    chosen = dict(zip(answers, linear_sum_assignment(costs)[1], strict=True))
+    taken = {identities[column] for column in chosen.values() if column < len(identities)}
+    result = {}
+    for name, ranked in answers.items():
+        own = next((answer for answer in ranked if identities.index(answer.best.identity) == chosen[name]), None)
+        result[name] = _without(ranked, taken, own)
+    return result
+
+
+def _without(ranked: list[Answer], taken: set[int], own: Answer | None) -> list[Answer]:
+    """A field's own answer first, then those that no other field took, which share out what the taken ones had."""
+    free = [*([own] if own else []), *(answer for answer in ranked if answer.best.identity not in taken)]
+    # Had the field lost its first choice, it may be the other field that is wrong, so the rest gain little.
+    left = max(0.5, 1 - sum(answer.own_share for answer in ranked if answer not in free))
+    return [replace(one, own_share=one.own_share / left, share=min(1.0, one.share / left)) for one in free]

@@ -1,0 +1,130 @@
+"""What stands around an element: the names above it, the words before it, and the part of the page that it is in."""
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from datapro.pages.text import Element
+from datapro.wrappers.induction.locations import element_names
+from datapro.wrappers.induction.page_index import PageIndex
+from datapro.wrappers.induction.selectors import words_of
+
+_ASIDE_TAGS = frozenset({"nav", "footer", "aside", "button", "select", "dialog"})
+_ASIDE_WORDS = words_of(
+    "nav navigation navbar menu footer sidebar aside related recommended recommendations similar comment comments "
+    "breadcrumb breadcrumbs share social newsletter promo banner advert cookie modal carousel popular "
+    "trending pagination"
+)
+_STRUCK_TAGS = frozenset({"s", "del", "strike"})
+_STRUCK_WORDS = words_of("was old previous strike strikethrough struck crossed rrp msrp compare")
+_HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
+_HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|sr-only|visually-?hidden|screen-reader-text|d-none)(?:\s|$)")
+_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_NEAR = 3  # ancestors whose names still speak of the element itself
+
+
+class Region(NamedTuple):
+    """What holds for an element because of its ancestors."""
+
+    aside: bool = False
+    main: bool = False
+    hidden: bool = False
+    heading: str = ""
+
+
+class Surroundings:
+    """Answers about the elements of one page, each worked out once."""
+
+    def __init__(self, page_index: PageIndex) -> None:
+        self._page_index = page_index
+        self._regions: dict[Element, Region] = {}
+
+    @cached_property
+    def title(self) -> str:
+        """The page's title and first heading, squashed and in lower case."""
+        found = (next(self._page_index.page.root.iter(tag), None) for tag in ("title", "h1"))
+        return "\n".join(self._page_index.squashed(element) for element in found if element is not None).lower()
+
+    @cached_property
+    def site_names(self) -> list[str]:
+        """What the site calls itself, as `letters_of` gives it."""
+        page = self._page_index.page
+        metas = (meta for meta in page.root.iter("meta") if meta.get("property") == "og:site_name")
+        host = re.match(r"\w+://(?:www\.)?([\w-]+)", page.url or "")
+        names = [*(meta.get("content", "") for meta in metas), host[1] if host else ""]
+        return [letters for name in names if len(letters := letters_of(name)) > 3]
+
+    def region(self, element: Element) -> Region:
+        chain, region = [], Region()
+        for node in (element, *element.iterancestors()):
+            if node in self._regions:
+                region = self._regions[node]
+                break
+            chain.append(node)
+        for node in reversed(chain):
+            region = self._regions[node] = self._within(region, node)
+        return region
+
+    def _within(self, outer: Region, node: Element) -> Region:
+        main = node.tag in ("main", "article")
+        # Themes put words such as `with-sidebar` on the wrappers of the whole page.
+        part = (
+            node.tag not in ("html", "body") and not self._page_index.is_too_long(node) and node.find(".//h1") is None
+        )
+        aside = node.tag in _ASIDE_TAGS or any(_ASIDE_WORDS & words_of(name) for name in element_names(node))
+        hidden = (
+            node.get("hidden") is not None
+            or bool(_HIDDEN_STYLE.search(node.get("style", "")))
+            or bool(_HIDDEN_CLASS.search(node.get("class", "")))
+        )
+        return Region(
+            aside=(outer.aside and node.tag != "main") or (aside and part),
+            main=outer.main or main,
+            hidden=outer.hidden or hidden,
+            heading=str(node.tag) if node.tag in _HEADINGS else outer.heading,
+        )
+
+    def words_before(self, element: Element) -> str:
+        """The short text just before an element, which may be its label or its heading."""
+        for node in (element, *list(element.iterancestors())[:_NEAR]):
+            previous, parent = node.getprevious(), node.getparent()
+            for _ in range(3):
+                if previous is None:
+                    break
+                if text := (previous.tail or "").strip() or self._page_index.text(previous):
+                    return text if len(text) <= 60 else ""
+                previous = previous.getprevious()
+            if parent is not None and (text := (parent.text or "").strip()):
+                return text if len(text) <= 60 else ""
+        return ""
+
+
+def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of an element's nearest ancestors, and of those further up."""
+    near: list[str] = []
+    far: list[str] = []
+    for height, ancestor in enumerate(element.iterancestors()):
+        if height >= 9 or ancestor.tag == "body":
+            break
+        (near if height < _NEAR else far).extend(element_names(ancestor))
+    return tuple(near), tuple(far)
+
+
+def letters_of(text: str) -> str:
+    return re.sub(r"\W+", "", text[:200].lower())
+
+
+def names_struck(name: str) -> bool:
+    """Whether a field's name or selector asks for the struck-out value."""
+    return not words_of(name).isdisjoint(_STRUCK_WORDS | _STRUCK_TAGS | {"original", "regular", "list"})
+
+
+def is_struck(element: Element) -> bool:
+    """Whether a value is shown as no longer holding, like the price before a sale."""
+    inner = element[0] if len(element) == 1 and not (element.text or "").strip() and not element[0].tail else element
+    for node in (inner, element, *list(element.iterancestors())[:2]):
+        if node.tag in _STRUCK_TAGS or "line-through" in node.get("style", "") + node.get("class", ""):
+            return True
+        if any(_STRUCK_WORDS & words_of(name) for name in element_names(node)):
+            return True
+    return False

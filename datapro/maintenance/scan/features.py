@@ -1,0 +1,292 @@
+"""The evidence for and against each cluster, as the numbers that the ranker reads."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from datapro.maintenance.scan.clusters import SOURCES, Cluster, Layout, compare_clusters, compare_layouts
+from datapro.maintenance.scan.context import Region, Surroundings, is_struck, letters_of, names_struck, outer_names
+from datapro.maintenance.scan.old_rules import OldRule, OldRules
+from datapro.maintenance.scan.scan import Found, scan
+from datapro.maintenance.scan.similarity import FieldModel, Likeness, variety
+from datapro.pages.lookups import positions_of
+from datapro.pages.text import Element, squash
+from datapro.sampling import mean, spread
+from datapro.wrappers.extract import refine
+from datapro.wrappers.induction.field_names import name_fit, name_overlap
+from datapro.wrappers.induction.fit import make_rule, transform_cost
+from datapro.wrappers.induction.page_index import PageIndex
+from datapro.wrappers.induction.transforms import rule_of
+from datapro.wrappers.induction.views import View
+
+_SOUND = 0.3  # the overall likeness below which a value does not look like the field at all
+_DEBRIS = re.compile(r"^[^\w\"'“„‘«(\[$€£¥#¿¡.]|[,;:|(–—-]$| \| |\{.*\}|\.\.\.$|…$")
+
+
+def read_views(views: Sequence[View], expected: Sequence[FieldModel], history: OldRules) -> list[Layout]:
+    """Scan each view for each field, and weigh what is found."""
+    pasts = {field.name: history.fields.get(field.name) or OldRule() for field in expected}
+    around = {page: Surroundings(PageIndex.of(page)) for view in views for page in {unit.page for unit in view.units}}
+    layouts = []
+    for view in views:
+        clusters, holders = {}, _fields_by_document(view, expected)
+        for field in expected:
+            found = scan(view, field, pasts[field.name], [other for other in expected if other is not field])
+            clusters[field.name] = _Weighing(view, field, pasts, expected, around, holders).clusters(found)
+        count = len(view.rows.units) if view.rows else len(view.units)
+        layouts.append(Layout(view.rows.rule if view.rows else None, count, clusters))
+    compare_layouts([layout for layout in layouts if layout.rows], history)
+    return layouts
+
+
+def _fields_by_document(view: View, expected: Sequence[FieldModel]) -> dict[object, float]:
+    """For each JSON document on the pages, the share of the fields that it has a key for."""
+    names: defaultdict[object, set[str]] = defaultdict(set)
+    for location in () if view.rows else view.locations(many=expected[0].many):
+        if location.source == "ld":
+            names[location.locators[0].keys[0]].update(location.names)
+    return {key: mean([name_fit(field.name, found).akin for field in expected]) for key, found in names.items()}
+
+
+class _Weighing:
+    """The features of one field's clusters in one view."""
+
+    def __init__(
+        self,
+        view: View,
+        field: FieldModel,
+        pasts: Mapping[str, OldRule],
+        expected: Sequence[FieldModel],
+        around: Mapping[Any, Surroundings],
+        holders: Mapping[object, float],
+    ) -> None:
+        self._view = view
+        self._field = field
+        self._past = pasts[field.name]
+        self._siblings = [other for other in expected if other is not field]
+        self._sibling_pasts = [pasts[other.name] for other in self._siblings]
+        self._around = around
+        self._holders = holders
+        self._page = around[view.units[0].page]
+        self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
+        # Other fields' codes and dates that this field's values did not use to have in them.
+        typed = [o for o in self._siblings if o.notation.is_date or (o.notation.code and o.is_long)]
+        self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
+        self._locations: dict[int, dict[str, float]] = {}
+
+    def clusters(self, found: Sequence[Found]) -> list[Cluster]:
+        clusters = [self._cluster(one) for one in found]
+        compare_clusters(clusters)
+        _compare_headings(found, clusters)
+        return clusters
+
+    def _cluster(self, found: Found) -> Cluster:
+        field = self._field
+        if id(found.location) not in self._locations:
+            self._locations[id(found.location)] = self._of_field() | self._of_place(found)
+        cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
+        features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_cut(found)
+        sound = tuple(bool(cell) and field.likeness(cell[0]).overall > _SOUND for cell in cells)
+        features["sound"] = mean(sound)
+        identity = hash(tuple(tuple(map(squash, cell)) for cell in cells))
+        rule = found.given or make_rule(field.name, found.location, found.transform, many=field.many)
+        return Cluster(rule, cells, identity, features, sound, found.given is not None)
+
+    def _of_field(self) -> dict[str, float]:
+        field, notation = self._field, self._field.notation
+        return {
+            "field_is_list": field.many,
+            "field_is_link": notation.is_link,
+            "field_is_date": notation.is_date,
+            "field_length": field.length / 5,
+            "field_digits": field.digits,
+            "field_items": math.log(field.items) / 3,
+            "field_examples": math.log(min(len(notation.values), 50)) / 4,
+            "field_variety": field.variety,
+            "has_history": self._past.is_known,
+        }
+
+    def _of_place(self, found: Found) -> dict[str, float]:
+        location, field, past = found.location, self._field, self._past
+        element, keys = location.element, location.keys
+        page = next(unit.page for unit, texts in zip(self._view.units, location.cells, strict=True) if texts)
+        names, near, far, before, region, tag = (
+            location.names,
+            location.outer_names[-2:],
+            location.outer_names,
+            "",
+            Region(),
+            "",
+        )
+        position = 0.0
+        if element is not None:
+            tag, region = str(element.tag), self._around[page].region(element)
+            near, far = outer_names(element)
+            before = self._around[page].words_before(element) if location.source == "text" else ""
+            position = positions_of(page).get(element, 0) / len(positions_of(page))
+        own = name_fit(field.name, names)
+        rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
+        old_costs = [past.locators[a.keys] for a in location.locators if a.keys in past.locators]
+        return {
+            **{f"in_{source}": location.source == source for source in SOURCES},
+            "name_covered": own.covered,
+            "name_exact": own.exact,
+            "name_akin": own.akin,
+            "name_akin_exact": own.akin_exact,
+            "name_of_tag": name_fit(field.name, (tag, str(keys.get("attr", "")))).akin,
+            "name_near": name_fit(field.name, near).akin,
+            "name_far": name_fit(field.name, far).akin,
+            "name_before": name_fit(field.name, (before,)).akin_exact,
+            "name_of_sibling": max(0.0, rival - own.akin_exact),
+            "name_of_link": keys.get("attr") == "href" and name_fit(field.name, (self._link_text(element),)).akin,
+            "document_fields": self._holders.get(location.locators[0].keys[0], 0.0) if location.source == "ld" else 0.0,
+            "main_document": location.source == "ld"
+            and self._holders.get(location.locators[0].keys[0]) == max(self._holders.values(), default=None),
+            "old_best_address": any(locator.keys in past.best_addresses for locator in location.locators),
+            "has_name": bool(any(names)),
+            "old_address": bool(old_costs),
+            "old_sturdy_address": bool(old_costs) and min(old_costs) <= 2.2,
+            "old_other_address": not old_costs and location.locators[0].keys in past.other_addresses,
+            "old_sibling_address": not old_costs
+            and any(location.locators[0].keys in other.locators for other in self._sibling_pasts),
+            "old_name": name_overlap(names, past.names),
+            "old_near_name": name_overlap((*near, *names), past.near_names),
+            "old_words_before": name_overlap((before, *names), past.words_before),
+            "old_source": location.source in past.sources,
+            "old_tag": tag in past.tags,
+            "old_side": keys.get("where") in past.sides,
+            "cost": min(location.locators[0].cost, 8) / 4,
+            "matches": min(3.0, abs(math.log(location.matches))) / 3,
+            "depth": min(len(location.outer_names), 8) / 8,
+            "above": keys.get("where") == "above",
+            "below": keys.get("where") == "below",
+            "by_column": "column" in keys,
+            "by_line": "lines" in keys,
+            "own_text": "omit" in keys,
+            "aside": region.aside,
+            "main": region.main,
+            "hidden": region.hidden,
+            "top_heading": region.heading == "h1",
+            "heading": bool(region.heading),
+            "page_title": tag == "title",
+            "item": tag == "li",
+            "paragraph": tag == "p",
+            "anchor": tag == "a",
+            "children": min(len(element), 6) / 6 if element is not None else 0.0,
+            "position": position,
+            "struck": element is not None and not (past.was_struck or names_struck(field.name)) and is_struck(element),
+        }
+
+    def _link_text(self, element: Element | None) -> str:
+        return "" if element is None else f"{element.text or ''} {element.get('title', '')}"[:40]
+
+    def _of_values(self, found: Found, cells: tuple[tuple[str, ...], ...]) -> dict[str, float]:
+        field, sample = self._field, found.sample
+        alike = [field.likeness(text) for text in sample]
+        features = dict(
+            zip(Likeness._fields, (sum(column) / len(alike) for column in zip(*alike, strict=True)), strict=True)
+        )
+        overall = [one.overall for one in alike]
+        filled = [cell for cell in cells if cell]
+        items = sum(map(len, filled)) / len(filled)
+        flat = [text for cell in filled for text in cell]
+        varied = variety(filled)
+        rival = 0.0
+        if self._view.rows:
+            some = spread(sample, 2)
+            rival = max((mean([o.likeness(text).overall for text in some]) for o in self._siblings), default=0.0)
+        return features | {
+            "overall": mean(overall),
+            "worst": max(-1.0, min(overall)),
+            "sibling_fits_better": max(0.0, rival - mean(overall)),
+            "filled": len(filled) / len(cells),
+            "emptier": max(0.0, field.fill - len(filled) / len(cells)),
+            "variety": varied,
+            "less_varied": max(0.0, field.variety - varied) if len(filled) > 1 and field.rows > 1 else 0.0,
+            "more_varied": max(0.0, varied - field.variety) if len(filled) > 1 and field.rows > 1 else 0.0,
+            "more_items": min(2.0, max(0.0, math.log(items / field.items))),
+            "fewer_items": min(2.0, max(0.0, math.log(field.items / items))),
+            "one_item": field.many and items == 1,
+            "repeated_items": 1 - len(set(flat)) / len(flat) if field.many and len(filled) == 1 else 0.0,
+            "size": math.log(sum(map(len, flat)) / len(filled) + 1) / 8,
+            "debris": mean([bool(_DEBRIS.search(text[:300])) for text in sample]),
+            "unbalanced": mean([text.count("(") != text.count(")") for text in sample]),
+            "unsound": mean([one <= _SOUND for one in overall]),
+            "uneven": math.log(max(map(len, sample)) / min(map(len, sample))) / 4,
+            "stock_start": max(0.0, _stock_start(sample) - _stock_start(field.sample[:10])),
+            "holds_a_sibling": mean([any(o.has_typed_part(text[:300]) for o in self._foreign) for text in sample[:4]]),
+            "site_name": max(0.0, self._site_name_in(sample[0]) - self._own_site),
+            "in_title": len(sample[0]) > 3 and squash(sample[0]).lower() in self._page.title,
+            "was_something_else": mean(
+                [t in self._past.other_texts and not a.seen_before for t, a in zip(sample, alike, strict=True)]
+            ),
+        }
+
+    def _site_name_in(self, text: str) -> float:
+        """1 for the site's own name, a half for a text that holds it."""
+        letters = "" if self._field.notation.is_link else letters_of(text)
+        held = [name for name in self._page.site_names if name in letters]
+        return max((1.0 if len(letters) <= len(name) + 4 else 0.5 for name in held), default=0.0)
+
+    def _of_cut(self, found: Found) -> dict[str, float]:
+        transform = dict(found.transform)
+        regex = str(transform.get("regex", ""))
+        pairs = [(texts, values) for texts, values in zip(found.location.cells, found.cells, strict=True) if values][:6]
+        read = sum(len(text) for texts, _ in pairs for text in (texts if self._field.many else texts[:1]))
+        label = re.match(r"([^\W\d][\w .#\\]*) \?\[:", regex)
+        raw = pairs[0][0][0]
+        outside = raw.replace(str(pairs[0][1][0]), " ") if transform and len(raw) < 80 else ""
+        return {
+            "cut": bool(regex),
+            "cut_to_code": bool(regex) and regex == self._field.notation.code,
+            "cut_at_label": bool(label),
+            "cut_keeps_start": bool(regex) and raw.startswith(str(pairs[0][1][0])),
+            "cut_cost": transform_cost(found.transform) / 4,
+            "cut_kept": min(1.0, sum(len(str(value)) for _, values in pairs for value in values) / max(1, read)),
+            "cut_drops": _dropped(found, many=self._field.many),
+            "cut_as_before": bool(transform) and found.transform in self._past.transforms,
+            "cut_unlike_before": bool(regex) and self._past.transforms[:1] == [()],
+            "name_cut_off": name_fit(self._field.name, (label[1] if label else outside,)).akin,
+            "converted": "convert" in transform,
+            "split": "split" in transform,
+            "joined": "join" in transform,
+            "uncut_overall": self._field.likeness(raw).overall,
+        }
+
+
+def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> None:
+    """Add how often a rule passes over a nearer heading, which another rule reads as a sound and different value."""
+    read: dict[Cluster, dict[int, int]] = {}
+    for one, cluster in zip(found, clusters, strict=True):
+        cluster.features["stale"] = 0.0
+        if cluster.rule.where == "above" and one.location.positions:
+            transform, rows = (
+                rule_of(one.transform),
+                zip(one.location.cells, one.location.positions, cluster.sound, strict=True),
+            )
+            read[cluster] = {
+                n: next((at for text, at in zip(texts, ats, strict=True) if refine(transform, [text], "")), 0)
+                for n, (texts, ats, sound) in enumerate(rows)
+                if sound
+            }
+    nearest: dict[int, tuple[int, tuple[str, ...]]] = {}
+    for cluster, positions in read.items():
+        for n, at in positions.items():
+            nearest[n] = max(nearest.get(n, (0, ())), (at, cluster.cells[n]))
+    for cluster in read:
+        stale = sum(cluster.cells[n] != cell for n, (_, cell) in nearest.items()) / max(1, len(nearest))
+        cluster.features["stale"] = math.sqrt(stale)
+
+
+def _stock_start(texts: Sequence[str]) -> float:
+    """Whether most of some different texts begin with one word, as after a bullet or a label."""
+    firsts = [text.partition(" ")[0] for text in dict.fromkeys(texts) if " " in text]
+    return max(map(firsts.count, firsts)) / len(firsts) if len(firsts) > 2 else 0.0
+
+
+def _dropped(found: Found, *, many: bool) -> float:
+    """The share of a place's values that its cut loses altogether."""
+    count = len if many else bool
+    return max(0.0, 1 - sum(map(count, found.cells)) / sum(map(count, found.location.cells)))

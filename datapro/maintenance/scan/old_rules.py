@@ -1,0 +1,151 @@
+"""Where each field used to stand: what the old pages and the old wrapper say about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from datapro.maintenance.scan.context import Surroundings, is_struck, names_struck, outer_names
+from datapro.pages.text import Element
+from datapro.wrappers.induction.examples import Examples
+from datapro.wrappers.induction.fit import Fit
+from datapro.wrappers.induction.induce import induce_template
+from datapro.wrappers.induction.page_index import PageIndex, RuleKeys
+from datapro.wrappers.induction.selectors import words_of
+from datapro.wrappers.rules import Rule
+from datapro.wrappers.wrapper import Template
+
+_HELD = 0.75  # a place that gave this share of the old values is one where the field stood
+
+
+@dataclass
+class OldRule:
+    """The places that held one field's values, and those that only seemed to."""
+
+    rule: Rule | None = None  # the user's own
+    rows: Rule | None = None
+    was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
+    locators: dict[RuleKeys, float] = field(default_factory=dict)  # with the cost of each
+    best_addresses: frozenset[RuleKeys] = frozenset()  # those of the place that a rule would read
+    other_texts: frozenset[str] = frozenset()  # all that the old pages said, the field's own values too
+    other_addresses: frozenset[RuleKeys] = frozenset()  # on the old pages, and holding something else
+    transforms: list[RuleKeys] = field(default_factory=list)
+    sources: set[str] = field(default_factory=set)
+    tags: set[str] = field(default_factory=set)
+    names: set[frozenset[str]] = field(default_factory=set)
+    near_names: set[frozenset[str]] = field(default_factory=set)
+    words_before: set[frozenset[str]] = field(default_factory=set)
+    sides: set[object] = field(default_factory=set)  # above, below or inside the row
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.locators)
+
+
+@dataclass(frozen=True)
+class OldRules:
+    """The old design. `has_rows` is None when nothing tells whether a page held one record or a list."""
+
+    template: Template | None
+    fields: Mapping[str, OldRule]
+    has_rows: bool | None
+    is_given: bool  # the template is the user's own, and not induced from the old pages
+    added: frozenset[str]  # fields that the scraper fills in itself
+
+    @property
+    def given_rows(self) -> Rule | None:
+        return self.template.rows if self.template and self.is_given else None
+
+
+def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
+    fields: dict[str, OldRule] = {}
+    has_rows = None if template is None else template.rows is not None
+    is_given = template is not None
+    if examples.pages:
+        induced = induce_template(examples, effort=2)
+        if template is None:
+            template = induced.template
+            has_rows = any(len(records) > 1 for records in examples.records) or template.rows is not None
+        around = {page.root: Surroundings(PageIndex.of(page)) for page in {unit.page for unit in induced.view.units}}
+        present = {
+            many: frozenset(
+                locator.keys for location in induced.view.locations(many=many) for locator in location.locators
+            )
+            for many in {notation.many for notation in examples.notations.values()}
+        }
+        locations = [location for many in present for location in induced.view.locations(many=many)]
+        texts = frozenset(text for location in locations for texts in location.cells for text in texts[:20])
+        for name, fits in induced.fits.items():
+            fields[name] = _from_fits(fits, present[examples.notations[name].many], around)
+            fields[name].other_texts = texts
+    for name, rule in (template.rules if template else {}).items():
+        if is_given:
+            _add_rule(fields.setdefault(name, OldRule()), rule, template.rows if template else None)
+    ruled = template.rules if template else {}
+    added = frozenset(name for name in examples.notations if name not in ruled and _is_stamp(name, examples))
+    return OldRules(
+        template, fields, has_rows, is_given, added if len(added) < len(examples.notations) else frozenset()
+    )
+
+
+def _is_stamp(name: str, examples: Examples) -> bool:
+    """Whether a field that no rule reads is a time or a constant that is on no old page."""
+    notation = examples.notations[name]
+    is_constant = len(set(notation.values)) == 1 and len(notation.values) > 2
+    is_time = notation.is_date and all(":" in value for value in notation.values[:5])
+    return (is_constant or is_time) and not examples.shows(name)
+
+
+def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[Element, Surroundings]) -> OldRule:
+    history = OldRule()
+    best = max((fit.accuracy for fit in fits), default=0.0)
+    held = [fit for fit in fits if fit.accuracy >= max(_HELD * best, 0.4) and fit.accuracy >= best - 0.1]
+    # Where the value stood whole, the places from which it can also be cut say little.
+    plain = [fit for fit in held if not any(key == "regex" for key, _ in fit.transform)]
+    for fit in (plain or held)[:25]:
+        location = fit.location
+        history.locators.update((locator.keys, locator.cost) for locator in location.locators)
+        history.sources.add(location.source)
+        history.sides.add(location.keys.get("where"))
+        history.names.update(map(words_of, location.names))
+        history.near_names.update(map(words_of, location.outer_names))
+        if fit.transform not in history.transforms:
+            history.transforms.append(fit.transform)
+        if location.element is not None:
+            history.was_struck |= fit is held[0] and is_struck(location.element)
+            history.tags.add(str(location.element.tag))
+            history.near_names.update(map(words_of, outer_names(location.element)[0]))
+            if location.source in ("text", "label"):
+                surroundings = around[location.element.getroottree().getroot()]
+                history.words_before.add(words_of(surroundings.words_before(location.element)))
+    if held:
+        history.best_addresses = frozenset(locator.keys for locator in held[0].location.locators)
+        history.other_addresses = present - {locator.keys for fit in held for locator in fit.location.locators}
+    return history
+
+
+def source_of(rule: Rule) -> str:
+    return "ld" if rule.ld else "json" if rule.json else "attribute" if rule.attr else "text"
+
+
+def rule_keys(rule: Rule) -> RuleKeys:
+    """A whole rule as the address of a place."""
+    return tuple((key, getattr(rule, key)) for key in rule.to_dict() if key not in ("many", "required"))
+
+
+def _add_rule(history: OldRule, rule: Rule, rows: Rule | None) -> None:
+    history.rule, history.rows = rule, rows
+    known = history.is_known
+    history.locators[rule_keys(rule)] = 1.0
+    history.best_addresses |= {rule_keys(rule)}
+    if known:
+        return
+    history.was_struck = names_struck(rule.css or rule.xpath or "")
+    said = rule.to_dict()
+    transform = tuple((key, said.pop(key)) for key in ("split", "regex", "convert", "format", "decimal") if key in said)
+    history.locators[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
+    history.transforms.append(transform)
+    history.sources.add(source_of(rule))
+    history.sides.add(rule.where)
+    last_step = (rule.css or rule.xpath or "").replace(">", " ").replace("/", " ").split()[-1:]
+    for name in (rule.json, rule.label, rule.column, *(step.partition(".")[2] or step for step in last_step)):
+        if isinstance(name, str):
+            history.names.add(words_of(name))

@@ -1,0 +1,99 @@
+"""Which of the things that repeat on some pages may be their records."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice, takewhile
+
+from datapro.maintenance.scan.old_rules import OldRules
+from datapro.maintenance.scan.similarity import FieldModel
+from datapro.sampling import mean, spread
+from datapro.wrappers.extract import find_rows
+from datapro.wrappers.induction.locations import Unit
+from datapro.wrappers.induction.views import PageView, RowSet, RowView
+
+SAMPLED_ROWS = 20
+_SCREENED = 40  # kinds of row that get a second, closer look
+_SCANNED = 4  # and that are scanned in full
+_OPENERS = frozenset({"h2", "h3", "h4", "h5", "h6", "dt"})  # may start a record that no element holds
+_RUN_WEIGHT = 0.9  # where an element does hold the record, it is the better row
+
+
+def row_views(whole: PageView, expected: Sequence[FieldModel], history: OldRules) -> list[RowView]:
+    """The kinds of row that seem to hold most of the fields, and the old kind if the pages still have it."""
+    worths: dict[int, float] = {}
+
+    def promise(rows: RowSet, sample: int) -> float:
+        units = spread(rows.units, sample)
+        for unit in units:
+            if id(unit.node) not in worths:
+                worths[id(unit.node)] = _worth(*whole.summary(unit), expected, is_json=rows.is_json)
+                if not rows.is_json and unit.node.tag in _OPENERS:
+                    run = _worth(*_run_from(unit, whole), expected, is_json=False)
+                    worths[id(unit.node)] = max(worths[id(unit.node)], _RUN_WEIGHT * run)
+        share = mean([worths[id(unit.node)] for unit in units])
+        return share**2 * math.pow(math.log(1 + len(rows.units)), 0.7) - 0.004 * rows.cost
+
+    # What stands once on each page is the page, unless the pages are known to be lists.
+    row_sets = list(whole.row_sets(fewest=1 if history.has_rows else len(whole.pages) + 1))
+    row_sets = [rows for rows in row_sets if not _is_picked(rows, len(whole.pages))]
+    screened = sorted(row_sets, key=lambda rows: -promise(rows, 4))[:_SCREENED]
+    chosen: list[RowSet] = []
+    seen = set()
+    for rows in sorted(screened, key=lambda rows: -promise(rows, 12)):
+        if len(chosen) == _SCANNED:
+            break
+        # A row and the wrapper around it are the same rows.
+        key = (len(rows.units), *(whole.summary(unit)[0] for unit in spread(rows.units, 3)))
+        rivals = sum(_same_kind(rows, other) for other in chosen)
+        if key not in seen and rivals < 2 and not any(_is_part(rows, other) for other in chosen):
+            seen.add(key)
+            chosen.append(rows)
+    if history.template and (rule := history.template.rows):
+        units = [Unit(page, node) for page in whole.pages for node in find_rows(rule, page)]
+        if units:
+            old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
+            chosen = [old, *(rows for rows in chosen if [u.node for u in rows.units] != [u.node for u in units])]
+    return [RowView(whole, rows, spread(rows.units, SAMPLED_ROWS)) for rows in chosen]
+
+
+def _is_picked(rows: RowSet, pages: int) -> bool:
+    """Whether a position picks these out of the real rows, as the first item of each of several lists."""
+    css = str(dict(rows.keys).get("css", ""))
+    return ":nth-of-type" in (css.rpartition(" ")[2] if len(rows.units) > pages else css)
+
+
+def _worth(text: str, others: list[str], expected: Sequence[FieldModel], *, is_json: bool) -> float:
+    """How much of one record a row seems to hold, from 0 to 1."""
+    parts = [text, *others[:30]] if is_json else [text]
+    shares = sorted(
+        max(map(field.holds, others[:8] if field.notation.is_link and not is_json else parts), default=0.0)
+        for field in expected
+    )
+    # One field may stand in a heading above the rows.
+    share = (sum(shares) - shares[0] / 2) / (len(shares) - 0.5) if len(shares) > 2 else mean(shares)
+    # A group of records has each of their codes.
+    repeats = [field.count_codes(text) for field in expected if field.notation.code and field.variety > 0.5]
+    return share * (0.75 if repeats and min(repeats) > 3 else 1.0)
+
+
+def _run_from(unit: Unit, whole: PageView) -> tuple[str, list[str]]:
+    """All that a heading and the siblings up to the next such heading say."""
+    following = takewhile(lambda node: node.tag != unit.node.tag, islice(unit.node.itersiblings(), 6))
+    said = [(*whole.summary(Unit(unit.page, node)), node.tail or "") for node in (unit.node, *following)]
+    return " ".join(f"{text} {tail.strip()}" for text, _, tail in said), [
+        one for _, others, _ in said for one in others
+    ]
+
+
+def _same_kind(one: RowSet, other: RowSet) -> bool:
+    nodes = {id(unit.node) for unit in other.units}
+    return 2 * sum(id(unit.node) in nodes for unit in one.units) > len(one.units)
+
+
+def _is_part(inner: RowSet, outer: RowSet) -> bool:
+    """Whether each inner row stands alone in an outer one, from which a rule reaches it and more."""
+    if inner.is_json or outer.is_json or not 0.8 * len(outer.units) - 1 <= len(inner.units) <= len(outer.units):
+        return False
+    nodes = {unit.node for unit in outer.units}
+    holders = {next((node for node in unit.node.iterancestors() if node in nodes), None) for unit in inner.units}
+    return len(holders - {None}) == len(inner.units)

@@ -1,0 +1,213 @@
+"""Scan and cluster: for each field, the places and cuts on the new pages that could be it."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from datapro.maintenance.scan.old_rules import OldRule, rule_keys, source_of
+from datapro.maintenance.scan.similarity import FieldModel
+from datapro.pages.text import squash
+from datapro.patterns.tokens import tokenize
+from datapro.records import cell_values
+from datapro.sampling import mean, spread
+from datapro.wrappers.extract import first_element, read_column
+from datapro.wrappers.induction.field_names import name_fit, name_overlap
+from datapro.wrappers.induction.fit import transform_cost
+from datapro.wrappers.induction.locations import Location, Locator, element_names
+from datapro.wrappers.induction.page_index import RuleKeys
+from datapro.wrappers.induction.transforms import apply, around, beside_codes
+from datapro.wrappers.induction.views import RowView, View
+from datapro.wrappers.rules import Rule
+
+_PLACES = 32  # for each field, tried with every cut
+_ROW_PLACES = 20  # a row has fewer than a page
+_BESIDE = 7  # of them outside the rows
+_NAMED = 5  # the best named of them are also offered whole, however unlike the old values that is
+_CUTS = 4  # kept for each place
+_CLUSTERS = 45  # for each field and view, handed to the ranker
+_ROW_CLUSTERS = 30
+_OUTSIDE = ((("where", "above"),), (("where", "below"),))
+_SOURCE_PRIOR = {"ld": 0.5, "meta": 0.35, "label": 0.1, "text": 0.1}
+
+
+@dataclass(slots=True, eq=False)
+class Found:
+    """One cluster of candidate values: a place, a cut, and the values that they give in each unit."""
+
+    location: Location
+    transform: RuleKeys
+    cells: list[list[Any]]
+    sample: list[str]
+    promise: float
+    given: Rule | None = None  # the user's own rule, when that is what gave these values
+
+
+def scan(view: View, field: FieldModel, past: OldRule, siblings: Sequence[FieldModel]) -> list[Found]:
+    """The most promising clusters for one field in one view."""
+    locations = list(view.locations(many=field.many))
+    if isinstance(view, RowView):
+        beside = view.places_beside(partial(_may_hold, field), many=field.many)
+        distinct: dict[Any, Location] = {}
+        for location in sorted(beside, key=lambda location: location.locators[0].cost):
+            distinct.setdefault((location.keys["where"], *(tuple(texts[:2]) for texts in location.cells)), location)
+        locations += distinct.values()
+    rate = _Rater(field, past, in_rows=view.rows is not None)
+    rated = sorted(((*rate(location), location) for location in locations), key=lambda entry: -entry[0] - entry[1])
+    outside = [entry for entry in rated[: 8 * _PLACES] if entry[2].locators[0].keys[:1] in _OUTSIDE]
+    crowding = {entry[2] for entry in outside[_BESIDE:]}
+    codes = [other.notation.code for other in siblings if other.notation.code and other.is_long]
+    most_places, most_clusters = (_ROW_PLACES, _ROW_CLUSTERS) if view.rows else (_PLACES, _CLUSTERS)
+    best = [(context, location) for context, _, location in rated if location not in crowding][:most_places]
+    named = {location for _, location in sorted(best, key=lambda pair: -pair[0])[:_NAMED]}
+    found, plainest = [], []
+    for context, location in best:
+        clusters = list(_cut_up(location, view, field, _transforms_for(location, view, field, past, codes), context))
+        found += sorted(clusters, key=lambda cluster: -cluster.promise)[:_CUTS]
+        plainest += clusters[: location in named]
+    found.sort(key=lambda cluster: -cluster.promise)
+    return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, past)]
+
+
+def _may_hold(field: FieldModel, text: str) -> bool:
+    if ":" in text[:40] and name_fit(field.name, (text.partition(":")[0],)).akin > 0.7:
+        return True
+    typed = field.notation.is_date or field.notation.code or field.notation.is_link
+    return (field.holds(text) if typed else field.roughly(text)) > 0.6
+
+
+def _given(view: View, past: OldRule) -> Iterator[Found]:
+    """What the user's own rule gives now, as one more cluster. It may be a rule that the scan would never write."""
+    rule = past.rule
+    if rule is None or past.rows != (view.rows.rule if view.rows else None):
+        return
+    read: dict[int, Any] = {}
+    for page in dict.fromkeys(unit.page for unit in view.units):
+        rows = [unit.node for unit in (view.rows or view).units if unit.page is page]
+        read.update(zip(map(id, rows), read_column(rule, rows, page), strict=True))
+    cells = [cell_values(read[id(unit.node)], as_written=True) for unit in view.units]
+    if first := next((unit for unit, texts in zip(view.units, cells, strict=True) if texts), None):
+        element = first_element(rule, first.node, first.page)
+        names = [name for name in (rule.json, rule.label, rule.column) if isinstance(name, str)]
+        # What the scan knows about the same values, such as the header of their column, holds for this rule too.
+        for twin in (location for location in view.locations(many=rule.many) if location.cells == cells):
+            names += twin.names
+        names += element_names(element) if element is not None else ()
+        location = Location(
+            source_of(rule), [Locator(1.0, rule_keys(rule))], cells, tuple(dict.fromkeys(names)), element
+        )
+        yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], 10), 0.0, rule)
+
+
+class _Rater:
+    """A quick rating of places for one field: by what is around each, and by what is in it."""
+
+    def __init__(self, field: FieldModel, past: OldRule, *, in_rows: bool) -> None:
+        self._field = field
+        self._in_rows = in_rows
+        self._past = past
+        values = [value for value in dict.fromkeys(field.notation.values) if len(value) > 5]
+        self._has_old_value = re.compile("|".join(re.escape(value[:40]) for value in spread(values, 4)) or "$^").search
+        self._names = cache(self._rate_names)
+        self._text = cache(self._rate_text)
+
+    def __call__(self, location: Location) -> tuple[float, float]:
+        field = self._field
+        texts, filled, count, names, parent_names = location.glance
+        if not texts:
+            return -9.0, 0.0
+        several = len(location.cells) > 1
+        if several or (field.many and len(texts) > 1):
+            content = sum([self._text(text, several) for text in texts]) / len(texts)
+        else:
+            content = self._text(texts[0], several)
+        if several and len(texts) > 1 and field.variety > 0.7 and field.rows > 2 and len(set(texts)) == 1:
+            content -= 0.4  # the template's own text
+        if field.many:
+            listed = count == 1 and field.items > 1.5 and texts[0].count(",") > 1 and len(texts[0]) < 60 * field.items
+            content = max(0.5 * listed, content - 0.2 * abs(math.log((count + 1) / (field.items + 1))))
+            content += 0.25 * (field.items > 3 and count > 2)
+        context = (
+            _SOURCE_PRIOR.get(location.source, 0.0)
+            - 0.04 * location.locators[0].cost
+            + self._names(names, parent_names)
+        )
+        if filled < field.fill:
+            context -= 0.8 * (field.fill - filled)
+        if self._past.locators and location.locators[0].keys in self._past.locators:
+            context += 0.8
+        return context, 1.3 * content
+
+    def _rate_text(self, text: str, several: bool) -> float:
+        fit = self._field.roughly(text)
+        if fit < 0.7 and len(text) < (1000 if several else 120) and self._field.has_typed_part(text):
+            fit = 0.7
+        if self._in_rows and len(text) < 1000:
+            fit = 0.7 * fit + 0.5 * self._field.grams.typical_in(text)
+        return fit + 0.6 * (len(text) < 4 * self._field.notation.longest + 60 and bool(self._has_old_value(text)))
+
+    def _rate_names(self, names: tuple[str, ...], parent_names: tuple[str, ...]) -> float:
+        fit = name_fit(self._field.name, names)
+        rating = 0.5 * fit.akin + 0.4 * fit.akin_exact + 0.4 * name_overlap(names[:2], self._past.names)
+        return rating + 0.4 * name_fit(self._field.name, parent_names).akin if parent_names else rating
+
+
+def _transforms_for(
+    location: Location, view: View, field: FieldModel, past: OldRule, codes: Sequence[str]
+) -> list[RuleKeys]:
+    texts = spread([text for texts in location.cells for text in texts[: 8 if field.many or not view.rows else 1]], 8)
+    if view.rows and location.keys.get("where") == "above":
+        texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), 8)
+    transforms = list(field.notation.transforms(texts))
+    transforms += [
+        transform
+        for transform in past.transforms[:3]
+        if transform and not any(key == "convert" for key, _ in transform)
+    ]
+    if len(texts) > 2 and not field.notation.is_link and not field.notation.is_date:
+        transforms += _prototype_transforms(field, texts[:4])
+        transforms += beside_codes(texts, codes) if view.rows else ()
+    return sorted(dict.fromkeys(transforms), key=transform_cost)
+
+
+def _cut_up(
+    location: Location, view: View, field: FieldModel, transforms: Sequence[RuleKeys], context: float
+) -> Iterator[Found]:
+    seen = set()
+    for transform in transforms:
+        cells = apply(transform, location, view.units, many=field.many)
+        flat = [value if isinstance(value, str) else f"{value:.12g}" for values in cells for value in values]
+        if not flat or (key := tuple(flat)) in seen:
+            continue
+        seen.add(key)
+        sample = spread(flat, 10)
+        filled = sum(map(bool, cells)) / len(cells)
+        fit = mean([field.roughly(text) for text in sample[:5]]) + 0.5 * (squash(sample[0]).lower() in field.known)
+        if view.rows:
+            fit = 0.5 * fit + mean([field.likeness(text).overall for text in spread(sample, 3)])
+        # Some part of a text always has the length of the old values, so a close fit says less of a part.
+        price = 0.06 * transform_cost(transform) + 0.2 * any(key == "regex" for key, _ in transform)
+        yield Found(location, transform, cells, sample, context + 1.3 * fit - price - max(0, field.fill - filled))
+
+
+def _prototype_transforms(field: FieldModel, texts: Sequence[str]) -> Iterator[RuleKeys]:
+    """The paper's scan: spans that start and end with the prototype's patterns, told by the tokens next to them."""
+    if field.prototype.examples < 5 or field.prototype.token_variance > 4 or max(map(len, texts)) > 200:
+        return
+    spans = []
+    for text in texts:
+        tokens = tokenize(text)
+        words = [token.text for token in tokens]
+
+        def strength(span: tuple[int, int], words: list[str] = words) -> tuple[int, int]:
+            inside = words[span[0] : span[1]]
+            ends = (field.prototype.starts(inside)[0], field.prototype.ends(inside)[0])
+            return sum(len(pattern.symbols) for pattern in ends if pattern.significant), span[1] - span[0]
+
+        best = max(field.prototype.spans(tokens), key=strength, default=None)
+        if best and strength(best)[0] > 2:
+            spans.append((text, tokens[best[0]].start, tokens[best[1] - 1].end))
+    if len(spans) == len(texts):
+        yield from around(spans)

@@ -1,0 +1,273 @@
+"""How much a text resembles the values that a field used to have."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from statistics import fmean, pstdev
+from typing import NamedTuple
+
+from datapro.pages.text import squash
+from datapro.patterns.prototype import Prototype
+from datapro.patterns.tokens import token_texts, token_type
+from datapro.sampling import mean, spread
+from datapro.wrappers.conversions import find_date
+from datapro.wrappers.induction.transforms import Notation, looks_like_link
+
+_HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
+_MAX_VALUES = 80
+_SLACK = 0.3  # added to the spread of log lengths, so that one example does not demand its own length
+
+
+class Likeness(NamedTuple):
+    """One text against a field. Shares run from 0 to 1; the gaps are 0 when the two are alike."""
+
+    starts: float  # with one of the prototype's start patterns
+    ends: float
+    tokens: float  # their number is likely under the prototype
+    same_shape: float
+    shape_known: float  # share of its pairs of token types that the field has had
+    shape_typical: float  # share of the field's usual pairs that it has
+    words_known: float
+    words_typical: float
+    first_token: float
+    last_token: float
+    longer: float
+    shorter: float
+    digits_gap: float
+    capitals_gap: float
+    marks_gap: float
+    spaces_gap: float
+    link_gap: float
+    date_gap: float
+    seen_before: float
+    overlap: float  # of its words with the one old value that it is most like
+    grams_known: float  # how usual its runs of three characters are in the field
+    grams_typical: float  # share of the field's usual runs that it has
+
+    @property
+    def overall(self) -> float:
+        """A rough single figure, for screening and for telling junk rows from sound ones."""
+        alike = self.shape_known + self.shape_typical + self.words_typical + (self.first_token + self.last_token) / 2
+        gaps = 0.6 * (self.longer + self.shorter) + self.digits_gap + self.link_gap + 0.5 * self.date_gap
+        return max(self.seen_before, alike / 3.5 - 0.5 * gaps)
+
+
+class Measures(NamedTuple):
+    """What can be said of a text without tokenising it."""
+
+    length: float
+    digits: float
+    spaces: float
+    link: bool
+
+
+class Form(NamedTuple):
+    """A text as tokens and their shapes."""
+
+    tokens: list[str]
+    shape: tuple[str, ...]
+    pairs: frozenset[tuple[str, str]]
+    words: frozenset[str]
+    capitals: float
+    marks: float
+    date: bool
+
+
+_NO_DIGITS = dict.fromkeys(map(ord, "0123456789"))
+_ONE_DIGIT = dict.fromkeys(_NO_DIGITS, "9")
+
+
+@lru_cache(maxsize=1 << 15)
+def measures_of(text: str) -> Measures:
+    head = text[:200]
+    size = len(head) or 1
+    digits = 1 - len(head.translate(_NO_DIGITS)) / size
+    return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and looks_like_link(head))
+
+
+@lru_cache(maxsize=1 << 14)
+def form_of(text: str) -> Form:
+    if len(text) > _HEAD + _TAIL:
+        tokens = token_texts(text[:_HEAD])[:-1] + token_texts(text[-_TAIL:])[1:] or [text[:_HEAD]]
+    else:
+        tokens = token_texts(text)
+    shape = tuple(map(_shape, tokens))
+    counts = Counter(shape)
+    worded = counts["A"] + counts["U"] + counts["a"]
+    return Form(
+        tokens,
+        shape,
+        frozenset(pairwise(("^", *shape, "$"))),
+        frozenset(token.lower() for token in tokens if not token.isdigit()),
+        (counts["A"] + counts["U"]) / worded if worded else 0.5,
+        sum(not token[0].isalnum() for token in tokens) / (len(tokens) or 1),
+        len(text) < 50 and find_date(text) is not None,
+    )
+
+
+@lru_cache(maxsize=1 << 15)
+def _shape(token: str) -> str:
+    kind = token_type(token)
+    if kind == "<NUMBER>":
+        return "9" if len(token) < 3 else "999" if len(token) < 6 else "999999"
+    if kind == "<ALPHANUM>":
+        return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "X", token))[:5]
+    return {"<PUNCT>": token, "<ALLCAPS>": "U", "<CAPS>": "A", "<LOWER>": "a"}.get(kind, "x")
+
+
+class Grams:
+    """The runs of three characters that a field's values share, such as `$99` and `jpg`. All digits count as one."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        counts = Counter(gram for value in values for gram in _grams_of(value))
+        self._weights = {gram: math.sqrt(count / len(values)) for gram, count in counts.items()}
+        self._typical = [gram for gram, count in counts.most_common(30) if count >= max(2, 0.35 * len(values))]
+        self._inner = [gram for gram in self._typical if "\n" not in gram]
+
+    def compare(self, text: str) -> tuple[float, float]:
+        grams, weight = _grams_of(text), self._weights.get
+        known = sum([weight(gram, 0.0) for gram in grams]) / (len(grams) or 1)
+        return known, len(grams.intersection(self._typical)) / len(self._typical) if self._typical else 0.5
+
+    def typical_in(self, text: str) -> float:
+        """The share of the usual runs that stand anywhere in a text."""
+        plain = text[:600].lower().translate(_ONE_DIGIT)
+        return sum([gram in plain for gram in self._inner]) / len(self._inner) if self._inner else 0.5
+
+
+def _grams_of(text: str) -> set[str]:
+    short = text if len(text) <= _HEAD + _TAIL else text[:_HEAD] + text[-_TAIL:]
+    plain = f"\n{short.lower().translate(_ONE_DIGIT)}\n"
+    return {plain[n : n + 3] for n in range(len(plain) - 2)}
+
+
+class FieldModel:
+    """What is known of one field from its past values."""
+
+    def __init__(
+        self,
+        name: str,
+        notation: Notation,
+        prototype: Prototype,
+        cells: Sequence[list[str]],
+        *,
+        also: Sequence[str] = (),
+    ) -> None:
+        self.name = name
+        self.notation = notation
+        self.many = notation.many
+        self.prototype = prototype
+        filled = [cell for cell in cells if cell]
+        self.rows = len(filled)
+        self.fill = len(filled) / max(1, len(cells))
+        self.items = fmean(map(len, filled)) if filled else 1.0
+        self.variety = variety([tuple(cell) for cell in spread(filled, 20)])
+        self.known = frozenset(squash(value).lower() for value in (*notation.values, *also))
+        values = spread(also if len(also) > len(notation.values) else notation.values, _MAX_VALUES)
+        measures, forms = [measures_of(value) for value in values], [form_of(value) for value in values]
+        self.length = fmean(m.length for m in measures)
+        self.is_long = self.length > 1.6  # over four characters; any text has a shorter number in it
+        self._spread = pstdev(m.length for m in measures) + _SLACK
+        self.digits, self._spaces = fmean(m.digits for m in measures), fmean(m.spaces for m in measures)
+        self._link, self._date = fmean(m.link for m in measures), fmean(form.date for form in forms)
+        self._capitals, self._marks = fmean(form.capitals for form in forms), fmean(form.marks for form in forms)
+        self._shapes = {form.shape for form in forms}
+        self._pairs = Counter(pair for form in forms for pair in form.pairs)
+        self._words = Counter(word for form in forms for word in form.words)
+        self._typical_pairs = {pair for pair, count in self._pairs.items() if count >= 0.4 * len(forms)}
+        self._typical_words = {word for word, count in self._words.items() if count >= 0.3 * len(forms)}
+        self._inner_pairs = {pair for pair in self._typical_pairs if "^" not in pair and "$" not in pair}
+        self._word_sets = [form.words for form in forms] if len(forms) < 40 else []
+        self._count = len(forms)
+        self.grams = Grams(values)
+        self.sample = values
+        self._code = re.compile(notation.code).search if notation.code else None
+        self._likeness: dict[str, Likeness] = {}
+        self._holds: dict[str, float] = {}
+
+    def likeness(self, text: str) -> Likeness:
+        found = self._likeness.get(text)
+        if found is None:
+            found = self._likeness[text] = self._compare(text)
+        return found
+
+    def roughly(self, text: str) -> float:
+        """A quick guess, from 0 to 1, at whether the text is such a value."""
+        measures = measures_of(text)
+        gap = abs(measures.length - self.length) / self._spread / 4
+        gap += 1.5 * abs(measures.digits - self.digits) + 2 * abs(measures.spaces - self._spaces)
+        return max(0.0, 1 - gap - 0.6 * abs(measures.link - self._link))
+
+    def holds(self, text: str) -> float:
+        """A guess, from 0 to 1, at whether such a value stands somewhere in the text."""
+        found = self._holds.get(text)
+        if found is None:
+            found = self._holds[text] = self._hold(text)
+        return found
+
+    def has_typed_part(self, text: str) -> bool:
+        """Whether the field is a date or a code, and the text has one."""
+        if self.notation.is_date:
+            return find_date(text) is not None
+        return bool(self._code and self._code(text))
+
+    def count_codes(self, text: str) -> int:
+        return len(set(re.findall(self.notation.code, text[:3000]))) if self.notation.code else 0
+
+    def _hold(self, text: str) -> float:
+        if self.notation.is_link:
+            return max(0.3, self.likeness(text).words_typical) if measures_of(text).link else 0.0
+        if self.notation.is_date:
+            return float(self.has_typed_part(text[:1000]))
+        if self.has_typed_part(text[:1000]):
+            return 1.0 if self.is_long else 0.5
+        form = form_of(text)
+        shares = [
+            len(have & typical) / len(typical)
+            for have, typical in ((form.pairs, self._inner_pairs), (form.words, self._typical_words))
+            if typical
+        ]
+        enough = min(1.0, math.exp(measures_of(text).length - self.length + self._spread))
+        return enough * mean([*shares, self.grams.typical_in(text)]) * (0.7 if self._code else 1.0)
+
+    def _compare(self, text: str) -> Likeness:
+        measures, form = measures_of(text), form_of(text)
+        distance = max(-5.0, min(5.0, (measures.length - self.length) / self._spread)) / 5
+        words = form.words
+        grams_known, grams_typical = self.grams.compare(text)
+        return Likeness(
+            starts=float(bool(self.prototype.starts(form.tokens[:8]))),
+            ends=float(bool(self.prototype.ends(form.tokens[-8:]))),
+            tokens=float(len(text) > _HEAD + _TAIL or self.prototype.likely_length(len(form.tokens))),
+            same_shape=float(form.shape in self._shapes),
+            shape_known=len(form.pairs & self._pairs.keys()) / len(form.pairs),
+            shape_typical=len(form.pairs & self._typical_pairs) / len(self._typical_pairs)
+            if self._typical_pairs
+            else 0.5,
+            words_known=len(words & self._words.keys()) / len(words) if words else 0.5,
+            words_typical=len(words & self._typical_words) / len(self._typical_words) if self._typical_words else 0.5,
+            first_token=math.sqrt(self._pairs["^", form.shape[0]] / self._count) if form.shape else 0.0,
+            last_token=math.sqrt(self._pairs[form.shape[-1], "$"] / self._count) if form.shape else 0.0,
+            longer=max(0.0, distance),
+            shorter=max(0.0, -distance),
+            digits_gap=abs(measures.digits - self.digits),
+            capitals_gap=abs(form.capitals - self._capitals),
+            marks_gap=abs(form.marks - self._marks),
+            spaces_gap=min(1.0, 4 * abs(measures.spaces - self._spaces)),
+            link_gap=abs(measures.link - self._link),
+            date_gap=abs(form.date - self._date),
+            seen_before=float(len(text) <= self.notation.longest + 40 and squash(text).lower() in self.known),
+            overlap=max(
+                (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
+            ),
+            grams_known=grams_known,
+            grams_typical=grams_typical,
+        )
+
+
+def variety(cells: Sequence[object]) -> float:
+    """How often the cells differ: 0 when all are the same, 1 when no two are, and a half when there are too few."""
+    return (len(set(cells)) - 1) / (len(cells) - 1) if len(cells) > 1 else 0.5

@@ -1,0 +1,1 @@
+"""Gathering a site's hubs."""

@@ -1,0 +1,281 @@
+"""Gathering hubs from start URLs, a search form, sitemaps and saved pages. The fetcher keeps the crawl polite."""
+
+import copy
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from datapro.errors import DataProError
+from datapro.pages.diagnosis import diagnose_page
+from datapro.pages.page import Page
+from datapro.secrets import harmless_headers, resolve
+from datapro.sources.config.crawl import CrawlOptions, SearchOptions
+from datapro.sources.crawl.forms import NoSearchForm, SearchForm, find_form
+from datapro.sources.crawl.keywords import Vocabulary
+from datapro.sources.crawl.site import Site
+from datapro.sources.crawl.sitemaps import read_sitemap
+from datapro.sources.fetching.fetcher import Fetcher
+from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, RobotsRefused
+from datapro.sources.saved_pages import read_saved_pages
+from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
+from datapro.urls.links import base_of, compile_selector, links_of, next_page, stated_address
+from datapro.urls.parse import Address, parse, shown_url
+
+# After this many searches in a row that found nothing new, the site's own words have shown all that they can.
+_FRUITLESS_SEARCHES = 8
+# With words of its own choosing, the crawler gives each a tenth of the budget, so that the hubs are varied.
+_OWN_SEARCHES = 10
+# So many failures in a row mean that the site is down or refuses the crawl. Asking on would be rude.
+_FAILURES_IN_A_ROW = 5
+# What frameworks answer to a form whose one-time token is spent.
+_TOKEN_SPENT = frozenset({400, 403, 419, 422})
+
+
+class NoHubs(DataProError):
+    """Not one hub could be fetched."""
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """The next page of a list, not yet requested. `after` is the mark of the page before it."""
+
+    url: str
+    number: int = 1
+    after: int | None = None
+
+
+def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path(), site: Site | None = None) -> Crawl:
+    """Gather hubs within the budget. `folder` is where relative paths of saved pages start."""
+    crawler = _Crawler(options, fetcher, site or Site(options))
+    with fetcher.confined(crawler.site.holds):
+        return crawler.run(folder)
+
+
+class _Crawler:
+    def __init__(self, options: CrawlOptions, fetcher: Fetcher, site: Site) -> None:
+        self.options, self.fetcher, self.site = options, fetcher, site
+        self.selector = compile_selector(options.pagination) if isinstance(options.pagination, str) else None
+        self.hubs: list[Hub] = []
+        self.problems: list[str] = []
+        self.requests = self.failures = self.in_a_row = 0
+        self.cut_short = False
+        self.visited: set[Address | None] = set()
+        self.found: set[Address] = set()
+        self.waiting: deque[_Listing] = deque()
+        self.vocabulary: Vocabulary | None = None
+
+    def run(self, folder: Path) -> Crawl:
+        for written in self.options.saved:
+            self._read_saved(folder / Path(written).expanduser())
+        for url in self.options.start:
+            self._visit(_Listing(url))
+        self._read_sitemaps()
+        if self.options.search:
+            self._search(self.options.search)
+        while self.waiting:  # the lists take turns, so that an endless one cannot starve the others
+            self._visit(self.waiting.popleft())
+        if not self.hubs:
+            raise NoHubs(f"No hub could be read. {self._why_empty()}")
+        return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short)
+
+    def _why_empty(self) -> str:
+        if self.problems:
+            return " ".join(self.problems[:2])
+        if self.cut_short:
+            return "Raise max_hubs."
+        if self.options.search:
+            return "No search gave a page of results. Give keywords that the site knows."
+        return "The sitemaps are empty. Give start URLs instead."
+
+    def _may_request(self) -> bool:
+        self.cut_short |= self.requests >= self.options.max_hubs
+        return not self.cut_short and self.in_a_row < _FAILURES_IN_A_ROW
+
+    def _request(self, url: str, data: list[tuple[str, bytes]] | None = None) -> Reply:
+        self.requests += 1
+        reply = self.fetcher.get(url) if data is None else self.fetcher.post(url, data)
+        if url in self.options.own_urls:
+            self.site.add(reply.url)
+        return reply
+
+    def _fail(self, error: DataProError) -> None:
+        self.problems.append(str(error))
+        if not isinstance(error, RobotsRefused | AddressRefused):
+            self.failures += 1
+            self.in_a_row += not isinstance(error, _Missing)
+
+    def _visit(self, listing: _Listing) -> None:
+        address = parse(resolve(listing.url) if listing.url in self.options.start else listing.url)
+        if address in self.visited or not self._may_request():
+            return
+        try:
+            reply = self._request(listing.url)
+            page = _real(_page(reply))
+            # Past the last page, some pagers show it again and again.
+            if parse(reply.url) not in self.visited and _mark(page) != listing.after:
+                self._keep(page, listing.number)
+        except _Missing as error:
+            if listing.url in self.options.start:  # else it is a search that found nothing, or the end of a list
+                self._fail(error)
+        except DataProError as error:
+            self._fail(error)
+        self.visited.add(address)
+
+    def _keep(self, page: Page, number: int | None) -> None:
+        """Note a hub's links, and its next page unless `number` is None."""
+        links = tuple(filter(self.site.holds, links_of(page)))
+        self.hubs.append(Hub(page.url or "", links, page=None if self.options.like else copy.copy(page)))
+        self.in_a_row = 0
+        self.visited.add(here := parse(page.url))
+        # Links that only page or sort this list are no find.
+        addresses = [address for link in links if (address := parse(link))]
+        own = {name for name, _ in here.query} if here else set()
+        self.found.update(
+            a for a in addresses if not (here and a.segments == here.segments and own <= dict(a.query).keys())
+        )
+        if self.vocabulary:
+            self.vocabulary.read(page)
+        if number and self.options.pagination:
+            following = next_page(page, number=number, selector=self.selector)
+            if following and self.site.holds(following):
+                self.waiting.append(_Listing(following, number + 1, _mark(page)))
+
+    def _read_saved(self, where: Path) -> None:
+        for saved in read_saved_pages(where):
+            if is_saved_crawl(saved.page.data):
+                self._take_over(Crawl.from_dict(saved.page.data))
+                continue
+            url = saved.page.url or stated_address(saved.page) or base_of(saved.page) or self.options.saved_from
+            if not url:
+                raise DataProError(
+                    f"{saved.path} does not say where it was saved from, so its links cannot be resolved. "
+                    "Give that address as saved_from."
+                )
+            self.site.add(url)
+            self._keep(Page(saved.page.text, url=url), None)
+
+    def _take_over(self, earlier: Crawl) -> None:
+        for hub in earlier.hubs:
+            self.site.add(hub.url)
+        self.hubs += (replace(hub, links=tuple(filter(self.site.holds, hub.links))) for hub in earlier.hubs)
+
+    def _read_sitemaps(self) -> None:
+        waiting, seen = deque(self.options.sitemap), set(self.options.sitemap)
+        while waiting and self._may_request():
+            try:
+                reply = _checked(self._request(waiting.popleft()))
+                sitemap = read_sitemap(reply.body, reply.url)
+            except DataProError as error:
+                self._fail(error)
+                continue
+            self.in_a_row = 0
+            further = [url for url in sitemap.sitemaps if url not in seen]
+            seen.update(further)
+            waiting += filter(self.site.holds, further)
+            if links := tuple(filter(self.site.holds, sitemap.pages)):
+                self.hubs.append(Hub(reply.url, links, is_sitemap=True))
+            elif (listed := [*sitemap.pages, *further]) and not any(map(self.site.holds, listed)):
+                self.problems.append(
+                    f"{shown_url(reply.url)} lists only other hosts, as in {shown_url(listed[0])}. Add them to hosts."
+                )
+
+    def _read_form(self, search: SearchOptions) -> SearchForm:
+        page = _page(self._request(search.page))
+        if self.vocabulary:
+            self.vocabulary.read(page)
+        form = find_form(page, selector=search.form, field=search.field)
+        if not self.site.holds(form.action):
+            raise NoSearchForm(
+                f"The search form is sent to {shown_url(form.action)}, which is another site. If that is meant, add "
+                "its host to hosts."
+            )
+        return form
+
+    def _search(self, search: SearchOptions) -> None:
+        if not self._may_request():
+            return
+        self.vocabulary = None if search.keywords else Vocabulary()
+        form = self._read_form(search)
+        share = max(1, (self.options.max_hubs - self.requests) // (len(search.keywords) or _OWN_SEARCHES))
+        for keyword in search.keywords or self._own_keywords():
+            if not self._may_request():
+                return
+            others, self.waiting = self.waiting, deque()
+            try:
+                form = self._submit(form, keyword, search)
+                # Some sites keep the query in the session, so a list is paged before the next one is asked for.
+                self._page_on(share - 1)
+            except _Missing:
+                continue
+            except DataProError as error:
+                self._fail(error)
+                if isinstance(error, RobotsRefused):
+                    return
+            finally:
+                others += () if form.is_post and not _holds_keyword(self.waiting, keyword) else self.waiting
+                self.waiting = others
+
+    def _page_on(self, pages: int) -> None:
+        for _ in range(pages):
+            if self.waiting:
+                self._visit(self.waiting.popleft())
+
+    def _submit(self, form: SearchForm, keyword: str, search: SearchOptions) -> SearchForm:
+        """Search once. Gives the form for the next search, whose hidden fields may be new."""
+        if not form.is_post:
+            self._visit(_Listing(form.url(keyword)))
+            return form
+        reply = self._request(form.action, form.data(keyword))
+        if reply.status in _TOKEN_SPENT and self.requests + 2 <= self.options.max_hubs:
+            form = self._read_form(search)
+            reply = self._request(form.action, form.data(keyword))
+        page = _real(_page(reply))
+        # The same addresses now page through other results.
+        self.visited.clear()
+        self._keep(page, 1)
+        try:
+            fresh = find_form(page, selector=search.form, field=form.field)
+        except NoSearchForm:
+            return form
+        return fresh if (fresh.action, fresh.is_post) == (form.action, True) else form
+
+    def _own_keywords(self) -> Iterator[str]:
+        fruitless = 0
+        while fruitless < _FRUITLESS_SEARCHES and self.vocabulary and (keyword := self.vocabulary.take()):
+            before = len(self.found)
+            yield keyword
+            fruitless = 0 if len(self.found) > before else fruitless + 1
+
+
+class _Missing(FetchFailed):
+    """The server says that there is no such page."""
+
+
+def _mark(page: Page) -> int:
+    """Equal for pages that show the same text and link to the same places, apart from their pagers."""
+    here = (page.url or "").partition("?")[0]
+    text = page.text if page.data is not None else "".join(map(str, page.root.itertext()))
+    return hash((text, *(link for link in links_of(page) if link.partition("?")[0] != here)))
+
+
+def _holds_keyword(listings: deque[_Listing], keyword: str) -> bool:
+    return all(keyword in listing.url for listing in listings)
+
+
+def _checked(reply: Reply) -> Reply:
+    if not reply.ok:
+        kind = _Missing if reply.status in (404, 410) else FetchFailed
+        raise kind(f"Cannot fetch {shown_url(reply.url)[:300]}: the server answered with status {reply.status}.")
+    return reply
+
+
+def _page(reply: Reply) -> Page:
+    return Page(_checked(reply).body, url=reply.url, status=reply.status, headers=harmless_headers(reply.headers))
+
+
+def _real(page: Page) -> Page:
+    """Nothing is learned from a robot check, an error page or an empty shell, whatever its status."""
+    if diagnosis := diagnose_page(page):
+        raise FetchFailed(f"{shown_url(page.url or '')[:300]} is not the real page ({diagnosis}). {diagnosis.reason}")
+    return page

@@ -1,0 +1,1 @@
+"""A URL model's features, as tables and pictures."""

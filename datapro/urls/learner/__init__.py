@@ -1,0 +1,1 @@
+"""Learning the classes of URLs from the links of hubs."""

@@ -1,0 +1,181 @@
+"""What is known of one field: enough to check its column without the rest of the profile."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from datapro.documents import DocumentFormat
+from datapro.patterns import Prototype, learn_prototype
+from datapro.patterns.format import Format, Kind, learn_format, single_values
+from datapro.verification.baseline.observations import Observation, Reading, resampled, sampled_values
+from datapro.verification.statistics import pooled
+from datapro.verification.table.column import SAMPLE_ROWS, Column
+from datapro.wording import shortened
+
+_FORMAT = DocumentFormat("field", 1)
+
+# Raise this when aspects or their options change. Older profiles are then observed afresh from their samples.
+_TRAITS_EDITION = 1
+
+ACCEPTED_RUNS = 30  # a month of daily runs
+RECENT_RUNS = 10  # more than a week of daily runs, so that weekends stay known
+_KEPT_VALUES = 400
+_KEPT_CHARACTERS = 60_000  # for one field, so that a field of articles does not fill the disk
+_FEWEST_KEPT = 8
+_LONGEST_KEPT = 12_000
+_ONE_SHAPE = 0.9
+_TEMPLATED_TOKEN_VARIANCE = 0.5  # about one token more or less in every other value
+_RENEWED = 0.25  # the share of the kept sample that a passed run replaces
+
+
+@dataclass(frozen=True)
+class FieldProfile:
+    """`accepted` are the runs that were learned from, which stay as an anchor; `recent` are the latest passed runs.
+
+    `budget` is this field's share of the whole run's chance of a false alarm.
+    """
+
+    name: str
+    format: Format
+    prototype: Prototype
+    sample: Mapping[str, int]
+    accepted: tuple[Observation, ...]
+    recent: tuple[Observation, ...] = ()
+    budget: float = 1.0
+
+    @property
+    def kind(self) -> Kind:
+        return self.format.kind
+
+    @property
+    def is_list(self) -> bool:
+        return self.format.is_list
+
+    @property
+    def history(self) -> tuple[Observation, ...]:
+        return self.accepted + self.recent
+
+    @property
+    def blank_share(self) -> float:
+        return pooled([run.blank for run in self.history]).share
+
+    @property
+    def is_one_shape(self) -> bool:
+        """Whether nearly all values have the same punctuation and about as many tokens."""
+        shapes = [run.tallies["shape"] for run in self.accepted if "shape" in run.tallies]
+        options = {option for tally in shapes for option in tally.options}
+        commonest = max((pooled([tally.fraction(option) for tally in shapes]).share for option in options), default=0)
+        return commonest >= _ONE_SHAPE and self.prototype.token_variance <= _TEMPLATED_TOKEN_VARIANCE
+
+    @property
+    def is_templated(self) -> bool:
+        """Whether a template gives the values their shape, as for telephone numbers, and not their content."""
+        return self.kind == "identifier" or (self.kind == "text" and self.is_one_shape)
+
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        """The options of the "value" aspect that a category has had."""
+        return frozenset(
+            label for run in self.history if "value" in run.tallies for label in run.tallies["value"].options
+        )
+
+    @cached_property
+    def values(self) -> list[str]:
+        """The sampled values and list items, with repeats."""
+        return list(single_values(self.sample).elements())
+
+    def updated(self, column: Column) -> "FieldProfile":
+        """The profile after a run that passed."""
+        if self.kind == "empty" and column.filled:
+            first = learn_field(self.name, [column], budget=self.budget)
+            blank_runs = self.history[-RECENT_RUNS:]
+            return replace(first, accepted=blank_runs + first.accepted)
+        recent = (*self.recent, Reading(column, self.format).observation)[-RECENT_RUNS:]
+        if not column.filled:
+            return replace(self, recent=recent)
+        fresh = resampled(column.sample, max(int(_KEPT_VALUES * _RENEWED), _KEPT_VALUES - sum(self.sample.values())))
+        old = resampled(self.sample, _KEPT_VALUES - min(sum(fresh.values()), _KEPT_VALUES // 2))
+        sample = _kept(Counter(old) + Counter(fresh))
+        return replace(self, recent=recent, sample=sample, prototype=learn_prototype(sample))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The field's profile as plain, versioned JSON data."""
+        return _FORMAT.stamp(
+            {
+                "name": self.name,
+                **self.format.to_dict(),
+                "prototype": self.prototype.to_dict(),
+                "budget": self.budget,
+                "sample": dict(self.sample),
+                "traits_edition": _TRAITS_EDITION,
+                "accepted": [run.to_dict() for run in self.accepted],
+                "recent": [run.to_dict() for run in self.recent],
+            }
+        )
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "FieldProfile":
+        """The inverse of `to_dict`."""
+
+        def build(body: Mapping[str, Any]) -> "FieldProfile":
+            sample = _in_order({str(text): int(count) for text, count in body["sample"].items() if text})
+            accepted, recent = (tuple(map(Observation.from_dict, body[runs])) for runs in ("accepted", "recent"))
+            if not accepted:
+                raise ValueError("no accepted run")
+            prototype = Prototype.from_dict(body["prototype"])
+            field = cls(
+                body["name"], Format.from_dict(body), prototype, sample, accepted, recent, float(body["budget"])
+            )
+            field._check_usable()
+            return field if body["traits_edition"] == _TRAITS_EDITION else field._observed_afresh()
+
+        return _FORMAT.parse(document, build)
+
+    def _check_usable(self) -> None:
+        """Damage must show when a profile is loaded, not as a crash in a later check."""
+        if not isinstance(self.name, str) or not 0 < self.budget <= 1:
+            raise ValueError(f"the field {self.name!r} has no valid name and budget")
+        for text in list(self.sample)[:1]:
+            self.format.value_traits(text)
+
+    def _observed_afresh(self) -> "FieldProfile":
+        """Counts of rows and blanks stay true in any edition. The tallies are made again from the sample."""
+        fresh = learn_field(self.name, [Column.from_counts(self.sample, 0)])
+        tallies = fresh.accepted[0].tallies
+        accepted = tuple(replace(run, tallies={} if at else tallies) for at, run in enumerate(self.accepted))
+        recent = tuple(replace(run, tallies={}) for run in self.recent)
+        return replace(self, format=fresh.format, accepted=accepted, recent=recent)
+
+
+def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) -> FieldProfile:
+    """Learn a field from its column in each of some good runs."""
+    cells: Counter[str] = Counter()
+    for column in columns:
+        cells.update(column.sample)
+    sample = resampled(cells, SAMPLE_ROWS)
+    field_format = learn_format(sample, sampled_values(sample))
+    accepted = tuple(Reading(column, field_format).observation for column in columns)
+    kept = _kept(sample)
+    return FieldProfile(name, field_format, learn_prototype(kept), kept, accepted, budget=budget)
+
+
+def _kept(sample: Mapping[str, int]) -> dict[str, int]:
+    """The part of a sample that is stored."""
+    size = _KEPT_VALUES
+    while True:
+        kept: Counter[str] = Counter()
+        for text, count in resampled(sample, size).items():
+            kept[kept_text(text)] += count
+        if size <= _FEWEST_KEPT or sum(map(len, kept)) <= _KEPT_CHARACTERS:
+            return _in_order(kept)
+        size = max(_FEWEST_KEPT, min(size, kept.total()) * 2 // 3)
+
+
+def kept_text(text: str) -> str:
+    return shortened(text, _LONGEST_KEPT)
+
+
+def _in_order(sample: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(sample.items(), key=lambda pair: (-pair[1], pair[0])))

@@ -1,0 +1,219 @@
+"""One field in one run, summed up: all that is kept of it, and all that a check needs."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from datapro.patterns.format import NUMBER_KINDS, Format, Traits, single_values
+from datapro.patterns.types.dates import read_date
+from datapro.patterns.types.numbers import Quantity, read_quantity
+from datapro.verification.baseline.features import ASPECTS
+from datapro.verification.statistics import Fraction
+from datapro.verification.table.column import SAMPLE_ROWS, Column, systematic_sample
+from datapro.verification.table.hashing import text_keys
+from datapro.wording import percent
+
+_MOST_OPTIONS = 48  # kept for each aspect; rarer ones are only counted together
+_QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
+
+
+class Support(NamedTuple):
+    """The values that have an option: in rows, as evidence (repeats count for less), and as distinct values."""
+
+    rows: int = 0
+    evidence: float = 0.0
+    distinct: int = 0
+
+
+@dataclass(frozen=True)
+class Tally:
+    """One aspect: the values that show it, each option's support, and the evidence of options too rare to keep."""
+
+    whole: Support
+    options: Mapping[str, Support]
+    dropped: float = 0.0
+
+    def fraction(self, option: str) -> Fraction:
+        return Fraction(self.options.get(option, Support()).evidence, self.whole.evidence)
+
+    def trimmed(self) -> "Tally":
+        ranked = sorted(self.options.items(), key=lambda pair: (-pair[1].evidence, pair[0]))
+        dropped = sum(support.evidence for _, support in ranked[_MOST_OPTIONS:])
+        return Tally(self.whole, dict(ranked[:_MOST_OPTIONS]), round(self.dropped + dropped, 2))
+
+
+class Sizes(NamedTuple):
+    """The base-10 logarithms of a run's non-zero numbers, at fixed quantiles."""
+
+    least: float
+    low: float
+    lower_quartile: float
+    median: float
+    upper_quartile: float
+    high: float
+    most: float
+
+
+@dataclass(frozen=True)
+class Observation:
+    """`commonest` is the number of rows that the most frequent value fills, and `dashes` that of blanks with a dash.
+
+    `latest` is the latest date.
+    """
+
+    rows: int
+    filled: int
+    distinct: int
+    commonest: int
+    tallies: Mapping[str, Tally]
+    sizes: Sizes | None = None
+    latest: str | None = None
+    dashes: int = 0
+
+    @property
+    def blank(self) -> Fraction:
+        return Fraction(self.rows - self.filled, self.rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        body: dict[str, Any] = {name: getattr(self, name) for name in ("rows", "filled", "distinct", "commonest")}
+        body["aspects"] = {
+            aspect: {
+                "of": _spelled(tally.whole),
+                "options": {option: _spelled(support) for option, support in tally.options.items()},
+                **({"dropped": tally.dropped} if tally.dropped else {}),
+            }
+            for aspect, tally in self.tallies.items()
+        }
+        body |= {"sizes": self.sizes and list(self.sizes), "latest": self.latest}
+        return body | {"dashes": self.dashes} if self.dashes else body
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "Observation":
+        tallies = {
+            aspect: Tally(
+                _read(tally["of"]),
+                {option: _read(support) for option, support in tally["options"].items()},
+                float(tally.get("dropped", 0)),
+            )
+            for aspect, tally in body["aspects"].items()
+        }
+        rows, filled, distinct, commonest = (int(body[name]) for name in ("rows", "filled", "distinct", "commonest"))
+        latest = body["latest"] and "{:04}-{:02}-{:02}".format(*map(int, body["latest"].split("-")))
+        sizes = Sizes(*map(float, body["sizes"])) if body["sizes"] else None
+        return cls(rows, filled, distinct, commonest, tallies, sizes, latest, int(body.get("dashes", 0)))
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A column seen through a field's format. Unlike its observation, it still has the values."""
+
+    column: Column
+    format: Format
+
+    @cached_property
+    def values(self) -> Mapping[str, int]:
+        return sampled_values(self.column.sample)
+
+    @cached_property
+    def traits(self) -> list[tuple[str, int, Traits]]:
+        """Each sampled cell and single value, with its count and traits."""
+        cells = [(text, count, self.format.cell_traits(text)) for text, count in self.column.sample.items()]
+        return cells + [(text, count, self.format.value_traits(text)) for text, count in self.values.items()]
+
+    @cached_property
+    def tallies(self) -> dict[str, Tally]:
+        # Most values agree in most aspects, so they are counted by their options first.
+        by_count: defaultdict[int, list[Traits]] = defaultdict(list)
+        for _, count, traits in self.traits:
+            by_count[count].append(traits)
+        alike = {
+            (trait, count): distinct
+            for count, group in by_count.items()
+            for trait, distinct in Counter(chain.from_iterable(map(dict.items, group))).items()
+        }
+        sums: defaultdict[str, defaultdict[str | None, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0] * 3))
+        for ((aspect, options), count), distinct in alike.items():
+            evidence = count ** ASPECTS[aspect].firmness.damping * distinct
+            for option in (None, *options):
+                total = sums[aspect][option]
+                total[0] += count * distinct
+                total[1] += evidence
+                total[2] += distinct
+        tallies = {}
+        for aspect in filter(sums.__contains__, ASPECTS):
+            supports = {option: Support(int(a), round(b, 2), int(c)) for option, (a, b, c) in sums[aspect].items()}
+            tallies[aspect] = Tally(supports[None], {key: value for key, value in supports.items() if key is not None})
+        return tallies
+
+    @cached_property
+    def quantities(self) -> list[tuple[str, int, Quantity]]:
+        """The sampled numbers that have an order of magnitude."""
+        if self.format.kind not in NUMBER_KINDS:
+            return []
+        read = ((text, count, read_quantity(text)) for text, count in self.values.items())
+        return [(text, count, quantity) for text, count, quantity in read if quantity and 0 < quantity.size < math.inf]
+
+    @cached_property
+    def observation(self) -> Observation:
+        column = self.column
+        tallies = {aspect: tally.trimmed() for aspect, tally in self.tallies.items()}
+        days = filter(None, map(day_of, self.values)) if self.format.kind == "date" else ()
+        counts = column.rows, column.filled, len(column.keys), column.commonest[1]
+        return Observation(*counts, tallies, self._sizes(), max(days, default=None), column.dashes)
+
+    def having(self, aspect: str) -> Iterator[tuple[str, int, tuple[str, ...]]]:
+        """The sampled values that show an aspect, with their counts and options."""
+        return ((text, count, traits[aspect]) for text, count, traits in self.traits if aspect in traits)
+
+    def extent(self, offenders: Iterable[tuple[str, int]], among: int | None = None) -> tuple[str, int]:
+        """How many values these sampled ones stand for, in words such as `3 of 50 values`, and how many rows."""
+        count, whole = sum(count for _, count in offenders), among or sum(self.values.values())
+        scale = self.column.filled / sum(self.column.sample.values())
+        rows = min(self.column.filled, round(count * scale))
+        if scale == 1:
+            return f"{count:,} of {whole:,} values", rows
+        return f"{percent(count / whole)} of about {round(whole * scale):,} values", rows
+
+    def _sizes(self) -> Sizes | None:
+        if not self.quantities:
+            return None
+        logs = np.repeat(
+            [math.log10(q.size) for _, _, q in self.quantities], [count for _, count, _ in self.quantities]
+        )
+        return Sizes(*np.quantile(logs, _QUANTILES).round(4).tolist())
+
+
+def day_of(text: str) -> str | None:
+    """A date's day as text that sorts in order of time."""
+    date = read_date(text)
+    return "{:04}-{:02}-{:02}".format(*date.day) if date and date.day else None
+
+
+def sampled_values(sample: Mapping[str, int]) -> dict[str, int]:
+    """The single values in a sample of cells, sampled again where lists make them too many."""
+    return resampled(single_values(sample), SAMPLE_ROWS)
+
+
+def resampled(counts: Mapping[str, int], size: int) -> dict[str, int]:
+    """At most `size` of the counted texts, chosen by their hashes."""
+    if sum(counts.values()) <= size:
+        return dict(counts)
+    texts = list(counts)
+    order = np.argsort(text_keys(texts))
+    picks, picked = systematic_sample(np.array([counts[texts[at]] for at in order], dtype=np.int64), size)
+    return {texts[order[at]]: int(count) for at, count in zip(picks, picked, strict=True)}
+
+
+def _spelled(support: Support) -> str:
+    return f"{support.rows} {support.evidence:g} {support.distinct}"
+
+
+def _read(text: str) -> Support:
+    rows, evidence, distinct = text.split()
+    return Support(int(rows), float(evidence), int(distinct))

@@ -1,0 +1,101 @@
+"""What past runs say of the table as a whole: its size, its repeats, and how often it changes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from datapro.verification.table.hashing import Hashes
+
+_ANCHOR_RUNS = 5  # the first runs fix the size that later runs may not creep far below
+_RECENT_RUNS = 60
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """Of `rows` rows, `extra` repeat an earlier one, and `pairs` pairs are equal."""
+
+    rows: int
+    extra: int
+    pairs: int
+
+    @classmethod
+    def among(cls, keys: Hashes) -> "Repeats":
+        return cls.counted(np.unique(keys, return_counts=True)[1])
+
+    @classmethod
+    def counted(cls, counts: Any) -> "Repeats":
+        rows = int(counts.sum())
+        return cls(rows, rows - len(counts), int((counts * (counts - 1) // 2).sum()))
+
+    @property
+    def share(self) -> float:
+        return self.extra / self.rows if self.rows else 0.0
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """`fingerprint` is equal for runs with the same rows, in any order."""
+
+    rows: int
+    pages: int | None
+    at: str | None
+    fingerprint: str
+    repeats: Repeats
+    repeated_keys: int
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "RunSummary":
+        pages = None if body["pages"] is None else int(body["pages"])
+        repeats = Repeats(*(int(body["repeats"][name]) for name in ("rows", "extra", "pairs")))
+        if min(body["rows"], pages or 0) < 0:
+            raise ValueError("a negative count")
+        return cls(int(body["rows"]), pages, body["at"], body["fingerprint"], repeats, int(body["repeated_keys"]))
+
+
+@dataclass(frozen=True)
+class Cadence:
+    """The first runs and the latest ones, with counts over all runs that outlive both lists.
+
+    `still` is the number of runs since the rows last changed, and `longest_still` the longest such spell that ended.
+    """
+
+    anchor: tuple[RunSummary, ...] = ()
+    recent: tuple[RunSummary, ...] = ()
+    runs: int = 0
+    changes: int = 0
+    still: int = 0
+    longest_still: int = 0
+
+    @classmethod
+    def of(cls, runs: Sequence[RunSummary]) -> "Cadence":
+        cadence = cls()
+        for run in runs:
+            cadence = cadence.after(run)
+        return replace(cadence, anchor=tuple(runs[-_RECENT_RUNS:]), recent=())
+
+    @property
+    def history(self) -> tuple[RunSummary, ...]:
+        return self.anchor + self.recent
+
+    def after(self, run: RunSummary) -> "Cadence":
+        if len(self.anchor) < _ANCHOR_RUNS:
+            grown = replace(self, anchor=(*self.anchor, run), runs=self.runs + 1)
+        else:
+            grown = replace(self, recent=(*self.recent, run)[-_RECENT_RUNS:], runs=self.runs + 1)
+        if not self.history:
+            return grown
+        if run.fingerprint == self.history[-1].fingerprint:
+            return replace(grown, still=self.still + 1)
+        return replace(grown, changes=self.changes + 1, still=0, longest_still=max(self.longest_still, self.still))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {name: [asdict(run) for run in getattr(self, name)] for name in ("anchor", "recent")}
+
+    @classmethod
+    def from_dict(cls, body: Mapping[str, Any]) -> "Cadence":
+        anchor, recent = (tuple(map(RunSummary.from_dict, body[name])) for name in ("anchor", "recent"))
+        if not anchor:
+            raise ValueError("no accepted run")
+        return cls(anchor, recent, *(int(body[name]) for name in ("runs", "changes", "still", "longest_still")))

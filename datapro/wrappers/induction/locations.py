@@ -1,0 +1,302 @@
+"""Places: the ways in which a rule could read a value from some pages or rows, each with what it would read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from datapro.pages.labels import after_label
+from datapro.pages.lookups import grid_of
+from datapro.pages.page import Page
+from datapro.pages.tables import label_key
+from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
+from datapro.wrappers.induction.page_index import LINES, OWN_TEXT, TEXT, Groups, PageIndex, RuleKeys, Selector
+from datapro.wrappers.induction.selectors import DECLARED, NAMED, PLAIN, STYLED, steps_of, words_of
+
+_LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "caption", "summary"})
+_MAX_LABEL = 40  # characters
+_MAX_LIST = 400  # values in one cell; beyond this a group is the page's furniture
+_ADDRESSES = 6  # ways kept to address one place
+_LISTED = frozenset({TEXT, OWN_TEXT, *((("attr", name),) for name in ("content", "href", "src", "data-src", "title"))})
+_TAIL = "following-sibling::node()[1][self::text()]"
+
+
+class Locator(NamedTuple):
+    """One way to spell a place: the keys of a rule, how brittle they are, and the name that they rest on."""
+
+    cost: float
+    keys: RuleKeys
+    name: str = ""
+
+
+class Unit(NamedTuple):
+    """What one record comes from: a whole page, or a row of it."""
+
+    page: Page
+    node: Any
+
+
+class Glance(NamedTuple):
+    """Enough of a place to tell whether it is worth a closer look."""
+
+    texts: list[str]
+    filled: float
+    items: float  # of texts in a unit that has any
+    names: tuple[str, ...]
+    parent_names: tuple[str, ...]
+
+
+@dataclass(slots=True, eq=False)
+class Location:
+    """Texts that stand in the same place in each unit."""
+
+    source: str  # "text", "attribute", "meta", "label", "ld" or "json"
+    locators: list[Locator]  # the sturdiest first
+    cells: list[list[str]]  # for each unit, its texts here
+    names: tuple[str, ...]  # what the page calls this place: classes, keys, a label, a header
+    element: Element | None = None  # the first one that is read
+    outer_names: tuple[str, ...] = ()  # the keys above a JSON value
+    matches: float = 1.0  # values in each unit, of which a rule for one value takes the first
+    positions: list[list[int]] | None = None  # of each text in the page, for places beside the rows
+    _glance: "Glance | None" = None
+
+    @property
+    def glance(self) -> "Glance":
+        if self._glance is None:
+            full = [texts for texts in self.cells if texts]
+            some = [texts[0] for texts in full] if len(full) > 1 else full[0] if full else []
+            tag = () if self.element is None else (str(self.element.tag),)
+            parent = None if self.element is None or self.names else self.element.getparent()
+            self._glance = Glance(
+                some if len(some) < 4 else [some[0], some[len(some) // 2], some[-1]],
+                len(full) / len(self.cells),
+                sum(map(len, full)) / max(1, len(full)),
+                (*self.names, *tag, self.locators[0].name),
+                () if parent is None else element_names(parent),
+            )
+        return self._glance
+
+    @property
+    def keys(self) -> dict[str, Any]:
+        return dict(self.locators[0].keys)
+
+    def address_for(self, field: str) -> Locator:
+        """The sturdiest address, counting one that rests on the field's own name as sturdier."""
+        wanted = words_of(field)
+        return min(self.locators, key=lambda locator: locator.cost - bool(wanted & words_of(locator.name)))
+
+
+class ElementLocations:
+    """The places that selectors reach in some units."""
+
+    def __init__(self, units: Sequence[Unit], *, in_rows: bool) -> None:
+        self._units = units
+        self._in_rows = in_rows
+        self._outlines = [PageIndex.of(unit.page) for unit in units]
+        self.groups = Groups([unit.node for unit in units], in_rows=in_rows)
+        self.distinct = self.groups.distinct()
+        pairs = zip(self.groups.elements, self.groups.scope_of, strict=True)
+        self.readings = [self._outlines[scope].readings(element) for element, scope in pairs]
+
+    @cached_property
+    def numbers(self) -> dict[Element, int]:
+        """Each element's place in the order of the units."""
+        return {element: n for n, element in enumerate(self.groups.elements)}
+
+    def singles(self) -> Iterator[Location]:
+        """Places for one value: each reading of the first match in each unit."""
+        scope_of, readings = self.groups.scope_of, self.readings
+        found: defaultdict[tuple[RuleKeys, tuple[int, ...]], list[tuple[list[Selector], float]]] = defaultdict(list)
+        for members, selectors in self.distinct:
+            if len(members) == 1:
+                for reading in readings[members[0]]:
+                    found[reading, members].append((selectors, 1.0))
+                continue
+            if len(members) > _MAX_LIST * len(self._units):
+                continue
+            firsts: defaultdict[RuleKeys, dict[int, int]] = defaultdict(dict)
+            for member in members if len(self._units) > 1 else members[:4]:
+                for reading in readings[member]:
+                    firsts[reading].setdefault(scope_of[member], member)
+            for reading, chosen in firsts.items():
+                # Lines are counted through all the matches, so only the first match's are known here.
+                if len(reading) < 2 or members[0] in chosen.values():
+                    found[reading, tuple(chosen.values())].append((selectors, len(members) / len(chosen)))
+        for (reading, members), options in found.items():
+            cells: list[list[str]] = [[] for _ in self._units]
+            for member in members:
+                cells[scope_of[member]].append(readings[member][reading])
+            yield self._place(reading, members, cells, options)
+
+    def lists(self) -> Iterator[Location]:
+        """Places for a list of values: every match, or every line of the matches."""
+        scope_of, readings, elements = self.groups.scope_of, self.readings, self.groups.elements
+        for members, selectors in self.distinct:
+            if len(members) > _MAX_LIST * len(self._units):
+                continue
+            kinds = {reading: None for member in members[:3] for reading in readings[member] if reading in _LISTED}
+            for reading in kinds:
+                cells: list[list[str]] = [[] for _ in self._units]
+                for member in members:
+                    if text := readings[member].get(reading):
+                        cells[scope_of[member]].append(text)
+                yield self._place(reading, members, cells, [(selectors, 1.0)])
+            if TEXT in kinds and len(members) <= 8 * len(self._units) and len(elements[members[0]]):
+                cells = [[] for _ in self._units]
+                for member in members:
+                    cells[scope_of[member]] += self._outlines[scope_of[member]].lines(elements[member])
+                if len(members) < sum(map(len, cells)) <= _MAX_LIST * len(self._units):
+                    yield self._place(LINES, members, cells, [(selectors, 1.0)])
+
+    def _place(
+        self,
+        reading: RuleKeys,
+        members: tuple[int, ...],
+        cells: list[list[str]],
+        options: list[tuple[list[Selector], float]],
+    ) -> Location:
+        element = self.groups.elements[members[0]]
+        extra = 0.0 if not reading else 0.5 if reading is OWN_TEXT or reading[0][0] == "attr" else 1.0
+        ranked = sorted(
+            (selector.cost + extra + (0.0 if count <= 1 else 0.7 if count <= 2 else 1.5), count, selector)
+            for selectors, count in options
+            for selector in selectors
+        )[:_ADDRESSES]
+        locators = [Locator(cost, (("css", selector.css), *reading), selector.name) for cost, _, selector in ranked]
+        if self._in_rows and all(self.groups.elements[m] is self._units[self.groups.scope_of[m]].node for m in members):
+            locators.insert(0, Locator(NAMED + extra, reading))
+        names = element_names(element)
+        source = "text"
+        if reading and reading[0][0] == "attr":
+            source = "meta" if element.tag in ("meta", "link") else "attribute"
+            if (attribute := str(reading[0][1])).startswith("data-"):
+                names = (attribute[5:], *names)
+        return Location(source, locators, cells, names, element, matches=ranked[0][1])
+
+
+def element_names(element: Element) -> tuple[str, ...]:
+    return tuple(step.name for step in steps_of(element) if step.name)
+
+
+def label_locations(units: Sequence[Unit], *, many: bool) -> Iterator[Location]:
+    """What follows each label. A label that only some units have is more likely a value."""
+    found: dict[tuple[str, RuleKeys], Location] = {}
+    for number, unit in enumerate(units):
+        page_index, seen = PageIndex.of(unit.page), set()
+        for label, cost, element, in_tail, rest in _labels(unit.node):
+            key = label_key(label)
+            if key in seen:
+                continue
+            text, elements = after_label(element, in_tail, rest, unit.node)
+            if not text:
+                continue
+            seen.add(key)
+            for reading, texts in _labelled_readings(page_index, text, elements, many=many):
+                if (key, reading) not in found:
+                    locator = Locator(cost + 0.5 * bool(reading), (("label", label), *reading), label)
+                    holder = elements[0] if elements else element
+                    found[key, reading] = Location("label", [locator], [[] for _ in units], (label,), holder)
+                found[key, reading].cells[number] = texts
+    fewest = max(len(units) // 4 + 1, 2 if len(units) > 2 else 1)
+    return (location for location in found.values() if sum(map(bool, location.cells)) >= fewest)
+
+
+def _labelled_readings(
+    page_index: PageIndex, text: str, elements: list[Element], *, many: bool
+) -> Iterator[tuple[RuleKeys, list[str]]]:
+    yield TEXT, [text]
+    if many and len(elements) == 1 and page_index.text(elements[0]) == text:
+        lines = page_index.lines(elements[0])
+        if len(lines) > 1:
+            yield LINES, lines
+    links = [link for element in elements for link in element.iter("a")][:_MAX_LIST]
+    if texts := [text for link in links if (text := page_index.text(link))]:
+        yield (("css", "a"),), texts if many else texts[:1]
+
+
+def _labels(scope: Element) -> Iterator[tuple[str, float, Element, bool, str]]:
+    """Each text that may be a label: its words, the cost of resting on it, where it is, and what follows its colon."""
+    for element in scope.iter():
+        for text, in_tail in ((element.text, False), (element.tail, True)):
+            if not text or text.isspace() or (element is scope if in_tail else element.tag in UNREAD):
+                continue
+            head, colon, rest = text.replace("：", ":").partition(":")
+            if len(head) > 4 * _MAX_LABEL or not 1 < len(label := squeeze(head)) <= _MAX_LABEL:
+                continue
+            if not label[0].isalpha() or label.count(" ") > 4 or rest.startswith("//") or element.tag == "title":
+                continue
+            if colon:
+                if not (label[-1].isdigit() and rest[:1].isdigit()):  # not a time of day
+                    yield label, NAMED + 0.3 * label.count(" "), element, in_tail, text[len(head) + 1 :]
+            elif not in_tail and not len(element) and label.count(" ") < 3:
+                if element.tag in ("th", "dt") or (element.tail or "").lstrip().startswith(":"):
+                    yield label, NAMED, element, False, ""
+                elif element.tag in _LABEL_TAGS:
+                    yield label, PLAIN, element, False, ""
+                elif _leads_its_parent(element):
+                    yield label, STYLED, element, False, ""
+
+
+def _leads_its_parent(element: Element) -> bool:
+    if element.tag in ("a", "li", "option", "button") or element.getprevious() is not None:
+        return False
+    return element.getnext() is not None or element.tag not in BLOCKS
+
+
+def column_locations(units: Sequence[Unit], *, many: bool) -> Iterator[Location]:
+    """The cells of table rows by their header, and what stands inside them."""
+    columns: defaultdict[str | int, dict[int, Element]] = defaultdict(dict)
+    headers: dict[object, list[str | int]] = {}
+    for number, unit in enumerate(units):
+        grid = grid_of(unit.node, unit.page) if unit.node.tag == "tr" else None
+        if grid is None:
+            continue
+        if grid not in headers:
+            headers[grid] = _headers(list(grid.rows.values()), PageIndex.of(unit.page))
+        for header in headers[grid]:
+            if (cell := grid.cell(unit.node, header)) is not None:
+                columns[header][number] = cell
+    for header, cells in list(columns.items())[:40]:
+        inner = ElementLocations([Unit(units[number].page, cell) for number, cell in cells.items()], in_rows=True)
+        for location in inner.lists() if many else inner.singles():
+            spread: list[list[str]] = [[] for _ in units]
+            for number, texts in zip(cells, location.cells, strict=True):
+                spread[number] = texts
+            name, cost = (header, DECLARED) if isinstance(header, str) else ("", STYLED)
+            location.cells = spread
+            location.names = (name, *location.names)
+            location.locators = [
+                Locator(cost + 0.3 * locator.cost, (("column", header), *locator.keys), name)
+                for locator in location.locators[:2]
+            ]
+            yield location
+
+
+def _headers(rows: list[list[Element | None]], page_index: PageIndex) -> list[str | int]:
+    """A table's headers; or its column numbers, when it has spans and no headers."""
+    width = max(map(len, rows[:20]), default=0)
+    found: list[str] = []
+    for row in rows[:5]:
+        cells = [cell for cell in dict.fromkeys(row) if cell is not None]
+        texts = [text for cell in cells if (text := page_index.text(cell))]
+        if 2 * len(cells) <= width or len(texts) < 2:
+            continue
+        marked = all(cell.tag == "th" or next(cell.iterancestors("thead"), None) is not None for cell in cells[1:])
+        bold = all(cell.xpath("boolean(.//b | .//strong)") for cell in cells if page_index.text(cell))
+        wordy = not any(character.isdigit() for text in texts for character in text)
+        below = "".join(page_index.text(cell) for later in rows[1:6] for cell in later if cell is not None)
+        if not (marked or (not found and wordy and (bold or (row is rows[0] and any(map(str.isdigit, below)))))):
+            break
+        found += [text for text in texts if len(text) <= 2 * _MAX_LABEL and label_key(text)]
+    if found:
+        return list(dict.fromkeys(found))
+    spanned = any(cell is not None and cell.get("rowspan") for row in rows for cell in row)
+    return list(range(1, width + 1)) if spanned else []
+
+
+def tail_locations(units: Sequence[Unit]) -> Iterator[Location]:
+    """The loose text after a row that is only the start of its record."""
+    cells = [[text] if (text := squeeze(unit.node.tail or "")) else [] for unit in units]
+    if 2 * sum(map(bool, cells)) > len(units):
+        yield Location("text", [Locator(STYLED, (("xpath", _TAIL),))], cells, (), units[0].node)

@@ -1,0 +1,231 @@
+"""A page's elements, grouped under every short selector that matches them.
+
+Induction and repair choose among these groups, so whatever they choose already has a selector that a person could
+have written.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from datapro.pages.page import Page
+from datapro.pages.text import BLOCKS, MAX_TEXT, UNREAD, Element, squash
+from datapro.wrappers.induction.selectors import NAMED, PLAIN, POSITION, Step, steps_of
+
+_MAX_POSITION = 15  # nobody writes :nth-of-type(40)
+_MAX_ANCHORS = 12  # named ancestors tried in front of a step, the nearest ones
+_MAX_LINES = 6  # lines of one element that are tried as values of their own
+_MAX_PATH = 5  # steps in a path from the row
+_VALUE_ATTRIBUTES = frozenset(
+    {"href", "src", "srcset", "content", "datetime", "title", "alt", "value", "poster", "onclick", "aria-label"}
+)
+_UNSEEN = UNREAD - {"noscript"} | {"select"}
+_DATA_ATTRIBUTE = re.compile(r"data-[a-z0-9_-]{1,40}\Z")
+
+RuleKeys: TypeAlias = tuple[tuple[str, object], ...]
+TEXT: RuleKeys = ()
+OWN_TEXT: RuleKeys = (("omit", "*"),)
+LINES: RuleKeys = (("lines", True),)
+
+_NOTHING = Step(0.0, "", "")
+_SCOPE = Step(0.5, ":scope > ", "")
+
+
+class Selector(NamedTuple):
+    """A whole selector, and the name that it rests on."""
+
+    cost: float
+    css: str
+    name: str
+
+
+class PageIndex:
+    """The text of every element of one page, computed once from the leaves up."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self._marked: dict[Element, str | None] = {}
+        self._texts: dict[Element, str] = {}
+        self._squashed: dict[Element, str] = {}
+        self._readings: dict[Element, dict[RuleKeys, str]] = {}
+        for element in reversed(list(page.root.iter())):
+            self._marked[element] = self._mark(element)
+
+    @classmethod
+    def of(cls, page: Page) -> "PageIndex":
+        if cls not in page.memo:
+            page.memo[cls] = cls(page)
+        page_index: PageIndex = page.memo[cls]
+        return page_index
+
+    def text(self, element: Element) -> str:
+        """As `text_of`, but empty for an element too long to be a value."""
+        text = self._texts.get(element)
+        if text is None:
+            text = self._texts[element] = " ".join((self._marked[element] or "").replace("\0", " ").split())
+        return text
+
+    def is_too_long(self, element: Element) -> bool:
+        return self._marked[element] is None
+
+    def squashed(self, element: Element) -> str:
+        text = self._squashed.get(element)
+        if text is None:
+            text = self._squashed[element] = squash(self.text(element))
+        return text
+
+    @cached_property
+    def parts(self) -> list[tuple[Element, str]]:
+        """The outermost elements that are short enough to be read, each with its squashed text."""
+        found, stack = [], [self.page.root]
+        while stack:
+            if self.is_too_long(element := stack.pop()):
+                stack.extend(element)
+            else:
+                found.append((element, self.squashed(element)))
+        return found
+
+    @cached_property
+    def links(self) -> list[tuple[Element, str]]:
+        """Each element that points somewhere, and where."""
+        found = ((element, element.get("href") or element.get("src")) for element in self._marked)
+        return [(element, squash(link)) for element, link in found if link]
+
+    def lines(self, element: Element) -> list[str]:
+        return [line for part in (self._marked[element] or "").split("\0") if (line := " ".join(part.split()))]
+
+    def readings(self, element: Element) -> dict[RuleKeys, str]:
+        """Each way to read one value from an element, and that value."""
+        found = self._readings.get(element)
+        if found is not None:
+            return found
+        found = self._readings[element] = {}
+        if text := self.text(element):
+            found[TEXT] = text
+            if len(element):
+                parts = [(" " if child.tag in BLOCKS else "") + (child.tail or "") for child in element]
+                own = " ".join(((element.text or "") + "".join(parts)).split())
+                if len(own) > 1 or own.isalnum():
+                    found[OWN_TEXT] = own
+                if own or element.find("br") is not None:
+                    lines = self.lines(element)
+                    for index, line in enumerate(lines[:_MAX_LINES] if len(lines) > 1 else ()):
+                        found[(*LINES, ("index", index))] = line
+        for name, value in element.items():
+            wanted = (name in _VALUE_ATTRIBUTES or _DATA_ATTRIBUTE.match(name)) and len(value) < 2000
+            if wanted and (value := " ".join(value.split())) and value[0] not in "{[":
+                found[(("attr", name),)] = value
+        return found
+
+    def _mark(self, element: Element) -> str | None:
+        if not len(element):
+            return "" if element.tag in UNREAD else element.text or ""
+        if element.tag in UNREAD:
+            return ""
+        parts = [element.text or ""]
+        for child in element:
+            inner = self._marked[child]
+            if inner is None:
+                return None
+            parts.append(f"\0{inner}\0" if child.tag in BLOCKS else inner)
+            parts.append(child.tail or "")
+        marked = "".join(parts)
+        if len(marked) > MAX_TEXT:
+            marked = " ".join(marked.split())
+        return marked if len(marked) <= MAX_TEXT else None
+
+
+class Groups:
+    """The elements that each selector matches within some scopes: whole pages, or rows."""
+
+    def __init__(self, scopes: Sequence[Element], *, in_rows: bool) -> None:
+        self.elements: list[Element] = []
+        self.scope_of: list[int] = []
+        self._matches: defaultdict[Step, defaultdict[Step, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._in_rows = in_rows
+        self._leads: dict[tuple[Step, str, float], Step] = {}
+        for number, scope in enumerate(scopes):
+            self._walk(scope)
+            self.scope_of += [number] * (len(self.elements) - len(self.scope_of))
+
+    def distinct(self) -> list[tuple[tuple[int, ...], list[Selector]]]:
+        """Each different set of matches, with the sturdiest of the selectors that give it."""
+        found: defaultdict[tuple[int, ...], list[tuple[float, Step, Step]]] = defaultdict(list)
+        for step, by_lead in self._matches.items():
+            everywhere = by_lead.pop(_NOTHING, [])
+            if everywhere:
+                # A bare tag matches whatever else of that tag the next page has.
+                found[tuple(everywhere)].append((step.cost + (step.cost >= PLAIN), step, _NOTHING))
+            # A lead that narrows nothing only makes a named step longer.
+            useless = len(everywhere) if step.cost <= NAMED else 0
+            for lead, members in by_lead.items():
+                if len(members) != useless:
+                    found[tuple(members)].append((0.5 + 0.6 * (lead.cost + step.cost), step, lead))
+        return [
+            (members, [Selector(c, lead.css + step.css, step.name or lead.name) for c, step, lead in sorted(all_)[:4]])
+            for members, all_ in found.items()
+        ]
+
+    def _lead(self, step: Step, joint: str, cost: float = 0.0) -> Step:
+        lead = self._leads.get((step, joint, cost))
+        if lead is None:
+            lead = self._leads[step, joint, cost] = Step(step.cost + cost, step.css + joint, step.name)
+        return lead
+
+    def _walk(self, scope: Element) -> None:
+        lead, matches, elements = self._lead, self._matches, self.elements
+        # Each entry: an element, its place among its kind, and the leads that hold for it.
+        stack: list[tuple[Element, int, tuple[Step, ...], list[Step], tuple[Step, ...], int]] = [
+            (scope, 0, (), [], (), 0)
+        ]
+        while stack:
+            element, position, anchors, parents, near, depth = stack.pop()
+            steps = steps_of(element)
+            number = len(elements)
+            elements.append(element)
+            placed = None
+            if steps and 0 < position <= _MAX_POSITION:
+                placed = Step(POSITION, f"{steps[0].css}:nth-of-type({position})", "")
+                by_lead = matches[placed]
+                for front in parents:
+                    by_lead[front].append(number)
+            for step in steps:
+                by_lead = matches[step]
+                by_lead[_NOTHING].append(number)
+                for front in anchors:
+                    by_lead[front].append(number)
+                for front in parents:
+                    by_lead[front].append(number)
+                if not step.name:
+                    for front in near:
+                        by_lead[front].append(number)
+            if not len(element) or element.tag in _UNSEEN:
+                continue
+            inner: tuple[Step, ...] = ()
+            if self._in_rows and not depth:
+                direct = [_SCOPE]
+            else:
+                direct = [lead(step, " > ") for step in steps]
+                named = [front for step in steps if step.cost < PLAIN and (front := lead(step, " ")) not in anchors]
+                if self._in_rows and placed and depth == 1:
+                    named.append(lead(_SCOPE, placed.css + " ", POSITION))
+                if named:
+                    anchors = (*anchors, *named)[-_MAX_ANCHORS:]
+                if steps:
+                    outer = [front for front in parents if front.name or front.css.startswith(":")]
+                    inner = tuple(lead(front, steps[0].css + " > ", 1.0) for front in outer)
+                    if placed:
+                        inner += tuple(lead(front, placed.css + " > ", POSITION) for front in outer)
+                    # One more level, so that `#results > tbody > tr > td:nth-of-type(2)` can be said.
+                    if depth < _MAX_PATH if self._in_rows else element.tag in ("tr", "tbody", "table", "ul"):
+                        direct += inner
+                        inner = ()
+            direct = list(dict.fromkeys(direct))[:12]
+            counts: dict[object, int] = {}
+            children = []
+            for child in element:
+                counts[child.tag] = count = counts.get(child.tag, 0) + 1
+                children.append((child, count, anchors, direct, inner, depth + 1))
+            stack.extend(reversed(children))

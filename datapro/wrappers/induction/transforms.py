@@ -1,0 +1,289 @@
+"""Cuts: the parts of a text that could be a field's value, and the clean-up that gives them its notation."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from functools import cached_property, lru_cache
+from typing import Any
+
+from datapro.sampling import shared_start
+from datapro.wrappers.conversions import find_date, write_date
+from datapro.wrappers.extract import refine
+from datapro.wrappers.induction.locations import Location, Unit
+from datapro.wrappers.induction.page_index import RuleKeys
+from datapro.wrappers.rules import Rule
+
+WHOLE: RuleKeys = ()
+
+_SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", "; ", ", ", ". ", " (", " by ")
+_LIST_SEPARATORS = (",", ";", "|", " / ", "·", "•", " and ", " & ")
+_INLINE_LABEL = re.compile(r"(?:^|(?<=[\s;,|(]))([^\W\d_][^\W\d]*\.?(?: [^\W\d]+\.?| #)?) ?[:：](?!//)")
+_CODES = r"(?:[^\s\d]{0,8}\d\S*(?: (?:and|&))? )"
+_URL = re.compile(r"(?:https?:)?//\S|\.{0,2}[/\\]\S|[^\s?#]*[\w)]\.[A-Za-z]\w{1,4}(?:[?#]|$)")
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:\.\d+)?\Z")
+_RUN = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_]+|.")
+_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y.%m.%d")
+_WORDY_DAYS = ("%B %d, %Y", "%b %d, %Y", "%b. %d, %Y", "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%b-%d-%Y", "%B %d %Y")
+_TIMES = ("", "T%H:%M:%S", " %H:%M:%S", " %H:%M", "T%H:%M")
+_BYLINE = re.compile(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]")
+_NUMERIC_DATE = r"\d\d?/\d\d?/\d{2,4}"
+_MAX_CODE = 40  # characters in a value whose shape is spelt out as a regular expression
+
+
+def escape(text: str) -> str:
+    """The text as a regular expression that matches only itself, escaping no more than it must."""
+    return re.sub(r"([\\.^$*+?{}\[\]|()])", r"\\\1", text)
+
+
+def looks_like_link(text: str) -> bool:
+    return bool(_URL.match(text))
+
+
+@lru_cache(maxsize=4096)
+def rule_of(keys: RuleKeys) -> Rule:
+    return Rule(**dict(keys))  # type: ignore[arg-type]
+
+
+def apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, many: bool) -> list[list[Any]]:
+    """The values that a place gives in each unit when cut this way."""
+    if not transform:
+        return location.cells if many else [texts[:1] for texts in location.cells]
+    rule = rule_of(transform)
+    if rule.regex and location.source == "label" and "regex" in location.keys:  # a rule has room for one
+        return [[] for _ in units]
+    pairs = zip(location.cells, units, strict=True)
+    cells = [refine(rule, texts, unit.page.base_url) if texts else [] for texts, unit in pairs]
+    if rule.join is not None:
+        return [[rule.join.join(map(str, values))] if values else [] for values in cells]
+    return cells if many else [values[:1] for values in cells]
+
+
+class Notation:
+    """How a field's values are written, as far as that decides how a page's text is cut and converted."""
+
+    def __init__(self, values: Sequence[str], *, many: bool, python_type: type | None = None) -> None:
+        self.values = values
+        self.many = many
+        self.python_type = python_type  # of the old cells, when they are at hand
+        self.is_url = self._most(lambda value: value.startswith(("http://", "https://")))
+        self.is_link = self.is_url or self._most(lambda value: value.startswith("/"))
+        self.is_date = self._most(is_whole_date)
+        self.is_number = self._most(_PLAIN_NUMBER.match)
+        self.longest = max(map(len, values), default=0)
+
+    def _most(self, test: Any) -> bool:
+        return bool(self.values) and sum(bool(test(value)) for value in self.values) >= 0.8 * len(self.values)
+
+    @cached_property
+    def date_format(self) -> str | None:
+        """The format that writes the old dates as they were written, if there is one."""
+        formats = [day + time for day in _date_formats() for time in _TIMES]
+        counts: Counter[str] = Counter()
+        for value in self.values[:12]:
+            readings = {found[0] for first in (False, True) if (found := find_date(value, dayfirst=first))}
+            usable = [form for form in formats if (":" in form) == (":" in value)]
+            counts.update(form for form in usable if any(write_date(when, form) == value for when in readings))
+        return counts.most_common(1)[0][0] if counts else None
+
+    @cached_property
+    def code(self) -> str | None:
+        """A regular expression for values that are short and of a few shapes, such as `QX-2291` or `$24.00`."""
+        if self.is_link or self.is_date or not self._most(lambda value: re.search(r"\d", value)):
+            return None
+        shapes: dict[tuple[str, ...], list[list[str]]] = {}
+        for value in self.values:
+            if len(value) <= _MAX_CODE:
+                runs = _RUN.findall(value)
+                shapes.setdefault(tuple(map(_kind_of_run, runs)), []).append(runs)
+        common = sorted(shapes.items(), key=lambda pair: -len(pair[1]))[:3]
+        common = [pair for pair in common if 12 * len(pair[1]) >= len(self.values)]
+        if sum(len(runs) for _, runs in common) < 0.6 * len(self.values):
+            return None
+        spelt = [
+            "".join(_spell_run(kind, column) for kind, column in zip(shape, zip(*runs, strict=True), strict=True))
+            for shape, runs in sorted(common, key=lambda pair: -len(pair[0]))
+        ]
+        return (
+            rf"(?<![\w.-])(?:{'|'.join(spelt)})(?!\w|[.,]\d)" if spelt[1:] else rf"(?<![\w.-]){spelt[0]}(?!\w|[.,]\d)"
+        )
+
+    def transforms(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
+        """The cuts worth trying on a place, given a few of its texts."""
+        if self.is_link:
+            convert: RuleKeys = (("convert", "url"),) if self.is_url else ()
+            yield convert
+            if any(" " in text and re.search(r" \d+(?:\.\d)?[wx]\b", text) for text in texts):
+                yield (("regex", r"^\S+"), *convert)
+                yield (("regex", r"(\S+) \S+$"), *convert)
+            if any("('" in text or '("' in text for text in texts):
+                yield (("regex", r"""\(['"]([^'"]*[/.][^'"]*)['"]"""), *convert)
+            return
+        if self.is_date:
+            yield from self._date_cuts(texts)
+            return
+        yield WHOLE
+        if self.is_number and (number := self._number_cut(texts)):
+            yield number
+            yield from ((("regex", regex), *number) for regex in _labelled(texts))
+        if self.code:
+            yield (("regex", self.code),)
+        yield from ((("regex", regex),) for regex in dict.fromkeys(_parts(texts)))
+        if self.many:
+            yield from ((("split", mark),) for mark in _LIST_SEPARATORS if any(mark in text for text in texts))
+        elif len(texts) > 1 and any("," in value for value in self.values):
+            yield (("join", ", "),)
+
+    def _date_cuts(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
+        dates = [found for text in texts if (found := find_date(text[:2000]))]
+        if not dates:
+            return
+        form = self.date_format
+        numeric = [(int(match["a"]), int(match["b"])) for _, match in dates if match["a"]]
+        if any(a > 12 for a, _ in numeric) or any(b > 12 for _, b in numeric):
+            dayfirst = any(a > 12 for a, _ in numeric)
+        else:
+            dotted = any(match["s2"] == "." for _, match in dates)
+            dayfirst = bool(numeric) and (dotted or bool(form and re.match(r"%-?d[/.-]%-?m", form)))
+        whole = all(is_whole_date(match.string) for _, match in dates)
+        if form is None:
+            # A time zone cannot be rewritten without changing what is said, so the text is kept as it is.
+            yield WHOLE if whole else (("regex", r"\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z| ?[-+][\d:]{4,5})?"),)
+            return
+        rewritten = [find_date(match[0], dayfirst=dayfirst) for _, match in dates]
+        same = all(found and write_date(found[0], form) == found[1].string for found in rewritten)
+        convert: RuleKeys = (("convert", "date"), ("format", form), *((("dayfirst", True),) if dayfirst else ()))
+        yield WHOLE if whole and same and len(dates) == len(texts) else convert
+        if not whole:
+            yield from ((("regex", regex), *convert) for regex in _labelled(texts))
+
+    def _number_cut(self, texts: Sequence[str]) -> RuleKeys:
+        joined = " ".join(texts)
+        if self.python_type not in (int, float) and all(_PLAIN_NUMBER.match(text) for text in texts):
+            return ()
+        comma = re.search(r"\d,\d\d?(?![\d,])|\d\.\d{3}(?:[,.]\d| ?€)", joined) and not re.search(
+            r"\d\.\d\d?\b", joined
+        )
+        decimal: RuleKeys = (("decimal", ","),) if comma else ()
+        locations = {len(value.partition(".")[2]) for value in self.values}
+        fractional = locations != {0} or re.search(r"\d[.,]\d\d?(?!\d)", joined)
+        if self.python_type is int or (self.python_type is not float and not fractional):
+            return (("convert", "integer"), *decimal)
+        if self.python_type is str and len(locations) == 1 and locations != {0}:
+            return (("convert", "number"), ("format", f".{min(locations)}f"), *decimal)
+        return (("convert", "number"), *decimal)
+
+
+def is_whole_date(text: str) -> bool:
+    found = find_date(text) if len(text) < 50 else None
+    return found is not None and len(found[1][0]) == len(text)
+
+
+@lru_cache(maxsize=1)
+def _date_formats() -> list[str]:
+    days = [*_DAYS, *_WORDY_DAYS, *(day.replace("%Y", "%y") for day in _DAYS[2:7])]
+    return [*days, *(day.replace("%d", "%-d").replace("%m", "%-m") for day in days)]
+
+
+def _kind_of_run(run: str) -> str:
+    return r"\d" if run.isdigit() else "[A-Z]" if run.isupper() and run.isascii() else "a" if run.isalpha() else run
+
+
+def _spell_run(kind: str, column: tuple[str, ...]) -> str:
+    if kind == "a":
+        return column[0] if len(set(column)) == 1 else r"[^\W\d]+"
+    if kind == r"\d":
+        # Counters gain digits; a long number that lost several is another number.
+        shortest = min(map(len, column))
+        return rf"\d{{{shortest - 1},}}" if shortest > 3 else r"\d+"
+    return "[A-Z]+" if kind == "[A-Z]" else escape(kind)
+
+
+def _labelled(texts: Sequence[str]) -> Iterator[str]:
+    """What follows each label that most of the texts hold, up to the next label."""
+    found = [_INLINE_LABEL.findall(text[:600]) for text in texts]
+    counts = Counter(label for labels in found for label in dict.fromkeys(labels))
+    # The first of a label's two words may be the end of the value before it.
+    found = [[label if 2 * counts[label] > len(texts) else label.split()[-1] for label in labels] for labels in found]
+    counts = Counter(label for labels in found for label in dict.fromkeys(labels))
+    shared = [label for label, count in counts.items() if 2 * count > len(texts)][:6]
+    for label, following in zip(shared, [*shared[1:], None], strict=False):
+        if following is None and len(shared) == 1 and not any(";" in text for text in texts):
+            yield rf"{escape(label)} ?[:：] ?(.+)"
+        else:
+            yield rf"{escape(label)} ?[:：] ?(.+?)(?:[;|]|{f',? {escape(following)} ?[:：]|' if following else ''}$)"
+
+
+def _parts(texts: Sequence[str]) -> Iterator[str]:
+    """Regular expressions for the parts into which the texts' own punctuation divides them."""
+
+    def most(test: Any) -> bool:
+        return 2 * sum(bool(test(text)) for text in texts) > len(texts)
+
+    yield from _labelled(texts)
+    for separator in _SEPARATORS:
+        count = sum(separator in text[:300] for text in texts)
+        mark = escape(separator)
+        if count and (separator.strip() not in ",." or 2 * count > len(texts)):
+            yield rf"^(.+?)(?:{mark}|$)"
+        if 2 * count > len(texts):
+            yield rf"{mark}(.+?)\)?$" if separator == " (" else rf"{mark}(.+)"
+            if most(lambda text, separator=separator: text.count(separator) > 1):
+                yield rf"{mark}(.+?)(?:{mark}|$)"
+                yield rf"^(.+){mark}"
+                yield rf"^.*{mark}(.+)"
+    if most(re.compile(_CODES + r"\S").match):
+        yield rf"^({_CODES}*?\S*\d\S*?)[.,:]? (?![^\s\d]{{0,8}}\d|and |& )"
+        yield rf"^{_CODES}+(?:[-–—] ?)?(.+)"
+    elif most(re.compile(r"[^\s\d]+ \d").match):
+        yield r"^\D+(\d.*)"
+    if most(re.compile(r"[^\w\s\"'“„‘«(\[$€£¥¼-¾⅐-⅞]").match):
+        yield r"^[^\w(]*(.+)"
+    if most(re.compile(r"(?:[^\W\d]+ )?\d\d?[.):]? ?[^\W\d_a-z]").match) and len(texts) > 1:
+        yield r"^(?:[^\W\d]+ )?\d\d?[.):]? ?(.+)"
+    if len(set(texts)) > 1:
+        words = [text.split(" ") for text in texts]
+        if (head := words[0][: shared_start(words)]) and len(head) < min(map(len, words)) and len(head) <= 8:
+            yield rf"^{escape(' '.join(head))} (.+)"
+        tail = words[0][len(words[0]) - shared_start([part[::-1] for part in words]) :]
+        if tail and len(tail) < min(map(len, words)) and len(tail) <= 8:
+            yield rf"^(.+) {escape(' '.join(tail))}$"
+    elif texts[0].count(" ") < 8 and (lead := _BYLINE.match(texts[0])):
+        yield rf"^{lead[1]} (.+)"
+
+
+def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[RuleKeys]:
+    """Cuts that leave what stands before, or after, another field's code or a date."""
+    for code in (*codes, _NUMERIC_DATE):
+        matches = [match for text in texts if (match := re.search(code, text[:600]))]
+        if 2 * len(matches) > len(texts):
+            if 2 * sum(match.start() > 4 for match in matches) > len(texts):
+                yield (("regex", rf"^(.+?)[ ,;:(–—-]*(?:(?:Nos?\. ?|#)?{code}|$)"),)
+            if 2 * sum(match.end() + 4 < len(match.string) for match in matches) > len(texts):
+                yield (("regex", rf"{code}[ ,;:.)–—-]*(.+)"),)
+
+
+def around(pairs: Sequence[tuple[str, int, int]]) -> Iterator[RuleKeys]:
+    """Cuts that take known spans out of their texts, by the tokens that stand next to all of them."""
+    lefts = [text[:start] for text, start, _ in pairs]
+    rights = [text[end:] for text, _, end in pairs]
+    left = lefts[0][len(lefts[0]) - shared_start([side[::-1] for side in lefts]) :]
+    right = rights[0][: shared_start(rights)]
+    # The nearest words only, and no digits: further away, and in numbers, the text belongs to the example.
+    nearest = re.search(r"(?:(?<!\w)[^\W\d]+)?[^\w]*$", left[-30:])
+    following = re.match(r"\s*[^\w\s]+\s?|\s*[^\W\d]+(?!\w)|\s|", right[:30])
+    before = escape(nearest[0]) if nearest else ""
+    after = escape(following[0]) if following else ""
+    marks = escape(re.sub(r"^.*\w", "", left[-30:]))
+    starts = ["^"] if not any(lefts) else [start for start in dict.fromkeys((before, marks)) if start.strip()]
+    if any(lefts) and marks.strip():
+        starts.append(f"^.*{marks}")
+    ends = ["$"] if not any(rights) else [f"(?:{after}|$)"] if after else []
+    for start in starts:
+        for end in ends:
+            if (start, end) != ("^", "$"):
+                yield (("regex", f"{start}(.+)" if end == "$" else f"{start}(.+?){end}"),)
+
+
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else value.isoformat() if isinstance(value, datetime) else str(value)

@@ -1,0 +1,193 @@
+"""A managed source that finds its pages by crawling, before and after the site changes its addresses."""
+
+import pytest
+
+from datapro import DataProError
+from datapro.jobs.batches import frame
+from datapro.jobs.crawl.learn import learn_model, load_model, wanted_prototypes
+from datapro.jobs.induce import induce_from_examples
+from datapro.jobs.run.run import run_source
+from tests.projects import configure, published
+from tests.urls.shop import TeaPages, record, second_design
+
+MOVED = "/shop/leaf-{}.html"
+
+
+@pytest.fixture
+def teas(site):
+    return TeaPages(site)
+
+
+def source(folder, teas, *, policy="apply", crawl=None, **settings):
+    settings |= {"fetch": {"retries": 0}, "publish": {"file": "out/{run}.csv"}, "repair": {"policy": policy}}
+    project = configure(folder, {"teas": {"crawl": teas.crawl | (crawl or {}), **settings}})
+    induce_from_examples(project, "teas", frame([record(number) for number in teas.numbers[:3]]))
+    teas.asked()
+    return project
+
+
+def assert_runs(project, teas):
+    outcome = run_source(project, "teas")
+    assert (outcome.fault, outcome.run.status) == (None, "pass")
+    assert published(project)[-1] == [record(number) for number in teas.numbers]
+    return " ".join(outcome.run.notes)
+
+
+def assert_stops(project):
+    outcome = run_source(project, "teas")
+    assert outcome.run.status == "error"
+    assert published(project) == []
+    return outcome.fault
+
+
+def wanted(project):
+    return [prototype.partition("/")[2] for prototype in wanted_prototypes(project, "teas")]
+
+
+def test_links_of_other_classes_are_never_requested(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.numbers = range(110, 140)  # the example itself is sold out
+    assert assert_runs(project, teas) == ""
+    assert sorted(teas.asked()) == [f"/tea/{number}" for number in teas.numbers]
+
+
+def test_a_page_with_several_links_is_fetched_once(tmp_path, teas):
+    teas.addresses = ("/tea/{}?ref=picture", "/tea/{}", "/tea/{}?add-to-cart=1", "/tea/{}?action=delete")
+    assert_runs(source(tmp_path, teas), teas)
+    assert sorted(teas.asked()) == [f"/tea/{number}" for number in teas.numbers]
+
+
+def test_the_page_budget_is_kept_and_told(tmp_path, teas):
+    outcome = run_source(source(tmp_path, teas, crawl={"max_pages": 10}), "teas")
+    assert len(teas.asked()) == 10
+    assert "24 pages are wanted, and crawl.max_pages allows 10." in outcome.run.notes
+
+
+@pytest.mark.parametrize(
+    "dead", [(404, "Not found"), (302, "", {"Location": "/"})], ids=["not found", "sent to the home page"]
+)
+def test_moved_pages_are_found_by_their_data(tmp_path, teas, dead):
+    project = source(tmp_path, teas, crawl={"names": {"tea": teas.crawl["like"]}})
+    teas.addresses, teas.otherwise, teas.numbers = (MOVED,), lambda _: dead, range(200, 224)
+    assert "Its pages hold the data" in assert_runs(project, teas)
+    assert not [path for path in teas.asked() if path.startswith(("/cart", "/logout"))]
+    assert wanted(project) == ["shop/{text}.html"]
+    assert load_model(project, "teas").name_of(teas.site.url + MOVED.format(7)) == "tea"
+    assert_runs(project, teas)
+    assert sorted(teas.asked()) == [MOVED.format(number) for number in teas.numbers]
+
+
+def test_a_redirect_of_the_example_is_believed(tmp_path, teas):
+    project = source(tmp_path, teas, policy="propose")
+    teas.addresses = ("/leaves/{}",)
+    teas.otherwise = lambda request: (301, "", {"Location": request.path.replace("/tea/", "/leaves/")})
+    assert "The site says so itself" in assert_runs(project, teas)
+    assert not [path for path in teas.asked() if path.startswith("/reviews")]
+
+
+def test_pages_are_found_when_the_old_links_stay_but_are_dead(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.addresses = ("/tea/{}", MOVED)
+    teas.site.pages.update({f"/tea/{number}": (404, "Not found") for number in teas.numbers})
+    assert_runs(project, teas)
+
+
+def test_a_move_waits_for_the_user_unless_repairs_are_applied(tmp_path, teas):
+    project = source(tmp_path, teas, policy="propose")
+    teas.addresses = (MOVED,)
+    assert "datapro urls learn teas --apply" in assert_stops(project)
+    with pytest.raises(DataProError, match="hold the data"):
+        learn_model(project, "teas")
+    assert wanted(project) == ["tea/{number}"]
+    learn_model(project, "teas", apply=True)
+    assert_runs(project, teas)
+
+
+def test_after_a_move_and_a_redesign_the_class_is_found_and_the_run_is_held(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.addresses, teas.design = (MOVED,), second_design
+    assert run_source(project, "teas").run.status == "fail"
+    assert wanted(project) == ["shop/{text}.html"]
+    assert published(project) == []
+
+
+def test_no_class_is_taken_when_none_holds_the_data(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.addresses, teas.design = (MOVED,), lambda tea: f"<h1>Brewing</h1><p>Steep {tea.grams} seconds, then pour.</p>"
+    assert "Give one of the wanted pages as crawl.like" in assert_stops(project)
+    assert wanted(project) == ["tea/{number}"]
+
+
+def test_no_class_is_taken_when_two_hold_the_data(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.addresses = ("/retail/{}", "/wholesale/{}")
+    assert "Several classes hold the data" in assert_stops(project)
+
+
+def test_a_site_that_fails_is_not_taken_for_one_that_moved(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.site.pages.update({f"/tea/{number}": (500, "Down") for number in teas.numbers})
+    assert "500" in assert_stops(project)
+    assert all(path.startswith("/tea/") for path in teas.asked())
+
+
+@pytest.mark.parametrize("reply", [(500, "Down"), (404, "Not found")])
+def test_a_hub_that_is_lost_stops_the_run(tmp_path, teas, reply):
+    lists = [f"{teas.site.url}/list/{page}" for page in (1, 2, 3)]
+    project = source(tmp_path, teas, crawl={"start": lists, "pagination": False})
+    teas.site.pages["/list/2"] = reply
+    assert "Pages would be missing" in assert_stops(project)
+
+
+def test_a_range_that_shrinks_is_no_move(tmp_path, teas):
+    project = source(tmp_path, teas)
+    teas.numbers = range(100, 108)
+    assert run_source(project, "teas").fault is None
+    assert not [path for path in teas.asked() if not path.startswith("/tea/")]
+    assert wanted(project) == ["tea/{number}"]
+
+
+def test_a_day_without_new_items_is_no_move(tmp_path, teas):
+    project = source(tmp_path, teas, mode="incremental")
+    teas.addresses, teas.unlinked = (), teas.addresses
+    assert run_source(project, "teas").fault is None
+    teas.addresses = ("/tea/{}",)
+    assert_runs(project, teas)
+
+
+def move_some(teas):
+    listing = teas.listing
+    teas.listing = lambda page: listing(page).replace('"/tea/11', '"/shop/leaf-11')
+    teas.unlinked = ("/shop/leaf-{}",)
+
+
+def test_when_some_pages_move_both_classes_are_fetched(tmp_path, teas):
+    project = source(tmp_path, teas)
+    move_some(teas)
+    assert "Some of the pages are now at" in assert_runs(project, teas)
+    assert assert_runs(project, teas) == ""
+
+
+def test_when_some_pages_move_each_run_says_so_until_the_user_decides(tmp_path, teas):
+    project = source(tmp_path, teas, policy="propose")
+    move_some(teas)
+    for _ in range(2):
+        assert "Pages of a new class hold the data too" in " ".join(run_source(project, "teas").run.notes)
+    learn_model(project, "teas", apply=True)
+    assert_runs(project, teas)
+
+
+def test_a_new_class_without_the_data_is_sampled_once(tmp_path, teas):
+    project = source(tmp_path, teas)
+    listing = teas.listing
+    teas.listing = lambda page: listing(page).replace('"/growers/', '"/growers/farm/')
+    for numbers, sampled in ((range(100, 124), 0), (range(100, 122), 3), (range(100, 120), 0)):
+        teas.numbers = numbers
+        assert assert_runs(project, teas) == ""
+        assert sum(path.startswith("/growers") for path in teas.asked()) == sampled
+
+
+def test_an_example_that_no_hub_has_the_like_of_is_explained(tmp_path, teas):
+    teas.unlinked = ("/print/{}",)
+    with pytest.raises(DataProError, match=r"lead to no page like .*/print/100.*largest classes"):
+        source(tmp_path, teas, crawl={"like": f"{teas.site.url}/print/100"})
