@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from datapro.pages.page import Page
     from datapro.sources.capture.recorder import Capture
     from datapro.urls.model import UrlModel, learn_urls
+    from datapro.verification.finding import Finding
     from datapro.verification.profile import Profile, learn, learn_runs
     from datapro.verification.runs import Run
-    from datapro.verification.verdict import Finding, Verdict
+    from datapro.verification.verdict import Verdict
     from datapro.wrappers.induction.induce import induce
     from datapro.wrappers.wrapper import Wrapper
 

@@ -11,7 +11,8 @@ from datapro_cli.output import Part, Styled, badge, say, warn
 if TYPE_CHECKING:
     from datapro.maintenance.result import RepairResult
     from datapro.store.runs import StoredRun
-    from datapro.verification.verdict import Finding, Verdict
+    from datapro.verification.finding import Finding
+    from datapro.verification.verdict import Verdict
 
 SHOWN_VALUES = 3
 SHOWN_FIELDS = 8

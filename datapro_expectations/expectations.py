@@ -25,19 +25,18 @@ from great_expectations.render.renderer.renderer import renderer
 from datapro.errors import DataProError
 from datapro.patterns.prototype import Prototype
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.checks.column import check_column
-from datapro.verification.checks.table import check_table
+from datapro.verification.checking import check_column, check_table
+from datapro.verification.codes import code_of
+from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
-from datapro.verification.runs import Run
+from datapro.verification.runs import run_of_table
 from datapro.verification.settings import Settings
 from datapro.verification.table.column import Column
 from datapro.verification.table.table import Table
-from datapro.verification.verdict import Finding, Verdict
+from datapro.verification.verdict import Verdict
 from datapro.wording import counted, number
 from datapro_expectations import rendering
 from datapro_expectations.metrics import BATCH, ReadBatch
-
-_SIZE_CODES = frozenset({"no_rows", "row_count", "rows_per_page", "too_few_rows"})
 
 
 def as_json(model: object) -> Any:
@@ -161,9 +160,9 @@ class _TableExpectation(_DataProExpectation, ABC):
     def _findings(self, batch: ReadBatch, settings: Settings) -> list[Finding]:
         key = (self.profile, json.dumps(self.tuning), str(self.pages), str(self.at))
         if key not in batch.table_findings:
-            run = Run([], pages=self.pages, at=self.at)  # type: ignore[arg-type]  # GX has filled in any parameter
-            run.__dict__["table"] = batch.table
-            batch.table_findings[key] = check_table(Profile.from_dict(json.loads(self.profile)), run, settings)
+            run = run_of_table(batch.table, self.pages, self.at)  # type: ignore[arg-type]  # GX has filled in any parameter
+            profile = Profile.from_dict(json.loads(self.profile))
+            batch.table_findings[key] = check_table(profile.columns, profile.whole, run, settings)
         return batch.table_findings[key]
 
 
@@ -174,7 +173,7 @@ class ExpectTableRowsPerPageToMatchBaseline(_TableExpectation):
     """
 
     def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
-        findings = [finding for finding in self._findings(batch, settings) if finding.code in _SIZE_CODES]
+        findings = [finding for finding in self._findings(batch, settings) if code_of(finding).is_size]
         rows, pages = batch.table.rows, self.pages or batch.table.pages
         size = counted(rows, "row") + (f", {number(rows / pages)} a page" if isinstance(pages, int) and pages else "")
         return _result(Verdict(findings, rows), size, always=True)
@@ -191,7 +190,7 @@ class ExpectTableToMatchProfile(_TableExpectation):
     """Expect what only whole rows can show: no field gone, swapped or copied, and no rows or keys repeated."""
 
     def _judge(self, batch: ReadBatch, settings: Settings) -> dict[str, Any]:
-        findings = [finding for finding in self._findings(batch, settings) if finding.code not in _SIZE_CODES]
+        findings = [finding for finding in self._findings(batch, settings) if not code_of(finding).is_size]
         return _result(Verdict(findings, batch.table.rows), "as learned")
 
     @classmethod

@@ -15,8 +15,8 @@ from great_expectations.expectations.metrics.table_metric_provider import TableM
 from great_expectations.util import get_sqlalchemy_selectable
 from great_expectations.validator.metric_configuration import MetricConfiguration
 
+from datapro.verification.finding import Finding
 from datapro.verification.table.table import Table, as_table
-from datapro.verification.verdict import Finding
 
 BATCH = "table.datapro_columns"
 _COLUMN_TYPES = "table.column_types"

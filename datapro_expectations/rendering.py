@@ -14,7 +14,9 @@ from great_expectations.render.components import (
 )
 
 from datapro.patterns.prototype import Prototype
-from datapro.verification.verdict import FieldEvidence, Finding, Verdict
+from datapro.verification.evidence import FieldEvidence
+from datapro.verification.finding import Finding
+from datapro.verification.verdict import Verdict
 from datapro.wording import counted, percent, printable, shortened
 
 PATTERNS_SHOWN = 4  # from each end of a value; the rest are rare

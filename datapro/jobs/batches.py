@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from datapro.records import Records, cell_text, iter_records
+from datapro.verification.finding import Finding
 from datapro.verification.runs import Run
 from datapro.verification.table.table import match_headers
-from datapro.verification.verdict import Finding
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page

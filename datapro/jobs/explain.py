@@ -9,8 +9,9 @@ from datapro.records import Record, iter_records
 from datapro.sources.project import Project
 from datapro.store import contents, runs, versions
 from datapro.store.runs import Kind, StoredRun
+from datapro.verification.finding import Finding
 from datapro.verification.runs import Run
-from datapro.verification.verdict import Finding, Verdict
+from datapro.verification.verdict import Verdict
 
 
 class RunUnknown(DataProError):

@@ -10,15 +10,14 @@ from datapro.pages.page import Page
 from datapro.pages.text import squash
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
-from datapro.verification.checks.column import check_column
+from datapro.verification.checking import check_column
+from datapro.verification.codes import code_of
+from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
-from datapro.verification.verdict import Finding
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
 _VERIFIED_ROWS = 500
-# The right values may be written in a new way after a redesign. They are never missing, stuck or another field's.
-_NEW_NOTATION = frozenset({"notation_changed", "format_changed", "new_values"})
 
 
 @dataclass(frozen=True)
@@ -34,11 +33,11 @@ class Proof:
 
     def faults(self, name: str) -> list[Finding]:
         """The findings that say that these are the wrong values."""
-        return [finding for finding in self.findings.get(name, ()) if finding.code not in _NEW_NOTATION]
+        return [finding for finding in self.findings.get(name, ()) if not code_of(finding).is_new_notation]
 
     def changes(self, name: str) -> list[Finding]:
         """The findings that say only that the values are written differently."""
-        return [finding for finding in self.findings.get(name, ()) if finding.code in _NEW_NOTATION]
+        return [finding for finding in self.findings.get(name, ()) if code_of(finding).is_new_notation]
 
     def agreement(self, other: "Proof", name: str) -> float:
         """The share of a field's values, page by page, that two templates have in common."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from html import escape
 from statistics import median
 from typing import Any
@@ -13,23 +13,25 @@ from datapro.patterns import Prototype
 from datapro.records import Records, is_frame
 from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
-from datapro.verification.baseline.runs import Cadence
+from datapro.verification.baseline.items import NO_ITEMS
+from datapro.verification.baseline.orders import Order, lasting, orders_in
+from datapro.verification.baseline.runs import Cadence, summarise
+from datapro.verification.baseline.table import MODES, TableProfile
+from datapro.verification.checking import check_column, check_table
 from datapro.verification.checks import chi_squared
-from datapro.verification.checks.column import check_column
-from datapro.verification.checks.known_items import NO_ITEMS, Items
-from datapro.verification.checks.order import Order, lasting, orders_in
+from datapro.verification.checks.inputs import TABLE_BUDGET
+from datapro.verification.checks.known_items import items_after
 from datapro.verification.checks.scale import is_row_number
 from datapro.verification.checks.swaps import equal_cells
-from datapro.verification.checks.table import TABLE_BUDGET, check_table, summarise
-from datapro.verification.offenders import offending_rows
+from datapro.verification.finding import Finding
+from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
 from datapro.verification.table.table import Table, match_headers
-from datapro.verification.verdict import Finding, Verdict
+from datapro.verification.verdict import Verdict
 from datapro.wording import counted, html_table, listed, printable, shortened
 
 _FORMAT = DocumentFormat("profile", 1)
-_MODES = ("snapshot", "incremental")
 _ROWS_FOR_ORDER = 30
 _KEPT_ROWS = 100
 _FEWEST_KEPT_ROWS = 5
@@ -45,19 +47,23 @@ class NothingToLearn(DataProError):
 class Profile:
     """What a source's good output looks like. Make one with `learn` or `learn_runs`.
 
-    `columns[name]` is what the GX column expectation takes. Its contents, `sample_rows` and `rows_per_page` are for
-    DataPro's own use, and may change.
+    `columns[name]` is what the GX column expectation takes. Its contents, `whole`, `sample_rows` and `rows_per_page`
+    are for DataPro's own use, and may change.
     """
 
     columns: Mapping[str, FieldProfile] = field(hash=False)
-    key: tuple[str, ...]
-    mode: str
+    whole: TableProfile
     sample_rows: list[dict[str, str]] = field(hash=False)
-    _cadence: Cadence
-    _content_fields: tuple[str, ...]
-    _equal_shares: Mapping[tuple[str, str], float] = field(hash=False)
-    _items: Items = field(hash=False)
-    _orders: tuple[Order, ...]
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """The fields that identify a row."""
+        return self.whole.key
+
+    @property
+    def mode(self) -> str:
+        """`"snapshot"` or `"incremental"`."""
+        return self.whole.mode
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -72,7 +78,7 @@ class Profile:
     @property
     def rows_per_page(self) -> float | None:
         """The usual number of rows on a page, if past runs said how many pages they had."""
-        rates = [run.rows / run.pages for run in self._cadence.history if run.pages and run.rows]
+        rates = [run.rows / run.pages for run in self.whole.cadence.history if run.pages and run.rows]
         return median(rates) if rates else None
 
     def verify(
@@ -97,7 +103,7 @@ class Profile:
         checked = [column for name, column in self.columns.items() if not settings.ignores(name)]
         if method == "paper" and table.rows:
             return self._verify_by_paper(checked, table, pages_of(run), settings)
-        findings, evidence = check_table(self, run, settings), {}
+        findings, evidence = check_table(self.columns, self.whole, run, settings), {}
         for column in checked:
             if column.name in table.columns:
                 found, evidence[column.name] = check_column(column, table.columns[column.name], table.rows, settings)
@@ -108,59 +114,37 @@ class Profile:
         """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor."""
         run = as_run(records)
         table = run.table.renamed(self.fields)
-        cadence = self._cadence.after(summarise(run, table, self._content_fields, self.key))
-        if not table.rows or cadence.still:  # the same rows again are no new evidence
-            return replace(self, _cadence=cadence)
+        whole = self.whole
+        whole = replace(whole, cadence=whole.cadence.after(summarise(run, table, whole.content_fields, self.key)))
+        if not table.rows or whole.cadence.still:  # the same rows again are no new evidence
+            return replace(self, whole=whole)
         columns = {name: column.updated(table.column(name)) for name, column in self.columns.items()}
         rows = _kept_rows(table.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
-        orders = _orders_after(self._orders, table, columns, self._content_fields)
-        items = self._items.after(table, self.key, columns)
-        return replace(self, columns=columns, sample_rows=rows, _cadence=cadence, _items=items, _orders=orders)
+        orders = _orders_after(whole.orders, table, columns, whole.content_fields)
+        items = items_after(whole.items, table, self.key, columns)
+        return Profile(columns, replace(whole, items=items, orders=orders), rows)
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""
         table = as_run(records).table.renamed(self.fields)
-        if "items" in finding.rule:
-            return self._items.changed_rows(table, self.key, str(finding.field))
-        return offending_rows(self.columns, finding, table)
+        rule = Filled() if finding.code == "new_field" else RowRule.from_dict(finding.rule)
+        return rule.rows(Culprit(finding.field or "", table, self.columns, self.whole)).tolist() if rule else []
 
     def to_dict(self) -> dict[str, Any]:
         """The profile as plain, versioned JSON data."""
-        return _FORMAT.stamp(
-            {
-                "key": list(self.key),
-                "mode": self.mode,
-                "fields": [column.to_dict() for column in self.columns.values()],
-                "content_fields": list(self._content_fields),
-                "equal_fields": [{"fields": list(pair), "share": share} for pair, share in self._equal_shares.items()],
-                "ordered_fields": list(map(asdict, self._orders)),
-                "items": self._items.to_dict(),
-                "runs": self._cadence.to_dict(),
-                "sample_rows": [dict(row) for row in self.sample_rows],
-            }
-        )
+        fields, rows = [column.to_dict() for column in self.columns.values()], list(map(dict, self.sample_rows))
+        return _FORMAT.stamp({"fields": fields, **self.whole.to_dict(), "sample_rows": rows})
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Profile":
         """The inverse of `to_dict`."""
 
         def build(body: Mapping[str, Any]) -> "Profile":
-            profile = cls(
-                {column.name: column for column in map(FieldProfile.from_dict, body["fields"])},
-                tuple(body["key"]),
-                body["mode"],
-                [dict(row) for row in body["sample_rows"]],
-                Cadence.from_dict(body["runs"]),
-                tuple(body["content_fields"]),
-                {(pair["fields"][0], pair["fields"][1]): float(pair["share"]) for pair in body["equal_fields"]},
-                Items.from_dict(body["items"]),
-                tuple(map(Order.from_dict, body["ordered_fields"])),
-            )
-            if profile.mode not in _MODES:
-                raise ValueError(f"unknown mode {profile.mode!r}")
-            if unknown := {*profile.key, *profile._content_fields, *profile._items.cells}.difference(profile.columns):
+            columns = {column.name: column for column in map(FieldProfile.from_dict, body["fields"])}
+            whole = TableProfile.from_dict(body)
+            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells}.difference(columns):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
-            return profile
+            return cls(columns, whole, list(map(dict, body["sample_rows"])))
 
         return _FORMAT.parse(document, build)
 
@@ -189,10 +173,10 @@ class Profile:
         return f"<p>{escape(self._heading())}</p>{html_table(('Field', 'Kind', 'Prototype'), rows)}"
 
     def _heading(self) -> str:
-        rows = sum(run.rows for run in self._cadence.history)
+        rows = sum(run.rows for run in self.whole.cadence.history)
         learned = f"{counted(len(self.columns), 'field')}, from {counted(rows, 'row')}"
         key = f"; key: {', '.join(self.key)}" if self.key else ""
-        return f"{learned} in {counted(len(self._cadence.history), 'run')}{key}"
+        return f"{learned} in {counted(len(self.whole.cadence.history), 'run')}{key}"
 
     def _verify_by_paper(
         self, checked: list[FieldProfile], table: Table, pages: int | None, settings: Settings
@@ -221,7 +205,7 @@ def learn(records: "Records | Run", *, key: Iterable[str] = (), mode: str = "sna
 
 def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode: str = "snapshot") -> Profile:
     """Learn a profile from several good runs, the oldest first, and with it how much they vary."""
-    if mode not in _MODES:
+    if mode not in MODES:
         raise SettingsInvalid(f"{mode!r} is not a known mode. Use 'snapshot' or 'incremental'.")
     ordered = in_time_order(runs)
     names: dict[str, None] = {}
@@ -247,8 +231,9 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
     )
     items, orders = NO_ITEMS, tuple(orders_in(max(filled, key=lambda table: table.rows), columns, content))
     for table in filled:
-        items, orders = items.after(table, key_fields, columns), _orders_after(orders, table, columns, content)
-    return Profile(columns, key_fields, mode, rows, cadence, content, dict(sorted(equal_shares.items())), items, orders)
+        items, orders = items_after(items, table, key_fields, columns), _orders_after(orders, table, columns, content)
+    whole = TableProfile(key_fields, mode, cadence, content, dict(sorted(equal_shares.items())), items, orders)
+    return Profile(columns, whole, rows)
 
 
 def _orders_after(

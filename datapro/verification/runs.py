@@ -34,6 +34,13 @@ def as_run(records: "Records | Run") -> Run:
     return records if isinstance(records, Run) else Run(records)
 
 
+def run_of_table(table: Table, pages: int | None, at: datetime | None) -> Run:
+    """A run whose records have been read already."""
+    run = Run([], pages, at)
+    vars(run)["table"] = table
+    return run
+
+
 def pages_of(run: Run) -> int | None:
     """The number of pages, as given or else as the rows' `_page` or `_url` tell it."""
     return int(run.pages) if run.pages else run.table.pages

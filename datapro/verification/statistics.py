@@ -2,12 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-
-from datapro.verification.settings import Strictness
+from dataclasses import dataclass, replace
 
 _MOST_TRIALS = 300  # past this, drift and not sampling is what limits the test
 _PRIOR_RUNS = 3  # the assumed drift weighs as much as this many observed runs
+
+
+@dataclass(frozen=True)
+class Strictness:
+    """`alpha` is the chance of a false alarm that a test may spend; `effect` scales the least change that matters."""
+
+    alpha: float
+    effect: float
+
+    def shared(self, budget: float) -> "Strictness":
+        """The strictness of a test that gets this share of the error budget."""
+        return replace(self, alpha=self.alpha * budget)
 
 
 @dataclass(frozen=True)

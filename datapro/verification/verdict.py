@@ -2,130 +2,19 @@
 
 import dataclasses
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from html import escape
 from typing import Any, Literal, TypeAlias
 
 from datapro.documents import DocumentFormat
-from datapro.wording import commonest_texts, counted, html_table, listed, printable, quoted
+from datapro.verification.codes import code_of, rank_of
+from datapro.verification.evidence import FieldEvidence
+from datapro.verification.finding import SEVERITIES, Finding
+from datapro.wording import counted, html_table, listed, printable, quoted
 
-Severity: TypeAlias = Literal["critical", "warning", "info"]
 Status: TypeAlias = Literal["pass", "fail", "inconclusive"]
 
 _FORMAT = DocumentFormat("verdict", 1)
-_SEVERITIES = ("critical", "warning", "info")
-
-CODES = {
-    "no_rows": "The run has no rows, and this source does not have quiet runs.",
-    "rows_unread": "Pages gave no rows, although they still hold rows or are unlike the other pages.",
-    "canary_failed": "A row whose values are known is missing, or has other values.",
-    "row_count": "The number of rows is far from that of past runs.",
-    "rows_per_page": "Each page gave far fewer or far more rows than it used to.",
-    "repeated_rows": "Whole rows repeat, as when paging is stuck.",
-    "repeated_keys": "Different rows share a key.",
-    "missing_field": "A field that had values is gone.",
-    "field_swapped": "A field holds values like those of another field.",
-    "rows_misaligned": "Items that are known by their key have the values of other rows.",
-    "field_copied": "A field repeats another field of the same row.",
-    "blank_values": "Many more cells are blank, or hold N/A and the like.",
-    "garbled_text": "Markup, entities, wrongly decoded characters or code have leaked in.",
-    "placeholder": "A stand-in such as a template variable or a loading message has replaced values.",
-    "stuck_value": "One value fills a field that used to vary.",
-    "list_changed": "Lists shrank, fused or grew, or a field changed between a list and a single value.",
-    "notation_changed": "Dates, numbers, amounts, URLs or booleans are written in another way or another unit.",
-    "scale_changed": "Numbers are of another order of magnitude.",
-    "format_changed": "Text no longer has the shape that was learned.",
-    "text_truncated": "Text is cut off.",
-    "new_values": "A field with a small, fixed set of values has new ones.",
-    "new_field": "There are values in a field that was absent or empty.",
-    "stale": "The run has the same rows as the runs before it, from a source that used to change.",
-    "unknown_field": "A field that is tuned in the settings does not exist.",
-    "looks_different": "A field has changed, and there are too few rows to prove that it is broken.",
-    "too_few_rows": "The run is too small to show anything but a plain fault.",
-    "patterns_changed": "The paper's goodness-of-fit test rejects the field's pattern counts.",
-}
-"""Every finding code with its meaning, the most telling first."""
-
-_RANKS = {code: rank for rank, code in enumerate(CODES)}
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One way in which a run differs from the profile. `field` is None when it is about the whole table.
-
-    A critical finding fails the run. `rows` is the number of rows affected, estimated where a sample was judged.
-    """
-
-    code: str
-    field: str | None
-    severity: Severity
-    message: str
-    expected: str = ""
-    found: str = ""
-    examples: tuple[str, ...] = ()
-    rows: int = 0
-    rule: Mapping[str, Any] = dataclasses.field(default_factory=dict, repr=False, hash=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """The finding as plain JSON data."""
-        return asdict(self) | {"examples": list(self.examples)}
-
-    @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> "Finding":
-        """The inverse of `to_dict`."""
-        if body["severity"] not in _SEVERITIES:
-            raise ValueError(f"unknown severity {body['severity']!r}")
-        texts = (body[name] for name in ("code", "field", "severity", "message", "expected", "found"))
-        return cls(*texts, tuple(body["examples"]), int(body["rows"]), dict(body.get("rule", {})))  # type: ignore
-
-    def __str__(self) -> str:
-        examples = f" For example: {', '.join(map(quoted, self.examples))}" if self.examples else ""
-        return printable(f"{self.field}: {self.message}" if self.field is not None else self.message) + examples
-
-
-def contrast(
-    code: str,
-    field: str | None,
-    found: str,
-    expected: str,
-    *,
-    severity: Severity = "critical",
-    examples: Iterable[tuple[str, int]] = (),
-    rows: int = 0,
-    rule: Mapping[str, Any] | None = None,
-) -> Finding:
-    """A finding that sets what came beside the baseline. `rule` tells `offending_rows` which rows it is about."""
-    message = f"{found[0].upper()}{found[1:]}; in the baseline, {expected}."
-    return Finding(code, field, severity, message, expected, found, commonest_texts(examples), rows, rule or {})
-
-
-@dataclass(frozen=True)
-class Share:
-    """One pattern or notation, with the share of filled values that had it in the profile and have it in the run."""
-
-    label: str
-    expected: float
-    observed: float
-    examples: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class FieldEvidence:
-    """What a field looked like beside what was expected, whether it passed or not."""
-
-    kind: str
-    expected_blank: float
-    observed_blank: float
-    shares: tuple[Share, ...] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        shares = [asdict(share) | {"examples": list(share.examples)} for share in self.shares]
-        return asdict(self) | {"shares": shares}
-
-    @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> "FieldEvidence":
-        shares = (Share(s["label"], s["expected"], s["observed"], tuple(s["examples"])) for s in body["shares"])
-        return cls(body["kind"], body["expected_blank"], body["observed_blank"], tuple(shares))
 
 
 @dataclass(frozen=True, init=False)
@@ -225,9 +114,9 @@ class Verdict:
 
     @property
     def _doubts(self) -> list[Finding]:
-        return [f for f in self.findings if f.code in ("looks_different", "too_few_rows") and f.severity == "warning"]
+        return [f for f in self.findings if code_of(f).is_doubt and f.severity == "warning"]
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, str]:
-    severity = _SEVERITIES.index(finding.severity)
-    return severity, _RANKS.get(finding.code, len(_RANKS)), finding.field or "", finding.message
+    severity = SEVERITIES.index(finding.severity)
+    return severity, rank_of(finding), finding.field or "", finding.message

@@ -10,7 +10,7 @@ from datapro_cli.showing import moment, run_json, show_finding, show_run, values
 
 if TYPE_CHECKING:
     from datapro.jobs.explain import Offenders
-    from datapro.verification.verdict import FieldEvidence
+    from datapro.verification.evidence import FieldEvidence
 
 CELL_WIDTH = 30  # four or five fields then fit on a line
 

@@ -6,10 +6,10 @@ from great_expectations.render.renderer.page_renderer import ExpectationSuitePag
 
 from datapro.store import versions
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.checks.column import check_column
+from datapro.verification.checking import check_column
+from datapro.verification.evidence import Share
 from datapro.verification.profile import Profile
 from datapro.verification.settings import Settings
-from datapro.verification.verdict import Share
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage
 from datapro_expectations.reports.history import History

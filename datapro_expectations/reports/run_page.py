@@ -10,7 +10,9 @@ from datapro.documents import DocumentUnreadable
 from datapro.store import runs, versions
 from datapro.store.runs import Output, StoredRun
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.verdict import FieldEvidence, Finding, Verdict
+from datapro.verification.evidence import FieldEvidence
+from datapro.verification.finding import Finding
+from datapro.verification.verdict import Verdict
 from datapro.wording import percent
 from datapro_expectations.reports import places
 from datapro_expectations.reports.documents import Block, ReportPage

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import datapro
-from datapro.verification.verdict import CODES
+from datapro.verification.codes import CODES
 from datapro_expectations import build_suite, verdict_of
 from datapro_expectations.checkpoints import run_checkpoint
 from tests.expectations.contexts import is_critical, memory_context, validate

@@ -6,7 +6,7 @@ from pathlib import Path
 import lxml.html
 
 import datapro
-from datapro.verification.verdict import CODES
+from datapro.verification.codes import CODES
 from tests.verification.shop import changed, column, products, shop_profile
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">\x1b[2J'

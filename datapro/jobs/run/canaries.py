@@ -7,8 +7,8 @@ import pandas as pd
 from datapro.records import Record, cell_text, iter_records
 from datapro.secrets import redact
 from datapro.sources.config.model import Canary, Source
+from datapro.verification.finding import Finding
 from datapro.verification.table.table import fold_name
-from datapro.verification.verdict import Finding
 
 if TYPE_CHECKING:
     from datapro.wrappers.wrapper import Wrapper

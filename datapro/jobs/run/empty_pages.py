@@ -9,8 +9,8 @@ from datapro.pages.page import Page
 from datapro.sampling import spread
 from datapro.sources.project import Project
 from datapro.store import contents, runs
+from datapro.verification.finding import Finding, Severity
 from datapro.verification.profile import Profile
-from datapro.verification.verdict import Finding, Severity
 
 CODE = "rows_unread"
 # Each is scanned as for a repair, so a few stand for the rest.

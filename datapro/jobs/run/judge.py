@@ -8,10 +8,11 @@ from datapro.jobs.batches import Batch
 from datapro.sources.project import Project
 from datapro.store import versions
 from datapro.store.versions import Baseline
+from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
-from datapro.verification.verdict import Finding, Verdict
+from datapro.verification.verdict import Verdict
 
 Verify = Callable[[Profile, Run], Verdict]
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from datapro.patterns import Prototype
 from datapro.patterns.format import TEXT_KINDS, UNSEEN, single_values
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.observations import resampled
-from datapro.verification.checks.format import ranked_options
+from datapro.verification.baseline.observations import ranked_options, resampled
 from datapro.wording import EXAMPLES, counted, listed, number, percent, quoted, shortened
 
 _OPTIONS_SHOWN = 5

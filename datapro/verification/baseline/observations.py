@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,7 +14,7 @@ from datapro.patterns.format import NUMBER_KINDS, Format, Traits, single_values
 from datapro.patterns.types.dates import read_date
 from datapro.patterns.types.numbers import Quantity, read_quantity
 from datapro.verification.baseline.features import ASPECTS
-from datapro.verification.statistics import Fraction
+from datapro.verification.statistics import Fraction, pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column, systematic_sample
 from datapro.verification.table.hashing import text_keys
 from datapro.wording import percent
@@ -217,3 +217,14 @@ def _spelled(support: Support) -> str:
 def _read(text: str) -> Support:
     rows, evidence, distinct = text.split()
     return Support(int(rows), float(evidence), int(distinct))
+
+
+def row_share(past: Sequence[Tally], option: str) -> float:
+    """The share of past values that had an option."""
+    return pooled([Fraction(tally.options.get(option, Support()).rows, tally.whole.rows) for tally in past]).share
+
+
+def ranked_options(past: Sequence[Tally]) -> list[tuple[str, float]]:
+    """Past options with their shares, the commonest first."""
+    shares = {option: row_share(past, option) for option in {option for tally in past for option in tally.options}}
+    return sorted(shares.items(), key=lambda pair: (-pair[1], pair[0]))

@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from datapro.verification.runs import Run, pages_of
 from datapro.verification.table.hashing import Hashes
+from datapro.verification.table.table import Table
 
 _ANCHOR_RUNS = 5  # the first runs fix the size that later runs may not creep far below
 _RECENT_RUNS = 60
@@ -99,3 +101,17 @@ class Cadence:
         if not anchor:
             raise ValueError("no accepted run")
         return cls(anchor, recent, *(int(body[name]) for name in ("runs", "changes", "still", "longest_still")))
+
+
+def summarise(run: Run, table: Table, content: Sequence[str], key: Sequence[str]) -> RunSummary:
+    """What is kept of a run as a whole."""
+    distinct, counts = np.unique(filled_keys(table.row_keys(content)), return_counts=True)
+    repeated_keys = Repeats.among(filled_keys(table.row_keys(key))).extra if key else 0
+    at = run.at.isoformat() if run.at else None
+    return RunSummary(
+        table.rows, pages_of(run), at, f"{int(distinct.sum()):016x}", Repeats.counted(counts), repeated_keys
+    )
+
+
+def filled_keys(row_keys: Hashes) -> Hashes:
+    return row_keys.compress(row_keys != 0)

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from datapro.patterns import Pattern, Prototype, token_texts
 from datapro.patterns.format import single_values
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.settings import SENSITIVITIES, Strictness
+from datapro.verification.evidence import FieldEvidence, Share
+from datapro.verification.finding import Finding
+from datapro.verification.statistics import Strictness
 from datapro.verification.table.column import Column
-from datapro.verification.verdict import FieldEvidence, Finding, Share
+from datapro.verification.tuning import SENSITIVITIES
 from datapro.wording import commonest_texts, number
 
 _ALPHA = 0.001  # the paper's, for each field

@@ -1,16 +1,18 @@
 """The test of each aspect: has an option's share moved, or have unseen options come?"""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from datapro.patterns.format import UNSEEN, WORD_STEPS
+from datapro.records import cell_values
 from datapro.verification.baseline.features import ASPECTS, Aspect
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.observations import Reading, Support, Tally
+from datapro.verification.baseline.observations import Reading, Tally, ranked_options, row_share
+from datapro.verification.checks.inputs import ColumnRun
 from datapro.verification.checks.scale import is_far_from_zero
-from datapro.verification.settings import Strictness
-from datapro.verification.statistics import Fraction, has_risen, pooled
-from datapro.verification.verdict import Finding, Severity, contrast
+from datapro.verification.finding import Finding, Severity, contrast
+from datapro.verification.row_rules import CellRule
+from datapro.verification.statistics import Fraction, Strictness, has_risen, pooled
 from datapro.wording import listed, percent, portion
 
 _TESTS_PER_FIELD = 10  # the aspects overlap so much that they count as about this many independent tests
@@ -32,10 +34,26 @@ class _Shift:
     unseen: bool = False
 
 
-def find_shifts(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class HasFeature(CellRule):
+    """Cells with one of these values of a feature, or if `lacking`, with none of them."""
+
+    aspect: str
+    options: list[str]
+    lacking: bool
+
+    def offends(self, cell: str, field: FieldProfile) -> bool:
+        traits = [field.format.cell_traits(cell), *map(field.format.value_traits, cell_values(cell))]
+        return any(self.holds_for(one[self.aspect]) for one in traits if self.aspect in one)
+
+    def holds_for(self, options: tuple[str, ...]) -> bool:
+        return set(options).isdisjoint(self.options) == self.lacking
+
+
+def find_shifts(new: ColumnRun) -> Iterator[Finding]:
     """One finding for each code whose aspects have shifted. Against the `anchor`, a mix of forms may move freely."""
-    past = field.accepted if anchor else field.history
-    strictness = strictness.shared(1 / _TESTS_PER_FIELD)
+    field, reading, past, anchor = new.field, new.reading, new.past, new.anchor
+    strictness = new.budget.shared(1 / _TESTS_PER_FIELD)
     found: dict[str, Finding] = {}
     is_remixed = _has_known_labels(field, reading)
     for aspect, now in reading.tallies.items():
@@ -137,8 +155,8 @@ def _unseen_shares(aspect: str, past: list[Tally]) -> list[Fraction]:
 
 def _finding(name: str, shift: _Shift, severity: Severity, past: list[Tally], reading: Reading) -> Finding:
     aspect, whole = ASPECTS[shift.aspect], reading.tallies[shift.aspect].whole.rows
-    offends = offence(shift.options, lacking=shift.lacking)
-    offenders = [(text, count) for text, count, options in reading.having(shift.aspect) if offends(options)]
+    rule = HasFeature(shift.aspect, sorted(shift.options), shift.lacking)
+    offenders = [(text, count) for text, count, options in reading.having(shift.aspect) if rule.holds_for(options)]
     values, rows = reading.extent(offenders, whole)
     if shift.unseen:
         found, expected = f"{values} {aspect.unseen}", _usual(aspect, past)
@@ -152,24 +170,7 @@ def _finding(name: str, shift: _Shift, severity: Severity, past: list[Tally], re
         found, expected = f"{values} {phrase}", f"{portion(share)} {aspect.did}"
         if not shift.lacking and aspect.unseen and share < _SETTLED:
             expected = _usual(aspect, past)
-    rule = {"aspect": shift.aspect, "options": sorted(shift.options), "lacking": shift.lacking}
     return contrast(aspect.code, name, found, expected, severity=severity, examples=offenders, rows=rows, rule=rule)
-
-
-def offence(options: frozenset[str], *, lacking: bool) -> Callable[[tuple[str, ...]], bool]:
-    """The test of whether a value with these options in the aspect is at fault."""
-    return lambda own: options.isdisjoint(own) == lacking
-
-
-def row_share(past: Sequence[Tally], option: str) -> float:
-    """The share of past values that had an option."""
-    return pooled([Fraction(tally.options.get(option, Support()).rows, tally.whole.rows) for tally in past]).share
-
-
-def ranked_options(past: Sequence[Tally]) -> list[tuple[str, float]]:
-    """Past options with their shares, the commonest first."""
-    shares = {option: row_share(past, option) for option in {option for tally in past for option in tally.options}}
-    return sorted(shares.items(), key=lambda pair: (-pair[1], pair[0]))
 
 
 def _usual(aspect: Aspect, past: list[Tally]) -> str:

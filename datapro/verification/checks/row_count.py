@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
-from datapro.verification.baseline.runs import Cadence, RunSummary
+from datapro.verification.baseline.runs import Cadence
+from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.small_runs import FEW_ROWS
-from datapro.verification.settings import Strictness
-from datapro.verification.statistics import surprise
-from datapro.verification.verdict import Finding, Severity, contrast
+from datapro.verification.finding import Finding, Severity, contrast
+from datapro.verification.statistics import Strictness, surprise
 from datapro.wording import counted, number
 
 FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
@@ -57,7 +57,8 @@ def _usual_rows(counts: Sequence[int]) -> str:
     return f"runs had {min(counts):,} to {max(counts):,} rows"
 
 
-def too_few(cadence: Cadence, now: RunSummary, incremental: bool) -> Iterator[Finding]:
+def too_few(new: TableRun) -> Iterator[Finding]:
+    cadence, now, incremental = new.whole.cadence, new.now, new.whole.is_incremental
     if now.rows < FEW_ROWS:
         # Where such runs are the norm they must be able to pass, or the source could never be called healthy.
         can_pass = now.rows >= FEWEST_ROWS or incremental or any(run.rows < FEW_ROWS for run in cadence.history)
@@ -80,9 +81,10 @@ def _is_far(past: Sequence[float], now: float, strictness: Strictness, noise: fl
     return surprise(logs, math.log(now), usual_deviation=deviation) < strictness.alpha * 10
 
 
-def row_count(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
+def row_count(new: TableRun) -> Iterator[Finding]:
+    cadence, now, strictness, incremental = new.whole.cadence, new.now, new.strictness, new.whole.is_incremental
     counts = [run.rows for run in cadence.history]
-    if _has_quiet_runs(counts, incremental) or not (counts := list(filter(None, counts))):
+    if new.is_accepted or _has_quiet_runs(counts, incremental) or not (counts := list(filter(None, counts))):
         return
     found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
     if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
@@ -121,9 +123,15 @@ def _steady_loss(counts: Sequence[int]) -> int | None:
     return counts[start] if is_steady and counts[-1] < _CREPT * counts[start] else None
 
 
-def rows_per_page(cadence: Cadence, now: RunSummary, strictness: Strictness, incremental: bool) -> Iterator[Finding]:
+def rows_per_page(new: TableRun) -> Iterator[Finding]:
+    cadence, now, strictness, incremental = new.whole.cadence, new.now, new.strictness, new.whole.is_incremental
     runs = [(run.rows, run.pages) for run in cadence.history[-_LATEST_RUNS:] if run.pages and run.rows]
-    if not now.pages or not runs or _has_quiet_runs([run.rows for run in cadence.history], incremental):
+    if (
+        new.is_accepted
+        or not now.pages
+        or not runs
+        or _has_quiet_runs([run.rows for run in cadence.history], incremental)
+    ):
         return
     if now.pages == 1 and (len(runs) < _RUNS_TO_KNOW_SIZE or all(pages == 1 for _, pages in runs)):
         return  # one page's rows are the row count

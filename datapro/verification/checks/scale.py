@@ -1,14 +1,17 @@
-"""Whether numbers are still of the size that they were."""
+"""Whether numbers are still of the size, and dates of the time, that they were."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import median
 
+from datapro.patterns.types.numbers import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Reading
-from datapro.verification.settings import Strictness
-from datapro.verification.statistics import DriftPrior, Fraction, has_risen
-from datapro.verification.verdict import Finding, Severity, contrast
+from datapro.verification.checks.inputs import ColumnRun
+from datapro.verification.finding import Finding, Severity, contrast
+from datapro.verification.row_rules import Filled, ValueRule
+from datapro.verification.statistics import DriftPrior, Fraction, Strictness, has_risen
 from datapro.wording import number
 
 _OUTLIERS = DriftPrior(drift=1 / 40, mixing=0.25, prior=0.05, effect=0.15, damping=0.5)
@@ -19,9 +22,30 @@ _LARGE_MEASURE = math.log10(10)  # a count of one or two may well be none
 _LEAP = math.log10(100)  # no large counter grows so much from one run to the next
 _TAIL = 0.05  # the share of values beyond `Sizes.low`, and beyond `Sizes.high`
 _RUNS_TO_KNOW_RANGE = 3
+_YEARS_BACK = 3  # the latest date of a sample moves by less
+_FEWEST_DATES = 10  # fewer may all be old by chance
 
 
-def scale_findings(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class OutOfScale(ValueRule):
+    """Numbers whose base-10 logarithm is outside these two bounds. None is no bound."""
+
+    outside: list[float | None]
+
+    def holds_for(self, value: str) -> bool:
+        quantity = read_quantity(value)
+        if not quantity or not quantity.size:
+            return False
+        (least, most), size = self.outside, math.log10(quantity.size)
+        return (least is not None and size < least) or (most is not None and size > most)
+
+
+def scale_findings(new: ColumnRun) -> Iterator[Finding]:
+    yield from _out_of_scale(new.field, new.reading, new.strictness, anchor=new.anchor)
+    yield from _gone_back(new.field, new.reading)
+
+
+def _out_of_scale(field: FieldProfile, reading: Reading, strictness: Strictness, *, anchor: bool) -> Iterator[Finding]:
     """Values far outside the old range, a median that moved tenfold, or a narrow range that moved as a whole."""
     past = [run for run in (field.accepted if anchor else field.history) if run.sizes]
     before, now = [run.sizes for run in past if run.sizes], reading.observation.sizes
@@ -66,7 +90,7 @@ def scale_findings(field: FieldProfile, reading: Reading, strictness: Strictness
         values, rows = reading.extent(offenders)
         found = f"{values} are out of scale, with a median of {number(10**now.median)}"
         expected = f"most were between {number(10**low)} and {number(10**high)}, around {number(10**usual)}"
-        rule = {"outside": [bound if math.isfinite(bound) else None for bound in bounds]}
+        rule = OutOfScale([bound if math.isfinite(bound) else None for bound in bounds])
         yield contrast(
             "scale_changed", field.name, found, expected, severity=severity, examples=offenders, rows=rows, rule=rule
         )
@@ -97,3 +121,14 @@ def _is_counter(field: FieldProfile) -> bool:
     distinct = all(run.distinct >= 0.98 * run.filled for run in field.history)
     round_share = sum(text[-1] in "059" for text in texts) / max(1, len(texts))
     return field.kind == "number" and distinct and round_share <= 0.6 and all(map(str.isdecimal, texts))
+
+
+def _gone_back(field: FieldProfile, reading: Reading) -> Iterator[Finding]:
+    """Only a warning: a crawl may have reached the archive."""
+    before, now = min((run.latest for run in field.history if run.latest), default=None), reading.observation.latest
+    if reading.column.filled >= _FEWEST_DATES and before and now and int(before[:4]) - int(now[:4]) >= _YEARS_BACK:
+        found, expected, examples = f"the latest date is {now}", f"it was {before} or later", reading.values.items()
+        rows, rule = reading.column.filled, Filled()
+        yield contrast(
+            "scale_changed", field.name, found, expected, severity="warning", examples=examples, rows=rows, rule=rule
+        )

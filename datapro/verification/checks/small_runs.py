@@ -1,7 +1,7 @@
 """Runs or baselines of a few rows, where statistics prove little. Such a run passes only if it looks the same."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from statistics import median
 from typing import NamedTuple
@@ -11,11 +11,12 @@ from datapro.records import cell_values
 from datapro.verification.baseline.features import ASPECTS
 from datapro.verification.baseline.field import FieldProfile, kept_text
 from datapro.verification.baseline.observations import Reading
-from datapro.verification.checks.column import check_column
+from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.scale import is_far_from_zero
-from datapro.verification.settings import Settings
+from datapro.verification.finding import Finding, contrast
+from datapro.verification.row_rules import Blank, CellRule
 from datapro.verification.table.table import Table
-from datapro.verification.verdict import Finding, contrast
+from datapro.verification.tuning import Tuning
 from datapro.wording import counted, listed, number, quoted, shortened
 
 FEW_ROWS = 10  # with fewer, a fault in part of the rows does not show
@@ -42,25 +43,33 @@ class _Difference(NamedTuple):
     expected: str = ""
 
 
-def small_run_findings(
-    fields: Mapping[str, FieldProfile], table: Table, settings: Settings, *, incremental: bool
-) -> Iterator[Finding]:
+@dataclass(frozen=True)
+class AmongTexts(CellRule):
+    among: list[str]
+
+    def offends(self, cell: str, field: FieldProfile) -> bool:
+        return any(shortened(value) in self.among for value in (cell, *cell_values(cell)))
+
+
+def small_run_findings(new: TableRun) -> Iterator[Finding]:
     """For each field that passed only for lack of rows: that it is lost, or that it looks different."""
+    fields, table, settings, incremental = new.columns, new.table, new.settings, new.whole.is_incremental
+    blamed = {finding.field for finding in new.found if finding.severity == "critical"}
     heeded = {name: field for name, field in fields.items() if field.kind != "empty" and not settings.ignores(name)}
     for name, field in heeded.items():
-        if min(table.rows, sum(run.filled for run in field.history)) >= FEW_ROWS:
+        if name in blamed or min(table.rows, sum(run.filled for run in field.history)) >= FEW_ROWS:
             continue
         reading = Reading(table.column(name), field.format)
         if reading.observation in field.accepted:
             continue
         finding = _lost(field, table, settings, incremental) or _different(field, reading, heeded, settings)
         if finding:
-            proven = check_column(field, reading.column, table.rows, settings).findings
+            proven = new.column_findings(name)
             if not any(other.severity == "critical" or other.code == finding.code for other in proven):
                 yield finding
 
 
-def _lost(field: FieldProfile, table: Table, settings: Settings, incremental: bool) -> Finding | None:
+def _lost(field: FieldProfile, table: Table, settings: Tuning, incremental: bool) -> Finding | None:
     blanks = table.rows - table.column(field.name).filled
     if field.blank_share or 2 * blanks < table.rows:
         return None
@@ -68,7 +77,7 @@ def _lost(field: FieldProfile, table: Table, settings: Settings, incremental: bo
         code, found, expected = "blank_values", f"{blanks:,} of {counted(table.rows, 'row')} are blank", "none were"
     else:
         code, found, expected = "missing_field", "the field is gone", "it had values"
-    finding = contrast(code, field.name, found, expected, rows=blanks, rule={"blank": True})
+    finding = contrast(code, field.name, found, expected, rows=blanks, rule=Blank())
     # A snapshot of a few rows is the whole source, not a sample of it.
     if blanks == table.rows and not incremental and median(run.rows for run in field.history) < FEW_ROWS:
         return finding
@@ -76,7 +85,7 @@ def _lost(field: FieldProfile, table: Table, settings: Settings, incremental: bo
 
 
 def _different(
-    field: FieldProfile, reading: Reading, fields: Mapping[str, FieldProfile], settings: Settings
+    field: FieldProfile, reading: Reading, fields: Mapping[str, FieldProfile], settings: Tuning
 ) -> Finding | None:
     slack = settings.strictness(field.name).effect
     for code, values, among, found, expected in chain(
@@ -86,7 +95,7 @@ def _different(
         if values and 2 * sum(count for _, count in values) >= whole and not settings.allows(field.name, code):
             share, rows = reading.extent(values, whole)
             expected = expected or f"it held {listed(map(quoted, field.sample), 3)}"
-            rule = {"among": sorted(shortened(text) for text, _ in values)}
+            rule = AmongTexts(sorted(shortened(text) for text, _ in values))
             return _doubted(
                 contrast(code, field.name, f"{share} {found}", expected, examples=values, rows=rows, rule=rule)
             )

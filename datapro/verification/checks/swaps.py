@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -13,11 +14,12 @@ from datapro.patterns.format import NUMBER_KINDS, TEXT_KINDS, single_values
 from datapro.patterns.types.numbers import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import resampled
-from datapro.verification.settings import Settings
+from datapro.verification.finding import Finding, contrast
+from datapro.verification.row_rules import Culprit, RowRule
 from datapro.verification.statistics import DriftPrior, Fraction, has_risen
 from datapro.verification.table.column import EMPTY_KEY
 from datapro.verification.table.table import Table
-from datapro.verification.verdict import Finding, contrast
+from datapro.verification.tuning import Tuning
 from datapro.wording import percent, portion
 
 MOST_COMPARED = 200  # fields; every pair is compared, so the work grows with the square
@@ -29,6 +31,31 @@ _LIKENESS = DriftPrior(drift=1 / 20, mixing=0.25, prior=0.2, effect=0.45, dampin
 _CLEARLY_LIKELIER = math.log(8)
 _SMOOTHING = 0.3
 _FORMS = ("notation", "link", "value", "opening", "closing")
+
+
+@dataclass(frozen=True)
+class EqualTo(RowRule):
+    """The rows in which the field repeats this other one."""
+
+    equals: str
+
+    def rows(self, culprit: Culprit) -> NDArray[np.intp]:
+        return np.flatnonzero((culprit.cells() == culprit.cells(self.equals)) & (culprit.cells() != EMPTY_KEY))
+
+
+@dataclass(frozen=True)
+class LikeField(RowRule):
+    """The rows whose value is clearly likelier to be from this other field."""
+
+    like: str
+
+    def rows(self, culprit: Culprit) -> NDArray[np.intp]:
+        if not {culprit.name, self.like} <= culprit.columns.keys():
+            return np.arange(0)
+        column = culprit.table.column(culprit.name)
+        classifier = FieldClassifier([culprit.columns[culprit.name], culprit.columns[self.like]])
+        likelier = classifier.leanings(column.texts_of(column.keys), culprit.name)[:, 1] > _CLEARLY_LIKELIER
+        return np.flatnonzero(np.isin(culprit.cells(), column.keys[likelier]))
 
 
 def equal_cells(table: Table, names: Sequence[str]) -> dict[tuple[str, str], Fraction]:
@@ -100,7 +127,7 @@ def sibling_findings(
     fields: Mapping[str, FieldProfile],
     usual: Mapping[tuple[str, str], float],
     table: Table,
-    settings: Settings,
+    settings: Tuning,
     budget: float,
 ) -> Iterator[Finding]:
     """Copied fields, then swapped ones."""
@@ -111,19 +138,19 @@ def sibling_findings(
     ][:MOST_COMPARED]
     if len(compared) < 2:
         return
-    vocabulary = FieldClassifier(compared)
-    copies = list(_copies({field.name: field for field in compared}, usual, table, vocabulary, settings, budget / 2))
+    classifier = FieldClassifier(compared)
+    copies = list(_copies({field.name: field for field in compared}, usual, table, classifier, settings, budget / 2))
     yield from copies
     blamed = {finding.field for finding in copies}
-    yield from (f for f in _swaps(compared, table, vocabulary, settings, budget / 2) if f.field not in blamed)
+    yield from (f for f in _swaps(compared, table, classifier, settings, budget / 2) if f.field not in blamed)
 
 
 def _copies(
     fields: Mapping[str, FieldProfile],
     usual: Mapping[tuple[str, str], float],
     table: Table,
-    vocabulary: FieldClassifier,
-    settings: Settings,
+    classifier: FieldClassifier,
+    settings: Tuning,
     budget: float,
 ) -> Iterator[Finding]:
     for (one, other), now in equal_cells(table, list(fields)).items():
@@ -140,7 +167,7 @@ def _copies(
         elif len(keys) < 2:
             continue
         texts = table.columns[one].texts_of(keys[:_SCORED_VALUES])
-        leaning = np.median(vocabulary.leanings(texts, one)[:, vocabulary.names.index(other)])
+        leaning = np.median(classifier.leanings(texts, one)[:, classifier.names.index(other)])
         blamed = [(one, other)] if leaning > 1 else [(other, one)] if leaning < -1 else [(one, other), (other, one)]
         seen = min(sum(run.filled for run in fields[name].accepted) for name in (one, other))
         for name, source in blamed:
@@ -149,25 +176,25 @@ def _copies(
                 rows = int(equal.sum())
                 found = f"{rows:,} of {table.columns[name].filled:,} values are the same as {source} in their row"
                 expected = f"{portion(share)} were"
-                examples, rule = [(text, 1) for text in texts], {"equals": source}
+                examples, rule = [(text, 1) for text in texts], EqualTo(source)
                 yield contrast("field_copied", name, found, expected, examples=examples, rows=rows, rule=rule)
 
 
 def _swaps(
-    fields: Sequence[FieldProfile], table: Table, vocabulary: FieldClassifier, settings: Settings, budget: float
+    fields: Sequence[FieldProfile], table: Table, classifier: FieldClassifier, settings: Tuning, budget: float
 ) -> Iterator[Finding]:
     leans: dict[str, tuple[FieldProfile, list[str], Fraction]] = {}
     for field in fields:
         texts = list(resampled(dict.fromkeys(single_values(table.columns[field.name].sample), 1), _SCORED_VALUES))
         if not texts or field.kind == "date":
             continue
-        leanings = vocabulary.leanings(texts, field.name)
+        leanings = classifier.leanings(texts, field.name)
         likelier = leanings > _CLEARLY_LIKELIER
         best = int(np.argmax(likelier.sum(axis=0) + np.tanh(leanings.mean(axis=0) / 50) / 2))
         now = Fraction(int(likelier[:, best].sum()), len(texts))
         if now.share < 0.5:
             continue
-        own = vocabulary.own_leanings(field.name)[:, best] > _CLEARLY_LIKELIER
+        own = classifier.own_leanings(field.name)[:, best] > _CLEARLY_LIKELIER
         leaning_texts = [text for text, leans_away in zip(texts, likelier[:, best], strict=True) if leans_away]
         strictness = settings.strictness(field.name).shared(budget / len(fields))
         has_moved = has_risen([Fraction(int(own.sum()), len(own))], now, _LIKENESS, strictness)
@@ -182,7 +209,7 @@ def _swaps(
             found = f"{percent(now.share)} of its distinct values look like those of {source.name}"
             expected = f"they were unlike {source.name}"
             rows = round(now.share * table.columns[field.name].filled)
-            examples, rule = [(text, 1) for text in texts], {"like": source.name}
+            examples, rule = [(text, 1) for text in texts], LikeField(source.name)
             yield contrast("field_swapped", field.name, found, expected, examples=examples, rows=rows, rule=rule)
 
 
@@ -196,8 +223,3 @@ def _could_be_of(field: FieldProfile, texts: Sequence[str]) -> bool:
     )
     fitting = sum(all((aspect, option) in known for aspect, options in own for option in options) for own in forms)
     return 2 * fitting >= len(texts)
-
-
-def looks_like(fields: Sequence[FieldProfile], texts: Sequence[str]) -> NDArray[np.bool_]:
-    """Which texts are clearly likelier to be from the second of two fields than from the first."""
-    return FieldClassifier(fields).leanings(texts, fields[0].name)[:, 1] > _CLEARLY_LIKELIER

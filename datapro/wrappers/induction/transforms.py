@@ -165,12 +165,12 @@ class Notation:
             r"\d\.\d\d?\b", joined
         )
         decimal: RuleKeys = (("decimal", ","),) if comma else ()
-        locations = {len(value.partition(".")[2]) for value in self.values}
-        fractional = locations != {0} or re.search(r"\d[.,]\d\d?(?!\d)", joined)
+        places = {len(value.partition(".")[2]) for value in self.values}
+        fractional = places != {0} or re.search(r"\d[.,]\d\d?(?!\d)", joined)
         if self.python_type is int or (self.python_type is not float and not fractional):
             return (("convert", "integer"), *decimal)
-        if self.python_type is str and len(locations) == 1 and locations != {0}:
-            return (("convert", "number"), ("format", f".{min(locations)}f"), *decimal)
+        if self.python_type is str and len(places) == 1 and places != {0}:
+            return (("convert", "number"), ("format", f".{min(places)}f"), *decimal)
         return (("convert", "number"), *decimal)
 
 

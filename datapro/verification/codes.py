@@ -1,0 +1,103 @@
+"""One record for each finding code, the most telling first. The checks run in this order."""
+
+from dataclasses import dataclass
+
+from datapro.verification.checks.blanks import blanks
+from datapro.verification.checks.duplicates import duplicates
+from datapro.verification.checks.format import find_shifts
+from datapro.verification.checks.inputs import ColumnCheck, TableCheck
+from datapro.verification.checks.misplaced import misplaced_values
+from datapro.verification.checks.row_count import row_count, rows_per_page, too_few
+from datapro.verification.checks.scale import scale_findings
+from datapro.verification.checks.schema import changed_fields, unknown_tunings
+from datapro.verification.checks.small_runs import small_run_findings
+from datapro.verification.checks.staleness import stale
+from datapro.verification.checks.stuck import stuck_values
+from datapro.verification.checks.text import glued_words, truncated
+from datapro.verification.finding import Finding
+
+
+@dataclass(frozen=True)
+class FindingCode:
+    """A check that raises several codes is named once, in the record of the main one."""
+
+    meaning: str
+    column_check: ColumnCheck | None = None
+    table_check: TableCheck | None = None
+    explains: tuple[str, ...] = ()  # codes that only follow from this one in the same rows, and are left out
+    is_size: bool = False  # it is about the number of rows
+    is_doubt: bool = False  # as a warning, it makes the verdict inconclusive
+    is_new_notation: bool = False  # the right values may cause it after a redesign, so it does not disprove a repair
+
+
+_SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
+
+CODES = {
+    "no_rows": FindingCode("The run has no rows, and this source does not have quiet runs.", is_size=True),
+    "rows_unread": FindingCode("Pages gave no rows, although they still hold rows or are unlike the other pages."),
+    "canary_failed": FindingCode("A row whose values are known is missing, or has other values."),
+    "row_count": FindingCode("The number of rows is far from that of past runs.", table_check=row_count, is_size=True),
+    "rows_per_page": FindingCode(
+        "Each page gave far fewer or far more rows than it used to.", table_check=rows_per_page, is_size=True
+    ),
+    "repeated_rows": FindingCode("Whole rows repeat, as when paging is stuck.", table_check=duplicates),
+    "repeated_keys": FindingCode("Different rows share a key."),
+    "missing_field": FindingCode("A field that had values is gone.", table_check=changed_fields),
+    "field_swapped": FindingCode("A field holds values like those of another field.", table_check=misplaced_values),
+    "rows_misaligned": FindingCode("Items that are known by their key have the values of other rows."),
+    "field_copied": FindingCode("A field repeats another field of the same row."),
+    "blank_values": FindingCode("Many more cells are blank, or hold N/A and the like.", column_check=blanks),
+    "garbled_text": FindingCode(
+        "Markup, entities, wrongly decoded characters or code have leaked in.", explains=_SYMPTOMS
+    ),
+    "placeholder": FindingCode(
+        "A stand-in such as a template variable or a loading message has replaced values.",
+        explains=("stuck_value", *_SYMPTOMS),
+    ),
+    "stuck_value": FindingCode(
+        "One value fills a field that used to vary.", column_check=stuck_values, explains=_SYMPTOMS
+    ),
+    "list_changed": FindingCode(
+        "Lists shrank, fused or grew, or a field changed between a list and a single value.",
+        explains=("format_changed", "new_values"),
+    ),
+    "notation_changed": FindingCode(
+        "Dates, numbers, amounts, URLs or booleans are written in another way or another unit.",
+        column_check=find_shifts,
+        is_new_notation=True,
+    ),
+    "scale_changed": FindingCode("Numbers are of another order of magnitude.", column_check=scale_findings),
+    "format_changed": FindingCode(
+        "Text no longer has the shape that was learned.",
+        column_check=glued_words,
+        explains=("new_values",),
+        is_new_notation=True,
+    ),
+    "text_truncated": FindingCode("Text is cut off.", column_check=truncated, explains=_SYMPTOMS),
+    "new_values": FindingCode("A field with a small, fixed set of values has new ones.", is_new_notation=True),
+    "new_field": FindingCode("There are values in a field that was absent or empty."),
+    "stale": FindingCode(
+        "The run has the same rows as the runs before it, from a source that used to change.", table_check=stale
+    ),
+    "unknown_field": FindingCode("A field that is tuned in the settings does not exist.", table_check=unknown_tunings),
+    "looks_different": FindingCode(
+        "A field has changed, and there are too few rows to prove that it is broken.",
+        table_check=small_run_findings,
+        is_doubt=True,
+    ),
+    "too_few_rows": FindingCode(
+        "The run is too small to show anything but a plain fault.", table_check=too_few, is_size=True, is_doubt=True
+    ),
+    "patterns_changed": FindingCode("The paper's goodness-of-fit test rejects the field's pattern counts."),
+}
+
+_RANKS = {code: rank for rank, code in enumerate(CODES)}
+_UNKNOWN = FindingCode("A finding that the caller made.")
+
+
+def code_of(finding: Finding) -> FindingCode:
+    return CODES.get(finding.code, _UNKNOWN)
+
+
+def rank_of(finding: Finding) -> int:
+    return _RANKS.get(finding.code, len(_RANKS))
