@@ -13,10 +13,12 @@ from types import MappingProxyType
 from typing import Any
 from urllib.parse import urljoin
 
+from frostwork.encoding import autodetect_encoding
 from lxml import etree
+from w3lib.encoding import html_to_unicode, read_bom
 
 from datapro.errors import DataProError
-from datapro.pages.encoding import binary_kind, decode
+from datapro.pages.binary import binary_kind
 from datapro.pages.implied_tags import close_implied_tags
 from datapro.pages.text import Element
 
@@ -35,7 +37,7 @@ class PageUnreadable(DataProError):
 class Page:
     """An HTML or JSON page, parsed when first read.
 
-    Bytes are decoded by `encoding` when given, and else by their content, the Content-Type header and the meta tag.
+    Bytes are decoded as a browser decodes them. `encoding` outranks everything but a byte-order mark.
     `url` is where the page came from: relative links are resolved against it.
     """
 
@@ -62,11 +64,13 @@ class Page:
         wide = isinstance(content, bytes) and re.match(r"utf.?(16|32)", encoding or "", re.IGNORECASE)
         if not wide and (kind := binary_kind(content)):
             raise PageUnreadable(f"{self._name} is {kind}, not HTML or JSON. Give the page that holds the data.")
-        if isinstance(content, bytes):
+        if isinstance(content, bytes) and encoding and (wide or not read_bom(content)[0]):
             try:
-                content = decode(content, encoding=encoding, content_type=self._headers.get("content-type", ""))
+                content = content.decode(encoding, "replace")
             except (LookupError, UnicodeError) as error:
                 raise PageUnreadable(f"{encoding!r} is not a text encoding. Leave it out to detect one.") from error
+        elif isinstance(content, bytes):
+            _, content = html_to_unicode(self._headers.get("content-type"), content, url=url)
         self._text = content.removeprefix("\ufeff")
 
     @classmethod
@@ -79,6 +83,9 @@ class Page:
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise PageUnreadable(f"Cannot read {path}: {cause}. Check the path, or save the page again.") from error
+        # A script that saves a page's text writes UTF-8, and leaves the meta tag that names the old encoding.
+        if not encoding and not body.isascii() and autodetect_encoding(body) == "UTF-8":
+            encoding = "utf-8"
         try:
             return cls(body, url=url, encoding=encoding)
         except PageUnreadable as error:

@@ -22,7 +22,8 @@ _OPENERS: dict[bytes, Any] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 ZIP_MAGIC = b"PK\x03\x04"
-_DAMAGE = (EOFError, OSError, ValueError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+# What reading a damaged stream raises. bzip2 raises a bare OSError too.
+DAMAGE = (EOFError, ValueError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def scratch_file(cleanup: ExitStack) -> IO[bytes]:
@@ -30,24 +31,28 @@ def scratch_file(cleanup: ExitStack) -> IO[bytes]:
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
-    """The next bytes, which stay to be read."""
+    """The next bytes, or all the rest for -1, which stay to be read."""
     start = stream.tell()
     head = stream.read(size)
     stream.seek(start)
     return head
 
 
+def decompressed(stream: IO[bytes]) -> IO[bytes]:
+    """What is inside gzip, bzip2 or xz, or else the stream itself."""
+    head = peek(stream, 10)
+    return next((opener(stream) for magic, opener in _OPENERS.items() if re.match(magic, head)), stream)
+
+
 def unpack(stream: IO[bytes], name: str, cleanup: ExitStack, *, max_bytes: int) -> tuple[IO[bytes], str]:
     """The content and name of the file inside gzip, bzip2, xz or zip. Any other file, or a workbook, is left as is."""
-    head = peek(stream, 10)
-    opener = next((opener for magic, opener in _OPENERS.items() if re.match(magic, head)), None)
     try:
-        if opener:
+        if (content := decompressed(stream)) is not stream:
             inner_name = re.sub(r"(?i)\.(?:gz|gzip|bz2|xz)$", "", name)
-            return _copied(cleanup.enter_context(opener(stream)), cleanup, max_bytes), inner_name
-        if head.startswith(ZIP_MAGIC):
+            return _copied(cleanup.enter_context(content), cleanup, max_bytes), inner_name
+        if peek(stream, 4) == ZIP_MAGIC:
             return _unzip(stream, name, cleanup, max_bytes)
-    except _DAMAGE as error:
+    except (*DAMAGE, OSError, NotImplementedError) as error:
         if getattr(error, "errno", None):  # the disk's trouble, not the file's
             raise
         raise TableUnreadable(f"it is cut off or damaged ({error}). Export or copy it again.") from None

@@ -1,12 +1,12 @@
 """The links of a hub page, and the one that leads to its next page."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
 from cssselect import SelectorError
 from lxml.cssselect import CSSSelector
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding
 
 from datapro.errors import DataProError
 from datapro.pages.page import Page
@@ -21,18 +21,13 @@ _NEXT_WORDS = re.compile(
 )
 _NEXT_CLASS = re.compile(r"(?:^|[\s_-])next(?:[-_]?(?:page|link))?(?:\s|$)", re.IGNORECASE)
 _ARROWS = ("›", ">", "→", "»", ">>")
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
 
 def page_encoding(page: Page) -> str:
     """The encoding in which a browser writes the queries and forms of this page."""
-    declared = _CHARSET.search(page.headers.get("content-type", "")) or _CHARSET.search(page.text, 0, 2048)
-    try:
-        name = codecs.lookup(declared[1]).name if declared else "utf-8"
-        keeps_ascii = "a&".encode(name) == b"a&"
-    except (LookupError, UnicodeError):
-        return "utf-8"
-    return "utf-8" if not keeps_ascii else "cp1252" if name in ("iso8859-1", "ascii") else name
+    header = http_content_type_encoding(page.headers.get("content-type"))
+    name = header or html_body_declared_encoding(page.text) or "utf-8"
+    return "utf-8" if name.startswith("utf-16") else name
 
 
 def base_of(page: Page) -> str | None:

@@ -4,6 +4,7 @@ from datapro.errors import DataProError
 from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import badge, report, say, say_table
+from datapro_cli.showing import warn_of
 
 
 @click.command()
@@ -31,6 +32,7 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     if not (files or source.file):
         raise DataProError(f"{name} has no `file:` to replay. Name the exports: `datapro backtest {name} FILES`.")
     batches = read_files(source, files) if files else read_own_files(project, source)
+    notes = [f"{batch.origin}: {note}" for batch in batches for note in batch.notes]
     tuning = source.tuning | ({"sensitivity": sensitivity} if sensitivity else {})
     verdicts = replay(
         [batch.run for batch in batches], learn_from=learn_from, key=source.key, mode=source.mode, **tuning
@@ -42,6 +44,7 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     alarms = sum(verdict.status == "fail" for verdict in verdicts)
     say()
     say(f"{alarms} of {counted(len(verdicts), 'run')} would have alarmed.")
+    warn_of(notes)
     shown = ("status", "summary", "rows", "failed_fields", "findings")
     replayed = [{"file": file} | {part: one.to_dict()[part] for part in shown} for file, one in judged]
-    report({"source": name, "alarms": alarms, "runs": replayed})
+    report({"source": name, "alarms": alarms, "runs": replayed, "notes": notes})

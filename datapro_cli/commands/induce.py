@@ -33,11 +33,13 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
         raise click.UsageError("Give a file of example rows, or --like SOURCE.")
     project = options.open_project(or_new=not like)
     source = options.with_reading(project.source_or_new(name), read)
+    notes: list[str] = []
     if like:
         induced = induce_like(project, name, like, options.as_places(project, inputs))
     else:
-        examples = read_file(source, inputs[0]).records
-        induced = induce_from_examples(project, name, examples, options.as_places(project, inputs[1:]))
+        examples = read_file(source, inputs[0])
+        notes += [f"{examples.origin}: {note}" for note in examples.notes]
+        induced = induce_from_examples(project, name, examples.records, options.as_places(project, inputs[1:]))
 
     records = induced.batch.records
     found = f"{counted(len(records), 'row')} from {counted(len(induced.batch.pages), 'page')}"
@@ -49,7 +51,8 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
     for field in () if induced.result else induced.wrapper.fields:
         say("  ", Styled(field), ": ", induced.wrapper.describe(field))
         say("    ", values_line(itertools.islice(filter(None, map(cell_text, records[field])), SHOWN_VALUES)))
-    for note in induced.notes:
+    notes += induced.notes
+    for note in notes:
         warn(note)
     say()
     if induced.has_baseline:
@@ -63,6 +66,6 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
             "wrapper": induced.wrapper.to_dict(),
             "rows": len(records),
             "has_baseline": induced.has_baseline,
-            "notes": induced.notes,
+            "notes": notes,
         }
     )

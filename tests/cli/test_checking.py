@@ -29,6 +29,16 @@ def as_json(*args, status=0):
     return json.loads(done.stdout)
 
 
+@pytest.mark.parametrize("command", ["learn", "check", "backtest"])
+def test_an_encoding_that_is_not_unicode_is_named_until_it_is_set(learned, command):
+    text = Path("today.csv").read_text(encoding="utf-8")
+    Path("today.csv").write_text(text.replace("Kenya", "Kénya", 1), encoding="cp1252")
+    args = (command, "shop", *([] if command == "check" else EXPORTS), "today.csv")
+    assert re.search(r"read as cp1252.*set read\.encoding", datapro(*args).output)
+    assert "read as cp1252" in datapro(*args, "--json").stdout
+    assert "read as" not in datapro(*args, "--read", "encoding=cp1252").output
+
+
 def test_learn_in_an_empty_folder_makes_a_project():
     printed = told("learn", "shop", *EXPORTS, "--key", "code")
     assert printed.startswith("shop: 5 fields, from 180 rows in 3 runs; key: code\n")

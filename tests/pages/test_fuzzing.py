@@ -1,14 +1,13 @@
 """Whatever a page holds, the parsers answer or refuse; they never crash."""
 
 import json
-from contextlib import suppress
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from datapro import DataProError, Page
+from datapro import Page
+from datapro.pages.binary import binary_kind
 from datapro.pages.embedded import assignments, parse_json, things_by_type
-from datapro.pages.encoding import decode
 from datapro.pages.implied_tags import close_implied_tags
 from datapro.pages.labels import find_label
 from datapro.pages.tables import Grid
@@ -29,9 +28,10 @@ JSON = st.recursive(
 @quick
 @given(st.binary(max_size=80), st.sampled_from(["", "utf-8", "idna", "punycode", "undefined", "rot13", "shift_jis"]))
 def test_any_bytes_decode_to_text(body, charset):
-    assert isinstance(decode(body, content_type=f"text/html; charset={charset}"), str)
-    with suppress(DataProError):
-        assert Page(body).root is not None
+    if not binary_kind(body):
+        page = Page(body, headers={"Content-Type": f"text/html; charset={charset}"})
+        assert isinstance(page.text, str)
+        assert page.root is not None
 
 
 @quick

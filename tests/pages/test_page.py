@@ -19,12 +19,10 @@ RUSSIAN = "Съешь же ещё этих мягких французских �
     ("text", "written_in", "declared", "header"),
     [
         ("Café crème", "utf-8", "", ""),
-        ("Café crème", "utf-8", "iso-8859-1", ""),
-        ("Café crème", "utf-8", "", "iso-8859-1"),
+        ("Café crème", "utf-8", "iso-8859-1", "utf-8"),
         ("Café “crème” €4", "cp1252", "", ""),
-        ("Café “crème” €4", "cp1252", "utf-8", "utf-8"),
         ("Café “crème” €4", "cp1252", "iso-8859-1", ""),
-        ("Café crème", "cp1252", "utf-16", ""),
+        ("Café crème", "utf-8", "utf-16", ""),
         ("Café crème", "cp1252", "no-such-encoding", ""),
         ("Café crème", "cp1252", "base64", ""),
         ("Café crème", "utf-8-sig", "", ""),
@@ -36,18 +34,30 @@ RUSSIAN = "Съешь же ещё этих мягких французских �
         ("緑茶", "iso2022_jp", "iso-2022-jp", ""),
     ],
 )
-def test_bytes_are_decoded_whatever_is_declared(text, written_in, declared, header):
+def test_bytes_are_decoded_as_a_browser_decodes_them(text, written_in, declared, header):
     meta = f'<meta charset="{declared}">' if declared else ""
     page = Page(f"{meta}<h1>{text}</h1>".encode(written_in), headers={"Content-Type": f"text/html; charset={header}"})
     assert read(page) == text
 
 
-def test_a_stray_byte_does_not_spoil_a_utf8_page():
-    assert read(Page(f"<h1>{RUSSIAN}</h1>".encode() + b"<p>\xff</p>")) == RUSSIAN
+@pytest.mark.parametrize(
+    ("text", "declared", "stray"),
+    [(RUSSIAN, "utf-8", b"\xff"), ("Żółta łąka", "windows-1250", b"\x81"), ("静岡の緑茶", "Shift_JIS", b"\x85 ")],
+    ids=range(3),
+)
+def test_a_stray_byte_does_not_spoil_a_page(text, declared, stray):
+    assert read(Page(f'<meta charset="{declared}"><h1>{text}</h1><p>'.encode(declared) + stray)) == text
+
+
+def test_a_page_saved_as_utf8_is_read_so_whatever_its_meta_tag_says(tmp_path):
+    (tmp_path / "page.html").write_text(f'<meta charset="windows-1251"><h1>{RUSSIAN}</h1>', encoding="utf-8")
+    assert read(Page.from_file(tmp_path / "page.html")) == RUSSIAN
 
 
 def test_a_given_encoding_wins():
     assert read(Page("<h1>Żółć</h1>".encode("iso-8859-2"), encoding="iso-8859-2")) == "Żółć"
+    assert read(Page("<meta charset=latin1><h1>Żółć</h1>".encode(), encoding="utf-8")) == "Żółć"
+    assert read(Page("<h1>Żółć</h1>".encode("utf-8-sig"), encoding="iso-8859-2")) == "Żółć"
 
 
 @pytest.mark.parametrize(

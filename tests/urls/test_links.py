@@ -77,7 +77,11 @@ def test_each_form_of_sitemap(body):
 
 @pytest.mark.parametrize(
     ("body", "message"),
-    [(b"<html><p>Welcome", "not a sitemap"), (b"", "not a sitemap"), (gzip.compress(URLSET)[:30], "damaged gzip")],
+    [
+        (b"<html><p>Welcome", "not a sitemap"),
+        (b"", "not a sitemap"),
+        (gzip.compress(URLSET)[:30], "cut off or damaged"),
+    ],
     ids=["html", "empty", "cut"],
 )
 def test_what_is_no_sitemap_is_refused(body, message):

@@ -1,9 +1,7 @@
 """The pages in a HAR or WARC file, without the pictures, scripts and redirects around them."""
 
 import base64
-import gzip
 import json
-import zlib
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
@@ -13,6 +11,7 @@ from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
 from datapro.secrets import hide_known, secrets_in
 from datapro.sources.capture.folder import Entry
+from datapro.sources.compression import DAMAGE, decompressed
 
 # A HAR is one JSON document, parsed whole at several times its size. Browsers export far less.
 MAX_HAR_BYTES = 1_000_000_000
@@ -24,7 +23,7 @@ class ArchiveUnreadable(DataProError):
 
 def read_har(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
     try:
-        with _opened(path) as file:
+        with path.open("rb") as packed, decompressed(packed) as file:
             if len(content := file.read(MAX_HAR_BYTES + 1)) > MAX_HAR_BYTES:
                 raise ArchiveUnreadable(f"{path} is over the limit of {MAX_HAR_BYTES:,} bytes. Export fewer pages.")
         for exchange in json.loads(content)["log"]["entries"]:
@@ -37,7 +36,7 @@ def read_har(path: Path) -> Iterator[tuple[str | bytes, Entry]]:
                 sent = [*(exchange["request"].get("headers") or ()), *(response.get("headers") or ())]
                 secrets = secrets_in(entry.url or "", ((header["name"], header["value"]) for header in sent))
                 yield hide_known(body, secrets), entry  # type: ignore[type-var]
-    except (AttributeError, EOFError, LookupError, TypeError, ValueError, RecursionError, zlib.error) as error:
+    except (AttributeError, LookupError, TypeError, RecursionError, *DAMAGE) as error:
         raise ArchiveUnreadable(
             f"{path} is cut off, or is not a HAR file ({type(error).__name__}: {error}). Export it again."
         ) from None
@@ -76,7 +75,7 @@ def _warc_records(path: Path) -> Iterator[_Record]:
     from warcio.statusandheaders import StatusAndHeadersParserException  # type: ignore[import-untyped]
 
     try:
-        with _opened(path) as file:
+        with path.open("rb") as packed, decompressed(packed) as file:
             for record in WARCIterator(_Strict(file)):
                 entry = _warc_entry(record)
                 body = record.content_stream().read(MAX_SIZE + 1) if entry and entry.is_page else b""
@@ -88,14 +87,7 @@ def _warc_records(path: Path) -> Iterator[_Record]:
                     url = record.rec_headers.get_header("WARC-Target-URI") or ""
                     headers = record.http_headers.headers if record.http_headers else ()
                     yield _Record(entry, body, frozenset(secrets_in(url, headers)))
-    except (
-        ArchiveLoadFailed,
-        StatusAndHeadersParserException,
-        AttributeError,
-        EOFError,
-        ValueError,
-        zlib.error,
-    ) as error:
+    except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError, *DAMAGE) as error:
         cause = " ".join(str(error).split())[:100]
         raise ArchiveUnreadable(f"{path} is cut off, or is not a WARC file ({cause!r}). Copy it again.") from None
 
@@ -129,13 +121,7 @@ def _warc_entry(record: Any) -> Entry | None:
 def read_body(path: Path) -> bytes:
     """A page's bytes, gzipped or not, read no further than is needed to see that there are too many."""
     try:
-        with _opened(path) as file:
+        with path.open("rb") as packed, decompressed(packed) as file:
             return file.read(MAX_SIZE + 1)
-    except (EOFError, zlib.error) as error:
+    except DAMAGE as error:
         raise ArchiveUnreadable(f"{path} is cut off or damaged ({error}). Capture the page again.") from None
-
-
-def _opened(path: Path) -> IO[bytes]:
-    with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return gzip.open(path) if zipped else path.open("rb")  # type: ignore[return-value]

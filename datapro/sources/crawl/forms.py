@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from html import escape
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import lxml.html
 from bs4 import BeautifulSoup, Tag
+from form2request import form2request  # type: ignore[import-untyped]
 from soupsieve import SelectorSyntaxError
 
 from datapro.errors import DataProError
@@ -22,6 +25,9 @@ _CHANGES_SOMETHING = re.compile(
     r"|checkout|add.to.(?:cart|basket)|comments?)(?![a-z])",
     re.IGNORECASE,
 )
+_SUBMITS = ("submit", "image")
+_UNSENT = (*_SUBMITS, "button", "reset", "file")
+_NOTHING_CHOSEN = "select:not([multiple]) option[selected][disabled]"
 _PERSONAL_INPUTS = frozenset({"password", "email", "file", "tel"})
 _NOT_TEXT = _PERSONAL_INPUTS | {"hidden", "checkbox", "radio", "submit", "image", "button", "reset", "number", "date"}
 
@@ -83,7 +89,9 @@ def find_form(page: Page, *, selector: str | None = None, field: str | None = No
     action = absolute(written, base_of(page)) if written else page.url
     if action is None:
         raise NoSearchForm(f"The search form on {where} is sent by a script. Give result pages as start URLs instead.")
-    return SearchForm(action, _is_post(form), _attribute(box, "name"), _values(controls, box), page_encoding(page))
+    return SearchForm(
+        action, _is_post(form), _attribute(box, "name"), _values(form, controls, box), page_encoding(page)
+    )
 
 
 def _selected(soup: BeautifulSoup, selector: str, where: str) -> list[Tag]:
@@ -131,6 +139,10 @@ def _controls(soup: BeautifulSoup, form: Tag) -> list[Tag]:
     ]
 
 
+def _buttons(form: Tag) -> list[Tag]:
+    return [tag for tag in form.find_all(["input", "button"]) if _type(tag) in _SUBMITS]
+
+
 def _box_score(box: Tag) -> int:
     hints = " ".join(_attribute(box, name) for name in ("type", "name", "id", "placeholder", "aria-label", "role"))
     return 2 * bool(_SAYS_SEARCH.search(hints)) + (_attribute(box, "name").lower() in _BOX_NAMES)
@@ -138,10 +150,9 @@ def _box_score(box: Tag) -> int:
 
 def _plainness(form: Tag, box: Tag, controls: list[Tag]) -> int:
     """Above 0 for a form that is plainly a search, and below 0 for one that plainly is something else."""
-    buttons = [tag for tag in form.find_all(["input", "button"]) if _type(tag) in ("submit", "image")]
     hints = [_attribute(form, name) for name in ("id", "name", "class", "role", "aria-label")]
     hints += [_attribute(form, "action").rpartition("//")[2].partition("/")[2] or _attribute(form, "action")]
-    hints += [_attribute(button, "value") + " " + button.get_text() for button in buttons[:1]]
+    hints += [_attribute(button, "value") + " " + button.get_text() for button in _buttons(form)[:1]]
     personal = any(_type(c) in _PERSONAL_INPUTS or c.name == "textarea" for c in controls)
     if personal or _CHANGES_SOMETHING.search(" ".join(hints)):
         return -1
@@ -150,38 +161,17 @@ def _plainness(form: Tag, box: Tag, controls: list[Tag]) -> int:
     return 0 if _is_post(form) and score < 2 else score
 
 
-def _values(controls: list[Tag], box: Tag) -> tuple[tuple[str, str], ...]:
-    """What pressing Enter in the box sends."""
-    default_button = next((c for c in controls if _type(c) in ("submit", "image")), None)
-    form = box.find_parent("form")
-    buttons = [tag for tag in form.find_all(["input", "button"]) if _type(tag) in ("submit", "image")] if form else []
-    if buttons and buttons[0] is not default_button:
-        default_button = None
-    pairs = []
-    for control in controls:
-        name, kind, value = _attribute(control, "name"), _type(control), _attribute(control, "value")
-        if control is box:
-            pairs.append((name, ""))
-        elif kind == "select":
-            options = control.find_all("option")
-            chosen = [option for option in options if option.has_attr("selected")]
-            if not control.has_attr("multiple"):
-                chosen = chosen[-1:] or [option for option in options if not option.has_attr("disabled")][:1]
-            pairs += [(name, _option_value(option)) for option in chosen if not option.has_attr("disabled")]
-        elif kind in ("checkbox", "radio"):
-            pairs += [(name, value if control.has_attr("value") else "on")] * control.has_attr("checked")
-        elif kind == "image":
-            pairs += [(f"{name}.x", "0"), (f"{name}.y", "0")] * (control is default_button)
-        elif kind == "textarea":
-            pairs.append((name, control.get_text()))
-        elif kind not in ("submit", "button", "reset", "file") or control is default_button:
-            pairs.append((name, value))
+def _values(form: Tag, controls: list[Tag], box: Tag) -> tuple[tuple[str, str], ...]:
+    """What pressing Enter in the box sends. form2request knows no disabled or outside controls, so it gets a copy."""
+    sent = [c for c in controls if c is box or not (_type(c) in _UNSENT or c.select_one(_NOTHING_CHOSEN))]
+    markup = "".join(f'<input name="{escape(_attribute(c, "name"))}">' if c is box else str(c) for c in sent)
+    request = form2request(lxml.html.fromstring(f"<form>{markup}</form>", base_url="/"), click=False)
+    pairs = parse_qsl(urlsplit(request.url).query, keep_blank_values=True)
+    pressed = (_buttons(form) or [c for c in controls if _type(c) in _SUBMITS])[:1]
+    for button in (c for c in controls if pressed and c is pressed[0]):  # its click drops a button that has no value
+        name, value = _attribute(button, "name"), _attribute(button, "value")
+        pairs += [(f"{name}.x", "0"), (f"{name}.y", "0")] if _type(button) == "image" else [(name, value)]
     return tuple(pairs)
-
-
-def _option_value(option: Tag) -> str:
-    own_text = "".join(option.find_all(string=True, recursive=False))  # an unclosed option holds the later ones
-    return _attribute(option, "value") if option.has_attr("value") else " ".join(own_text.split())
 
 
 def _describe(soup: BeautifulSoup, form: Tag) -> str:

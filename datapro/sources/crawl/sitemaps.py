@@ -1,14 +1,13 @@
 """Sitemaps in each form that sitemaps.org allows: XML, an index, a feed or plain text, gzipped or not."""
 
-import gzip
 import io
 import re
-import zlib
 from typing import NamedTuple
 
 from lxml import etree
 
 from datapro.errors import DataProError
+from datapro.sources.compression import DAMAGE, decompressed
 from datapro.urls.parse import absolute, shown_url
 
 MAX_BYTES = 52_428_800  # the protocol's own limit, after decompression
@@ -54,13 +53,10 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
 
 
 def _unzipped(body: bytes, url: str) -> bytes:
-    if body.startswith(b"\x1f\x8b"):
-        try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise DataProError(
-                f"The sitemap {shown_url(url)} is a damaged gzip file ({error}). Try again later."
-            ) from error
+    try:
+        body = decompressed(io.BytesIO(body)).read(MAX_BYTES + 1)
+    except (*DAMAGE, OSError) as error:
+        raise DataProError(f"The sitemap {shown_url(url)} is cut off or damaged ({error}). Try again later.") from error
     if len(body) > MAX_BYTES:
         raise DataProError(f"The sitemap {shown_url(url)} is over the limit of 50 MB. Use other hubs.")
     return body

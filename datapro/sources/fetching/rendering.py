@@ -12,8 +12,9 @@ from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from w3lib.encoding import html_to_unicode
+
 from datapro.errors import DataProError, import_extra
-from datapro.pages.encoding import decode
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import FetchFailed, Reply
 
@@ -220,7 +221,7 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
 def _for_browser(reply: Reply, resource_type: str) -> dict[str, Any]:
     headers, body = _end_to_end(reply.headers), reply.body
     if resource_type == "document" and reply.is_html:  # decoded as it would be without rendering
-        body = decode(body, content_type=headers["content-type"]).encode(errors="replace")
+        body = html_to_unicode(headers["content-type"], body, url=reply.url)[1].encode()
         headers["content-type"] = f"{reply.media_type}; charset=utf-8"
     return {"status": reply.status, "headers": headers, "body": body}
 

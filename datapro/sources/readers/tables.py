@@ -16,11 +16,11 @@ from datapro.records import RecordsInvalid
 from datapro.secrets import redact
 from datapro.sources.compression import ZIP_MAGIC, peek, scratch_file, unpack
 from datapro.sources.limits import TableUnreadable
-from datapro.sources.readers.decoding import find_encoding
 from datapro.sources.readers.delimited import read_delimited
 from datapro.sources.readers.json_records import read_json
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.parquet import read_parquet
+from datapro.sources.readers.text import read_as_text
 from datapro.sources.readers.workbooks import read_workbook
 
 _FORMAT_OF_SUFFIX = {
@@ -94,7 +94,10 @@ def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack
     for magic, what in _OTHER_FILES.items():
         if head.startswith(magic):
             raise TableUnreadable(f"it is {what}")
-    text = io.TextIOWrapper(stream, encoding=find_encoding(stream, options.encoding), newline="")
+    return read_as_text(stream, options.encoding, lambda text: _read_text(text, name, options))
+
+
+def _read_text(text: TextIO, name: str, options: ReadOptions) -> pd.DataFrame:
     named = options.format or _FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower(), "csv")
     start = _start_of(text, sniff=options.format is None)
     if start.rstrip() in ("", '""'):  # the latter is how pandas writes a DataFrame with nothing in it

@@ -52,8 +52,12 @@ def tidy_table(names: Sequence[str], columns: list[Column]) -> pd.DataFrame:
     return frame
 
 
+def add_note(table: pd.DataFrame, note: str) -> None:
+    table.attrs[_NOTES] = [*notes_on(table), note]
+
+
 def notes_on(table: pd.DataFrame) -> list[str]:
-    """What the user should know of rows that reading left out, and that may have been records."""
+    """What the user should know of the reading: a guessed encoding, and rows left out that may have been records."""
     return list(table.attrs.get(_NOTES, ()))
 
 

@@ -39,6 +39,22 @@ def test_the_controls_are_sent_as_a_browser_sends_them():
     ]
 
 
+@pytest.mark.parametrize(
+    ("controls", "query"),
+    [
+        ('<button name="go">Search</button>', "q=tea&go="),
+        ('<input type="image" name="go">', "q=tea&go.x=0&go.y=0"),
+        ('<button>Search</button><input type="submit" name="lucky" value="1">', "q=tea"),
+        ('<input type="button" name="clear" value="x"><fieldset disabled><input name="off"></fieldset>', "q=tea"),
+        ('<select name="in"><option disabled selected>Choose<option>Green</select>', "q=tea"),
+        ('<select name="in" multiple><option selected>a<option>b<option selected>c</select>', "q=tea&in=a&in=c"),
+        ('<input type="hidden" name="t" value="a&amp;b=é">', "q=tea&t=a%26b%3D%C3%A9"),
+    ],
+)
+def test_buttons_and_choices_are_sent_as_a_browser_sends_them(controls, query):
+    assert form_in(f'<form action="/s"><input name="q">{controls}</form>').url("tea") == f"{SITE}/s?{query}"
+
+
 def test_a_keyword_is_sent_in_the_pages_encoding():
     assert form_in(b'<meta charset="iso-8859-1"><form><input name="q"></form>').url("thé").endswith("?q=th%E9")
 

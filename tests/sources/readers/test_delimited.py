@@ -58,7 +58,7 @@ SAME_TABLE = {
     "totals": CLEAN + "Total,,,19.35\n",
     "pandas' index": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
     "zeros kept for Excel": CLEAN.replace("01069", '"=""01069"""'),
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")},
 }
 
 
@@ -105,7 +105,8 @@ def test_what_only_looks_odd_is_read_as_it_stands(content, options, table):
         (CLEAN.encode() + "Thé".encode()[:-1], "cut off in line 5, in the middle of a character"),
         (CLEAN + "Mate, green,12345,AR,2.00\n", "line 5 has 5 fields where the header has 4. Quote"),
         (CLEAN + '"a"b,"c,d",e,f\n', "line 5 has text after a closing quote"),
-        (CLEAN.encode() + "Thé,1,FR,2\n".encode("cp1252"), "line 5 has a byte (0xE9) that is not valid in utf-8"),
+        (CLEAN.encode("utf-8-sig") + b"Th\xe9,1,FR,2\n", "line 5 has a byte (0xE9) that is not valid in utf-8"),
+        (CLEAN.encode("utf-16")[:-1], "cut off in line 4, in the middle of a character"),
         (CLEAN + "zip,name,price,country\n12345,Mate,2.00,AR\n", "after 3 rows the column names come again"),
         (BODY, "row 1 holds '01069', which looks like a value"),
         ("a,b;c\n1,2;3\n", "',' and ';' split it equally well. Set read.delimiter"),
@@ -144,22 +145,54 @@ def test_a_row_of_units_is_left_out_and_noted(first, rows):
         ("cp1252", "Thé à la crème, 4 €"),
         ("cp1250", "Zielona łąka i żółta róża"),
         ("cp1254", "Yeşil çay ve ıhlamur dağı"),
-        ("mac_roman", "Grüner Tee für größere Kännchen"),
         ("cp1251", "Зелёный чай с лимоном и мятой собирают весной высоко в горах, где воздух чистый и прохладный"),
-        ("iso8859_2", "Świeża łąka i śliwka źródlana"),
-        ("gbk", "这是春天在高山上采摘的绿茶，香气很好，适合和点心一起享用"),
+        ("iso8859-2", "Świeża łąka i śliwka źródlana"),
+        ("gb18030", "这是春天在高山上采摘的绿茶，香气很好，适合和点心一起享用 ®"),
         ("cp949", "봄에 높은 산에서 딴 녹차입니다 향이 좋고 과자와 함께 마시기 좋습니다"),
         ("cp932", "静岡の緑茶 春摘み 100g 香りのよい ほうじ茶 お菓子 セット"),
     ],
 )
 def test_an_old_encoding_is_told_from_words_far_into_the_file(encoding, text):
     content = "name;price\n" + "Tea;1\n" * 2000 + f"{text};2\n"
-    assert read(content.encode(encoding))["name"].iloc[-1] == text
+    table = read(content.encode(encoding))
+    assert table["name"].iloc[-1] == text
+    assert f'was read as {encoding}, which gives "{text[:3]}' in notes_on(table)[0]
 
 
-def test_too_few_words_to_tell_an_encoding_by_are_not_guessed_at():
-    with pytest.raises(TableUnreadable, match=r"line 2 has a byte.*set read\.encoding"):
-        read("name,price\nЧай,1\n".encode("cp1251"))
+def test_a_guessed_encoding_is_named_with_a_sample_and_the_setting():
+    table = read(CLEAN.encode("cp1252"))
+    assert table.to_dict("list") == TEAS
+    assert notes_on(table) == [
+        'The text is not Unicode, and was read as cp1252, which gives "Café Noir". If that is wrong, set read.encoding.'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("cp1252", "£3.50"), ("cp1251", "Чай"), ("mac_roman", "Grüner Tee für größere Kännchen"), ("cp850", "Müller")],
+)
+def test_what_the_detector_cannot_tell_is_never_read_in_silence_and_the_setting_reads_it(encoding, text):
+    content = f"name,cups\n{text},1\n".encode(encoding)
+    try:
+        (said,) = notes_on(read(content))
+    except TableUnreadable as error:
+        said = str(error)
+    assert "set read.encoding" in said
+    table = read(content, encoding=encoding)
+    assert (table["name"][0], notes_on(table)) == (text, [])
+
+
+def test_a_meta_tag_in_a_cell_does_not_decide_the_encoding():
+    assert read("html,name\n<meta charset=koi8-r>,Thé\n")["name"][0] == "Thé"
+
+
+def test_a_byte_order_mark_outranks_the_setting():
+    assert read(CLEAN.encode("utf-8-sig"), encoding="cp1251").to_dict("list") == TEAS
+
+
+def test_a_byte_that_the_stated_encoding_lacks_is_found_far_into_the_file():
+    with pytest.raises(TableUnreadable, match=r"line 9002 has a byte \(0xE9\) that is not valid in utf-8"):
+        read(b"a,b\n" + b"Tea,1\n" * 9000 + b"Th\xe9,2\n", encoding="utf-8")
 
 
 def test_limits_are_above_real_use_and_named():
