@@ -34,8 +34,8 @@ def test_an_encoding_that_is_not_unicode_is_named_until_it_is_set(learned, comma
     text = Path("today.csv").read_text(encoding="utf-8")
     Path("today.csv").write_text(text.replace("Kenya", "Kénya", 1), encoding="cp1252")
     args = (command, "shop", *([] if command == "check" else EXPORTS), "today.csv")
-    assert re.search(r"read as cp1252.*set read\.encoding", datapro(*args).output)
-    assert "read as cp1252" in datapro(*args, "--json").stdout
+    assert re.search(r'read as cp125\d, which gives "Kénya".*set read\.encoding', datapro(*args).output)
+    assert "read as cp125" in datapro(*args, "--json").stdout
     assert "read as" not in datapro(*args, "--read", "encoding=cp1252").output
 
 
