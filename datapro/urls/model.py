@@ -1,10 +1,8 @@
 """URL prototypes: tell the kind of a page from its address, without downloading it."""
 
 import difflib
-import gc
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -150,22 +148,7 @@ def learn_urls(hubs: Iterable[Iterable[str]]) -> UrlModel:
 
 def model_of(hubs: Sequence[Sequence[str]]) -> UrlModel:
     """The model of links that are already resolved, however few the hubs."""
-    with _collector_paused():
-        features = PrefixTree(hubs).summary()
-        return UrlModel(learn_classes(hubs), features, {})
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Learning makes a dozen objects for each link. Scanning them for cycles costs more per link as they grow."""
-    if not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+    return UrlModel(learn_classes(hubs), PrefixTree(hubs).summary(), {})
 
 
 def _usable(hubs: Iterable[Iterable[str]]) -> list[list[str]]:

@@ -1,4 +1,3 @@
-import gc
 import json
 import random
 import re
@@ -204,13 +203,3 @@ def test_a_hand_edited_prototype_is_used(shop):
     saved = shop.to_dict()
     saved["classes"][0]["prototype"] = "site.example/goods/{number}"
     assert UrlModel.from_dict(saved).classify(f"{SITE}/goods/7") == "site.example/goods/{number}"
-
-
-@pytest.mark.parametrize("collecting", [False, True])
-def test_learning_leaves_the_garbage_collector_as_it_was(collecting):
-    (gc.enable if collecting else gc.disable)()
-    try:
-        model_of("docs")
-        assert gc.isenabled() == collecting
-    finally:
-        gc.enable()

@@ -1,6 +1,5 @@
 """Views of some pages: each page as one record, or as rows. A view knows its units and the places in them."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -163,19 +162,12 @@ View = PageView | RowView
 
 @contextmanager
 def forgetting(pages: Sequence[Page]) -> Iterator[None]:
-    """Drop what was worked out about the pages afterwards. It is many times their size, and callers keep pages.
-
-    Until then the cycle collector rests: all of it stays alive, and walking it over and over takes a third of the time.
-    """
-    collecting = gc.isenabled()
-    gc.disable()
+    """Drop what was worked out about the pages afterwards. It is many times their size, and callers keep pages."""
     try:
         yield
     finally:
         for page in pages:
             page.memo.clear()
-        if collecting:
-            gc.enable()
 
 
 def _merged(locations: list[Location]) -> list[Location]:
