@@ -21,7 +21,7 @@ _OPENERS: dict[bytes, Any] = {
     rb"BZh[1-9](?:1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_MAGIC = b"PK\x03\x04"
 # What reading a damaged stream raises. bzip2 raises a bare OSError too.
 DAMAGE = (EOFError, ValueError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
@@ -50,7 +50,7 @@ def unpack(stream: IO[bytes], name: str, cleanup: ExitStack, *, max_bytes: int) 
         if (content := decompressed(stream)) is not stream:
             inner_name = re.sub(r"(?i)\.(?:gz|gzip|bz2|xz)$", "", name)
             return _copied(cleanup.enter_context(content), cleanup, max_bytes), inner_name
-        if peek(stream, 4) == ZIP_MAGIC:
+        if peek(stream, 4) == _ZIP_MAGIC:
             return _unzip(stream, name, cleanup, max_bytes)
     except (*DAMAGE, OSError, NotImplementedError) as error:
         if getattr(error, "errno", None):  # the disk's trouble, not the file's

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from datapro.errors import DataProError
+from datapro.sources.formats import usual_suffixes
 from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import report, say
@@ -103,7 +104,7 @@ def profile(name: str, path: Path | None, force: bool) -> None:
     "--output",
     "path",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="A .csv, .tsv, .json, .jsonl, .parquet or .xlsx file. Default: JSON Lines on the screen.",
+    help=f"A {usual_suffixes()} file. Default: JSON Lines on the screen.",
 )
 @click.option("--run", "run_id", type=click.IntRange(1, 2**31 - 1), metavar="ID", help="Default: the last that passed.")
 @options.force_option

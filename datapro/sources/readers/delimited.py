@@ -49,7 +49,15 @@ class _Dialect:
         )
 
 
-def read_delimited(text: TextIO, options: ReadOptions, *, usual_delimiter: str) -> pd.DataFrame:
+def read_csv(text: TextIO, options: ReadOptions) -> pd.DataFrame:
+    return _read_delimited(text, options, usual_delimiter=",")
+
+
+def read_tsv(text: TextIO, options: ReadOptions) -> pd.DataFrame:
+    return _read_delimited(text, options, usual_delimiter="\t")
+
+
+def _read_delimited(text: TextIO, options: ReadOptions, *, usual_delimiter: str) -> pd.DataFrame:
     """Every cell as text. `usual_delimiter` is the one that the file's name suggests."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
     dialect = _Dialect(options.delimiter or _find_delimiter(text, options, usual_delimiter), options.quote)

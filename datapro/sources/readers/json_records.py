@@ -10,6 +10,7 @@ import pandas as pd
 from datapro.records import MAX_NESTING
 from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import RecordFrame
+from datapro.sources.readers.options import ReadOptions
 
 # Few enough records at a time that the garbage collector seldom has to walk them.
 _BATCH_CHARACTERS = 1 << 20
@@ -22,18 +23,22 @@ _decoder = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 
 
-def read_json(text: TextIO, *, json_key: str | None, one_per_line: bool) -> pd.DataFrame:
+def read_json_lines(text: TextIO, options: ReadOptions) -> pd.DataFrame:
+    return read_json(text, options, one_per_line=True)
+
+
+def read_json(text: TextIO, options: ReadOptions, *, one_per_line: bool = False) -> pd.DataFrame:
     """Records from an array, from under a key, or one after another.
 
     `one_per_line` says that a lone object is a record, even if it holds a list of objects.
     """
     frame = RecordFrame()
     try:
-        if not json_key and _starts_as_lines(text):
+        if not options.json_key and _starts_as_lines(text):
             for records in _line_batches(text):
                 frame.add(records)
         else:
-            records = _document_records(text.read(), json_key, one_per_line)
+            records = _document_records(text.read(), options.json_key, one_per_line)
             for start in range(0, len(records), _BATCH_RECORDS):
                 frame.add(records[start : start + _BATCH_RECORDS])
     except RecursionError:

@@ -1,11 +1,17 @@
 """The settings under `read:` in datapro.yaml."""
 
 import io
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from datapro.sources.formats import FORMATS
 from datapro.sources.limits import MAX_BYTES
+
+if TYPE_CHECKING:
+    FormatName = str
+else:
+    FormatName = Literal[*FORMATS]
 
 
 class ReadOptions(BaseModel):
@@ -13,7 +19,7 @@ class ReadOptions(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
 
-    format: Literal["csv", "tsv", "json", "jsonl", "parquet", "xlsx"] | None = Field(
+    format: FormatName | None = Field(
         default=None, description="The file's format. Unset: told from its content and name."
     )
     encoding: str | None = Field(default=None, description="The text's encoding, such as cp1251 or shift_jis.")

@@ -7,10 +7,11 @@ import pandas as pd
 from datapro.errors import import_extra
 from datapro.sources.limits import TableUnreadable
 from datapro.sources.readers.frames import check_width
+from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import check_distinct
 
 
-def read_parquet(stream: IO[bytes]) -> pd.DataFrame:
+def read_parquet(stream: IO[bytes], options: ReadOptions) -> pd.DataFrame:
     arrow = import_extra("pyarrow", extra="parquet", needed_for="Reading Parquet")
     parquet = import_extra("pyarrow.parquet", extra="parquet", needed_for="Reading Parquet")
     try:

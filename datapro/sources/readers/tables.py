@@ -7,31 +7,19 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, TextIO
 
 import pandas as pd
 
 from datapro.records import RecordsInvalid
 from datapro.secrets import redact
-from datapro.sources.compression import ZIP_MAGIC, peek, scratch_file, unpack
+from datapro.sources.compression import peek, scratch_file, unpack
+from datapro.sources.formats import FORMATS, binary_format, format_by_name
 from datapro.sources.limits import TableUnreadable
-from datapro.sources.readers.delimited import read_delimited
-from datapro.sources.readers.json_records import read_json
 from datapro.sources.readers.options import ReadOptions
-from datapro.sources.readers.parquet import read_parquet
 from datapro.sources.readers.text import read_as_text
-from datapro.sources.readers.workbooks import read_workbook
 
-_FORMAT_OF_SUFFIX = {
-    ".json": "json",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".jl": "jsonl",
-    ".jsonlines": "jsonl",
-    ".tsv": "tsv",
-    ".tab": "tsv",
-}
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password. Save it as xlsx or CSV, with no password.",
     b"SQLite format 3": "a SQLite database. Give a query and the URL sqlite:///PATH in place of the file.",
@@ -87,10 +75,8 @@ def _naming(name: str) -> Iterator[None]:
 def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack) -> pd.DataFrame:
     stream, name = unpack(stream, name, cleanup, max_bytes=options.max_bytes)
     head = peek(stream, 16)
-    if options.format == "parquet" or re.match(rb"PAR1[\0-\x1f]", head):
-        return read_parquet(stream)
-    if options.format == "xlsx" or head.startswith(ZIP_MAGIC):
-        return read_workbook(stream, options)
+    if binary := binary_format(head, options.format):
+        return binary.read(stream, options)
     for magic, what in _OTHER_FILES.items():
         if head.startswith(magic):
             raise TableUnreadable(f"it is {what}")
@@ -98,7 +84,8 @@ def _read(stream: IO[bytes], name: str, options: ReadOptions, cleanup: ExitStack
 
 
 def _read_text(text: TextIO, name: str, options: ReadOptions) -> pd.DataFrame:
-    named = options.format or _FORMAT_OF_SUFFIX.get(PurePath(name).suffix.lower(), "csv")
+    suggested = format_by_name(name)
+    named = options.format or (suggested.name if suggested and not suggested.magic else "csv")
     start = _start_of(text, sniff=options.format is None)
     if start.rstrip() in ("", '""'):  # the latter is how pandas writes a DataFrame with nothing in it
         if named == "jsonl" or options.allow_empty:
@@ -107,9 +94,9 @@ def _read_text(text: TextIO, name: str, options: ReadOptions) -> pd.DataFrame:
             "it is empty. Check that the scraper ran to its end; if this is how it says that it found nothing, "
             "set read.allow_empty."
         )
-    if named in ("json", "jsonl") or (options.format is None and _JSON_START.match(start)):
-        return read_json(text, json_key=options.json_key, one_per_line=named == "jsonl")
-    return read_delimited(text, options, usual_delimiter="\t" if named == "tsv" else ",")
+    if options.format is None and named in ("csv", "tsv") and _JSON_START.match(start):
+        named = "json"
+    return FORMATS[named].read(text, options)
 
 
 def _start_of(text: TextIO, *, sniff: bool) -> str:

@@ -6,7 +6,7 @@ import gzip
 import io
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -14,6 +14,7 @@ from typing import IO, Any
 from datapro.errors import DataProError, import_extra
 from datapro.files import replacing
 from datapro.records import Record, Records
+from datapro.sources.formats import format_by_name, usual_suffixes
 from datapro.sources.formulas import disarm
 from datapro.sources.writers.cells import as_json, plain_table, shared_type, written_text
 
@@ -31,19 +32,17 @@ class _DoesNotFit(Exception):
 
 
 def write_table(records: Records, path: str | os.PathLike[str]) -> None:
-    """Write in the format that the name ends in: csv, tsv, json or jsonl (each also with .gz), parquet or xlsx."""
+    """Write in the format that the name ends in. A text format may have .gz after it."""
     name = Path(path).name.lower()
-    suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix not in _WRITERS or (name.endswith(".gz") and suffix in (".parquet", ".xlsx")):
-        raise DataProError(
-            f"Cannot tell a format from the name {path}. End it in .csv, .tsv, .json, .jsonl, .parquet or .xlsx."
-        )
+    chosen = format_by_name(name.removesuffix(".gz"))
+    if chosen is None or (chosen.magic and name.endswith(".gz")):
+        raise DataProError(f"Cannot tell a format from the name {path}. End it in {usual_suffixes()}.")
     names, rows = plain_table(records)
     with replacing(path) as scratch, scratch.open("wb") as file:
         stream: Any = gzip.GzipFile("", fileobj=file, mode="wb", mtime=0) if name.endswith(".gz") else file
         try:
             with stream:
-                _WRITERS[suffix](stream, names, rows)
+                chosen.write(stream, names, rows)
         except _DoesNotFit as error:
             raise DataProError(f"Cannot write {path}: {error}. Write CSV, JSON Lines or Parquet instead.") from None
 
@@ -55,29 +54,30 @@ def _text_on(stream: IO[bytes]) -> Iterator[io.TextIOWrapper]:
     text.detach()
 
 
-def _delimited(delimiter: str) -> Callable[[IO[bytes], list[str], list[Record]], None]:
-    def write(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
-        with _text_on(stream) as text:
-            writer = csv.writer(text, delimiter=delimiter)
-            writer.writerow(map(disarm, names))
-            writer.writerows([disarm(written_text(row.get(name))) for name in names] for row in rows)
-
-    return write
+def write_csv(stream: IO[bytes], names: list[str], rows: list[Record], delimiter: str = ",") -> None:
+    with _text_on(stream) as text:
+        writer = csv.writer(text, delimiter=delimiter)
+        writer.writerow(map(disarm, names))
+        writer.writerows([disarm(written_text(row.get(name))) for name in names] for row in rows)
 
 
-def _write_json(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
+def write_tsv(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
+    write_csv(stream, names, rows, "\t")
+
+
+def write_json(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
     with _text_on(stream) as text:
         text.write("[")
         text.writelines(f"{',' if number else ''}\n{as_json(row)}" for number, row in enumerate(rows))
         text.write("\n]\n")
 
 
-def _write_json_lines(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
+def write_json_lines(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
     with _text_on(stream) as text:
         text.writelines(f"{as_json(row)}\n" for row in rows)
 
 
-def _write_parquet(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
+def write_parquet(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
     arrow = import_extra("pyarrow", extra="parquet", needed_for="Writing Parquet")
     parquet = import_extra("pyarrow.parquet", extra="parquet", needed_for="Writing Parquet")
 
@@ -94,7 +94,7 @@ def _write_parquet(stream: IO[bytes], names: list[str], rows: list[Record]) -> N
     parquet.write_table(arrow.table({name: column([row.get(name) for row in rows]) for name in names}), stream)
 
 
-def _write_workbook(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
+def write_workbook(stream: IO[bytes], names: list[str], rows: list[Record]) -> None:
     openpyxl = import_extra("openpyxl", extra="xlsx", needed_for="Writing xlsx")
     if len(rows) > _SHEET_ROWS or len(names) > _SHEET_COLUMNS:
         raise _DoesNotFit(f"a sheet holds at most {_SHEET_ROWS:,} rows and {_SHEET_COLUMNS:,} columns")
@@ -127,15 +127,3 @@ def _sheet_value(cell: Any, name: str) -> Any:
     if len(text) > _SHEET_CELL_CHARACTERS:
         raise _DoesNotFit(f"{name[:60]!r} has a value of more than the {_SHEET_CELL_CHARACTERS:,} characters of a cell")
     return text
-
-
-_WRITERS: dict[str, Callable[[IO[bytes], list[str], list[Record]], None]] = {
-    ".csv": _delimited(","),
-    ".tsv": _delimited("\t"),
-    ".json": _write_json,
-    ".jsonl": _write_json_lines,
-    ".ndjson": _write_json_lines,
-    ".jl": _write_json_lines,
-    ".parquet": _write_parquet,
-    ".xlsx": _write_workbook,
-}
