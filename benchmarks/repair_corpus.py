@@ -11,8 +11,7 @@ from typing import Any
 
 from datapro import Page
 from datapro.pages.text import squash
-from datapro.wrappers.conversions import find_date
-from datapro.wrappers.induction.transforms import is_whole_date
+from datapro.patterns.types.dates import find_date, is_whole_date
 
 RIGHT = 0.9  # F1 over a field's values
 _LONG_LIST = 400  # rows; such a page teaches no more than a short one, and takes ten times as long

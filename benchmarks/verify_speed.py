@@ -16,8 +16,8 @@ import pandas as pd
 
 import datapro
 from datapro.patterns.tokens import lineage, token_type
-from datapro.patterns.types.dates import read_date
-from datapro.patterns.types.numbers import read_quantity
+from datapro.patterns.types.date_notation import read_date
+from datapro.patterns.types.quantities import read_quantity
 
 REPEATS = 5
 

@@ -3,40 +3,40 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, TypeAlias, get_args
 
 from datapro.patterns import Prototype, TokenType, learn_prototype, token_texts, token_type
 from datapro.patterns.debris import debris_in, is_stand_in
-from datapro.patterns.types.dates import is_calendar_word, is_plainly_calendar, read_date
-from datapro.patterns.types.numbers import is_unit, read_quantity
-from datapro.patterns.url_shapes import UrlShapes, learn_shapes, looks_like_url
+from datapro.patterns.kinds import (
+    NUMBER_KINDS,
+    TEXT_KINDS,
+    Kind,
+    kind_of,
+    label_of,
+)
+from datapro.patterns.types.date_notation import read_date
+from datapro.patterns.types.links import is_link
+from datapro.patterns.types.quantities import is_unit, read_quantity
+from datapro.patterns.url_shapes import UrlShapes, learn_shapes
 from datapro.records import cell_items, cell_values
 from datapro.wording import shortened
 
-Kind: TypeAlias = Literal["text", "category", "identifier", "number", "money", "date", "url", "boolean", "empty"]
 Traits: TypeAlias = dict[str, tuple[str, ...]]
 
-TEXT_KINDS = ("text", "category", "identifier")
-NUMBER_KINDS = ("number", "money")
 
-_MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" or "TBA"
 _ONE_LANGUAGE = 0.9
 _MOST_REMEMBERED = 200
-_MOST_CATEGORIES = 40
 _EDGE = 120  # characters at each end of a long text that decide its shape
 _LONGEST_SHAPE = 12
 WORD_STEPS = (2, 3, 4, 6, 9, 14, 24, 48, 100, 250, 1000)
 _LENGTH_STEPS = (2, 4, 8, 16, 32, 64, 128, 256, 1000, 4000)
 _ITEM_STEPS = (2, 3, 5, 8, 14, 25, 50, 100)
 _LONGEST_DIGIT_CODE = 24
-_BOOLEAN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f", "ja", "nein", "oui", "non", "si", "sí"}
 _LETTER = re.compile(r"[^\W\d_]")
 _THREE_LETTERS = re.compile(r"(?:[\W\d_]*+[^\W\d_]){3}")
-_WORD = re.compile(r"[^\W\d_]{3,}")
 _LONGEST_LINK = 2000
 # A file's name may hold spaces, but none follows a host or the file's ending, and an address has one scheme.
 _TRAILER = re.compile(r"^(?:https?://)?[^/ ]+/? |\.[a-zA-Z]{3,4} (?!.*\.\w{3,4}$)|[\w/] https?://| \d+[wx](?:,|$)")
@@ -132,7 +132,7 @@ class Format:
         if self.is_list:
             traits["joins"] = ("words run together",) if _JOINED_WORDS.search(edges) else ()
         if self.kind == "category":
-            traits["value"] = (f'"{shortened(_timeless(text[:_EDGE]))}"',)
+            traits["value"] = (f'"{shortened(label_of(text))}"',)
             traits["notation"] = (text,) if is_unit(text) else ()
         elif self.kind == "identifier" and text.isdecimal():
             traits["digits"] = tuple(map(str, range(2, min(len(text), _LONGEST_DIGIT_CODE) + 1)))
@@ -181,7 +181,7 @@ def single_values(sample: Mapping[str, int]) -> Counter[str]:
 def learn_format(sample: Mapping[str, int], values: Mapping[str, int]) -> Format:
     """The format of a field, from a sample of its cells and of the single values in them."""
     lists = sum(count for text, count in sample.items() if text[0] == "[" and cell_items(text) is not None)
-    kind, is_list = _kind(values), 2 * lists > sum(sample.values())
+    kind, is_list = kind_of(values), 2 * lists > sum(sample.values())
     if kind == "url":
         return Format(kind, is_list, links=learn_shapes(values))
     if kind in TEXT_KINDS:
@@ -195,70 +195,6 @@ def _languages(dates: Iterable[str]) -> frozenset[str]:
     named = [date.languages for date in map(read_date, dates) if date and date.languages]
     counts = Counter(language for languages in named for language in languages)
     return frozenset(language for language, count in counts.items() if count >= _ONE_LANGUAGE * len(named))
-
-
-def _kind(values: Mapping[str, int]) -> Kind:
-    total = sum(values.values())
-    if not total:
-        return "empty"
-
-    def mostly(test: Callable[[str], object]) -> bool:
-        failed = accumulate(count for text, count in values.items() if not test(text))
-        return all(count <= (1 - _MAJORITY) * total for count in failed)
-
-    if all(text.lower() in _BOOLEAN_WORDS for text in values):
-        return "boolean"
-    if mostly(looks_like_url):
-        return "url"
-    if mostly(read_date):
-        return "date"
-    if mostly(read_quantity):
-        quantities = {text: quantity for text in values if (quantity := read_quantity(text))}
-        notations = Counter(quantity.notation for quantity in quantities.values())
-        notation, distinct = min(notations.items(), key=lambda pair: (-pair[1], pair[0]))
-        if len(notations) <= 3 + len(quantities) // 4 and mostly(lambda t: t in quantities and quantities[t].is_money):
-            return "money"
-        if mostly(lambda text: text in quantities and quantities[text].notation == "N"):
-            return "identifier" if _are_digit_codes(list(quantities)) else "number"
-        if (
-            distinct >= 3
-            and _has_unit(notation)
-            and mostly(lambda t: t in quantities and quantities[t].notation == notation)
-        ):
-            return "number"
-    if _are_labels(values):
-        return "category"
-    return "identifier" if mostly(_is_code) else "text"
-
-
-def _are_labels(values: Mapping[str, int]) -> bool:
-    """Whether a few values keep coming back. `Only 2 left` and `Only 3 left` are one label."""
-    total = sum(values.values())
-    if len(values) > min(_MOST_CATEGORIES, total / 4):
-        return False
-    labels = Counter(_timeless(text[:_EDGE]) for text in Counter(values).elements())
-    return sum(count == 1 for count in labels.values()) <= total / 20
-
-
-def _are_digit_codes(texts: list[str]) -> bool:
-    """Postcodes, article and telephone numbers: padded with zeros, or long and all of one width."""
-    if not all(map(str.isdecimal, texts)):
-        return False
-    widths = set(map(len, texts))
-    # Unix times, in seconds or their thousandths, are numbers: one can turn into the other.
-    are_times = all(len(text) in (10, 13, 16, 19) and text[0] == "1" for text in texts)
-    is_long = len(widths) == 1 and min(widths) >= 8 and not are_times
-    return is_long or any(len(text) > 1 and text[0] == "0" for text in texts)
-
-
-def _has_unit(notation: str) -> bool:
-    """`N lb` and `Weight: N kg` are measures. `SKUN` is a code, and `N Main Street` an address."""
-    after = notation.rpartition("N")[2]
-    return bool(after) and not any(word.istitle() and len(word) > 3 for word in after.split()[1:])
-
-
-def _is_code(text: str) -> bool:
-    return len(text) <= 64 and text.count(" ") <= 2 and sum(map(str.isdecimal, text)) >= len(text) / 4
 
 
 def _date_traits(text: str, languages: frozenset[str]) -> Traits:
@@ -295,7 +231,7 @@ def _is_known_file(text: str, links: UrlShapes) -> bool:
 
 def _nature(text: str) -> tuple[str, ...]:
     """What a value in a field of text is, where it is plainly something else."""
-    if len(text) <= _LONGEST_LINK and looks_like_url(text):
+    if len(text) <= _LONGEST_LINK and is_link(text):
         return ("URLs",)
     if text.count(" ") > 3 or not _DIGITS.search(text):
         return ()
@@ -305,13 +241,6 @@ def _nature(text: str) -> tuple[str, ...]:
     if quantity and quantity.is_money:
         return ("amounts of money",)
     return () if _LETTER.search(text) else ("numbers",)
-
-
-def _timeless(text: str) -> str:
-    """A label without its years and months: `Ships in May` is not a new kind of value in June."""
-    moves = is_calendar_word if "." in text or _DIGITS.search(text) else is_plainly_calendar
-    text = _WORD.sub(lambda word: "Month" if moves(word[0]) else word[0], text)
-    return _DIGITS.sub("N", text)
 
 
 def _number_traits(text: str) -> Traits:

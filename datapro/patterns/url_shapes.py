@@ -14,6 +14,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from datapro.documents import DocumentFormat
+from datapro.patterns.types.links import FILE_KINDS
+from datapro.patterns.types.months import is_plainly_calendar
 from datapro.secrets import redact
 
 _FORMAT = DocumentFormat("url-shapes", 1)
@@ -26,26 +28,10 @@ _MANY_HOSTS = 4
 # From this many depths on, the path is a tree of any depth.
 _MANY_DEPTHS = 3
 
-_LOOKS_LIKE_URL = re.compile(r"(?:https?:)?//[^\s/]\S*(?: \S+){0,12}|(?:\.{0,2}/|www\.)[^\s/]\S*", re.IGNORECASE)
 _PARTS = re.compile(r"(?:(?:https?:)?//(?:[^/?#@]*@)?([^/?#]+)|(www\.[^/?#]+))?([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
 _NOT_A_LINK = re.compile(r"(?!https?:)[a-z][a-z+-]*:|#|[^/?]*(?:\s|$)", re.IGNORECASE)
 _DIGITS = re.compile(r"\d+")
-_CALENDAR = re.compile(
-    r"\d|(?<![a-z])(?:jan|feb|m[aä]r|apr|ma[yi]|ju[nl]|aug|sep|o[ck]t|nov|de[cz])"
-    r"(?:uary?|ruary?|ch|z|il|e|y|i|ust|t|tember|ober|ember)?(?![a-z])"
-    r"|(?<![a-z])(?:spring|summer|autumn|fall|winter|(?:mon|tues|wednes|thurs|fri|satur|sun)day)(?![a-z])",
-    re.IGNORECASE,
-)
-# A site moves between the formats of one kind as it likes. Every other ending is a page's.
-_FILE_KINDS = {
-    extension: kind
-    for kind, extensions in {
-        "image": "jpg jpeg png gif webp avif svg",
-        "document": "pdf doc docx rtf wpd odt xls xlsx csv",
-        "media": "mp3 mp4 m4a wav wma wmv ogg webm mov",
-    }.items()
-    for extension in extensions.split()
-}
+_SEASONS = ("spring", "summer", "autumn", "fall", "winter")
 
 
 class _Value(NamedTuple):
@@ -114,11 +100,6 @@ class UrlShapes:
         return _FORMAT.parse(document, build)
 
 
-def looks_like_url(text: str) -> bool:
-    """Whether a value is plainly a link: absolute, or relative with a leading slash or dot."""
-    return _LOOKS_LIKE_URL.fullmatch(text.strip()) is not None
-
-
 def learn_shapes(texts: Iterable[str]) -> UrlShapes:
     """Learn from a column's values. Each of them that is a link matches the result."""
     values = [value for text in dict.fromkeys(texts) if (value := _read(text))]
@@ -152,7 +133,7 @@ def _read(text: str) -> _Value | None:
     host = (parts[1] or parts[2] or "").lower().removeprefix("www.")
     segments = tuple(unquote(segment.partition(";")[0]) for segment in parts[3].split("/") if segment.strip("."))
     kind = (
-        _FILE_KINDS.get(segments[-1].rpartition(".")[2].lower(), "page") if segments and "." in segments[-1] else "page"
+        FILE_KINDS.get(segments[-1].rpartition(".")[2].lower(), "page") if segments and "." in segments[-1] else "page"
     )
     pairs = (pair.partition("=") for pair in re.split("[&;]", parts[4])) if parts[4] else ()
     return _Value(_DIGITS.sub("{number}", host), segments, kind, tuple((name, value) for name, _, value in pairs))
@@ -182,9 +163,14 @@ def _slots(values: Sequence[_Value]) -> list[str]:
     for tokens in zip(*(value.segments for value in values), strict=False):
         word = tokens[0]
         fixed = len(values) >= _FEWEST_FOR_A_WORD and len(set(tokens)) == 1
-        lasting = not _CALENDAR.search(word) and word.isprintable() and "{" not in word and redact(word) == word
+        lasting = not _is_dated(word) and word.isprintable() and "{" not in word and redact(word) == word
         slots.append(word if fixed and lasting else _TEXT)
     return slots
+
+
+def _is_dated(segment: str) -> bool:
+    words = re.findall(r"[^\W\d_]+", segment.lower())
+    return bool(_DIGITS.search(segment)) or any(word in _SEASONS or is_plainly_calendar(word) for word in words)
 
 
 def _shape_at_one_depth(host: str, kind: str, values: Sequence[_Value]) -> _Shape:

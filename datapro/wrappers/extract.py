@@ -13,7 +13,9 @@ from datapro.pages.labels import find_label
 from datapro.pages.lookups import embedded, grid_of, positions_of, things_of
 from datapro.pages.page import Page
 from datapro.pages.text import Element, lines_of, markup_lines, squeeze, text_of
-from datapro.wrappers.conversions import to_date, to_integer, to_number, to_url
+from datapro.patterns.types.dates import to_date
+from datapro.patterns.types.links import to_url
+from datapro.patterns.types.numbers import to_integer, to_number
 from datapro.wrappers.rules import Rule, RuleInvalid, compile_css, compile_json, compile_xpath
 
 
@@ -183,9 +185,9 @@ def _convert(rule: Rule, text: str, base: str) -> Any:
         case "date":
             return to_date(text, notation=rule.format or "%Y-%m-%d", dayfirst=rule.dayfirst)
         case "integer":
-            return to_integer(text, decimal=rule.decimal or ".")
+            return to_integer(text, decimal=rule.decimal)
         case "number":
-            number = to_number(text, decimal=rule.decimal or ".")
+            number = to_number(text, decimal=rule.decimal)
             return format(number, rule.format) if rule.format and number is not None else number
     return text.lower() if rule.convert == "lower" else text.upper()
 

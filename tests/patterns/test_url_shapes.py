@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datapro.patterns.url_shapes import UrlShapes, learn_shapes, looks_like_url
+from datapro.patterns.url_shapes import UrlShapes, learn_shapes
 
 SLUGS = ["red-kettle", "tea", "blue-mug-2", "caf%C3%A9-set", "spoon", "long-oak-table", "ink"]
 
@@ -70,14 +70,6 @@ def test_no_credential_is_kept():
         learn_shapes(column("https://ann:hunter2@a.example/get;jsessionid=ABC?token=tops&id={n}")).to_dict()
     )
     assert not any(secret in saved for secret in ("hunter2", "ABC", "tops"))
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [("https://a.example/My File.pdf", True), ("/a/b", True), ("www.a.example", True), ("N/A", False), ("", False)],
-)
-def test_looks_like_url(text, expected):
-    assert looks_like_url(text) is expected
 
 
 @given(

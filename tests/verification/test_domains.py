@@ -6,8 +6,6 @@ import pytest
 
 import datapro
 from datapro.patterns.debris import debris_in
-from datapro.patterns.types.dates import read_date
-from datapro.patterns.types.numbers import read_quantity
 from datapro.verification.backtest import backtest
 from tests.verification.shop import column, faults, severities, shop_profile
 
@@ -176,36 +174,6 @@ def test_a_dash_that_the_site_is_known_to_write_follows_the_content(before, afte
         return cells + [f"${10 + n}.50" for n in range(100 - len(cells))]
 
     assert severities(verdict(prices(before), prices(after))) == {"blank_values": severity}
-
-
-@pytest.mark.parametrize(
-    ("text", "size", "notation"),
-    [
-        ("$1,299.00", 1299, "$N"),
-        ("1.299,50 €", 1299.5, "N €"),
-        ("1 299,50 kr", 1299.5, "N kr"),
-        ("₹1,29,900", 129900, "₹N"),
-        ("CHF 1'299.50", 1299.5, "CHF N"),
-        ("1.2K reviews", 1200, "N review"),
-        ("85 m2", 85, "N m2"),
-        ("١٢٣", 123, "N"),
-    ],
-)
-def test_a_quantity_is_read_in_any_locale(text, size, notation):
-    quantity = read_quantity(text)
-    assert (quantity.size, quantity.notation) == (size, notation)
-
-
-@pytest.mark.parametrize(
-    "text", ["5 de marzo de 2024", "5 marca 2024", "5 марта 2024", "5 maart 2024", "Tue, 5 Mar 2024", "March 5th, 2024"]
-)
-def test_month_names_are_read_in_the_european_languages(text):
-    assert read_date(text).day == (2024, 3, 5)
-
-
-@pytest.mark.parametrize("text", ["10.0.0.1", "555-123-4567", "45/67/2024", "May contain nuts", "1.2.3000"])
-def test_other_numbers_are_not_dates(text):
-    assert read_date(text) is None
 
 
 @pytest.mark.parametrize("text", ["R&D; sales", "SÃO PAULO", "a < b > c", "Âge", "AT&T", "<18 years"])

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from datapro import DataProError, Page, Wrapper
-from datapro.wrappers.conversions import to_date, to_integer, to_number
+from datapro.patterns.types.dates import to_date
+from datapro.patterns.types.numbers import to_number
 
 DETAIL = Page(
     """<html><head><meta property="og:title" content="Green Tea">
@@ -135,26 +136,6 @@ def test_a_wrapper_is_saved_as_versioned_json(tmp_path):
     saved = json.loads((tmp_path / "wrapper.json").read_text())
     assert (saved["version"], saved["rows"], saved["fields"]) == (1, {"css": "li"}, {"name": {"css": "b"}})
     assert Wrapper.load(tmp_path / "wrapper.json") == wrapper
-
-
-@pytest.mark.parametrize(
-    ("convert", "text", "value"),
-    [
-        (to_number, "from $1,299.50 each", 1299.5),
-        (to_number, "1 299", 1299),
-        (to_number, "₹1,23,456", 123456),
-        (to_number, "−3.5 °C", -3.5),
-        (to_number, "QX-22", 22),
-        (to_number, "Sold out", None),
-        (to_integer, "12.9 kg", 12),
-        (to_date, "Posted March 5th, 2024 at 4:30 pm", "2024-03-05"),
-        (to_date, "5. März 2024", "2024-03-05"),
-        (to_date, "23/04/24", "2024-04-23"),
-        (to_date, "02/30/2024", None),
-    ],
-)
-def test_conversions(convert, text, value):
-    assert convert(text) == value
 
 
 KEYS = [

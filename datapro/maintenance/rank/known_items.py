@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from datapro.maintenance.scan.clusters import Cluster
 from datapro.pages.text import squash
-from datapro.wrappers.conversions import to_number
+from datapro.patterns.types.numbers import to_number
 
 KnownRow = Mapping[str, Sequence[str]]  # each field's texts
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from datapro.pages.text import squash
 from datapro.patterns.prototype import Prototype
 from datapro.patterns.tokens import token_texts, token_type
+from datapro.patterns.types.dates import find_date
+from datapro.patterns.types.links import is_link
 from datapro.sampling import mean, spread
-from datapro.wrappers.conversions import find_date
-from datapro.wrappers.induction.transforms import Notation, looks_like_link
+from datapro.wrappers.induction.transforms import Notation
 
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
 _MAX_VALUES = 80
@@ -85,7 +86,7 @@ def measures_of(text: str) -> Measures:
     head = text[:200]
     size = len(head) or 1
     digits = 1 - len(head.translate(_NO_DIGITS)) / size
-    return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and looks_like_link(head))
+    return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and is_link(head))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,221 +1,97 @@
-"""Dates and times: how one is written, apart from when it is."""
+"""Dates: finding one in a text, and writing it in another notation."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
-from functools import lru_cache
+from datetime import datetime
+from typing import NamedTuple
 
-_MONTH_NAMES = {
-    "English": "january february march april may june july august september october november december",
-    "German": "januar/janner februar marz/maerz/mrz april mai juni juli august september oktober november dezember",
-    "French": "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
-    "Spanish": "enero febrero marzo abril mayo junio julio agosto septiembre/setiembre octubre noviembre diciembre",
-    "Italian": "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
-    "Portuguese": "janeiro fevereiro marco abril maio junho julho agosto setembro outubro novembro dezembro",
-    "Dutch": "januari februari maart/mrt april mei juni juli augustus september oktober november december",
-    "Scandinavian": "januari/januar februari/februar mars/marts april maj/mai juni juli augusti/august september "
-    "oktober november december/desember",
-    "Finnish": "tammikuuta helmikuuta maaliskuuta huhtikuuta toukokuuta kesakuuta heinakuuta elokuuta syyskuuta "
-    "lokakuuta marraskuuta joulukuuta",
-    "Polish": "stycznia/styczen lutego/luty marca/marzec kwietnia/kwiecien maja/maj czerwca/czerwiec lipca/lipiec "
-    "sierpnia/sierpien wrzesnia/wrzesien pazdziernika/pazdziernik listopada/listopad grudnia/grudzien",
-    "Czech": "ledna/leden unora/unor brezna/brezen dubna/duben kvetna/kveten cervna/cerven cervence/cervenec "
-    "srpna/srpen zari rijna/rijen listopadu/listopad prosince/prosinec",
-    "Hungarian": "januar februar marcius aprilis majus junius julius augusztus szeptember oktober november december",
-    "Romanian": "ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie",
-    "Turkish": "ocak subat mart nisan mayıs haziran temmuz agustos eylul ekim kasım aralık",
-    "Russian": "января/январь февраля/февраль марта/март апреля/апрель мая/маи июня/июнь июля/июль августа/август "
-    "сентября/сентябрь октября/октябрь ноября/ноябрь декабря/декабрь",
-    "Ukrainian": "січня лютого березня квітня травня червня липня серпня вересня жовтня листопада грудня",
-    "Greek": "ιανουαριου φεβρουαριου μαρτιου απριλιου μαιου ιουνιου ιουλιου αυγουστου σεπτεμβριου οκτωβριου "
-    "νοεμβριου δεκεμβριου",
-}
-_WEEKDAY_NAMES = (
-    "monday tuesday wednesday thursday thurs friday saturday sunday "
-    "montag dienstag mittwoch donnerstag freitag samstag sonnabend sonntag "
-    "lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miercoles jueves viernes sabado domingo "
-    "lunedi martedi mercoledi giovedi venerdi sabato domenica segunda terca quarta quinta sexta "
-    "maandag dinsdag woensdag donderdag vrijdag zaterdag zondag "
-    "mandag tisdag tirsdag onsdag torsdag fredag lordag sondag søndag lørdag "
-    "poniedziałek wtorek sroda czwartek piatek sobota niedziela "
-    "понедельник вторник среда четверг пятница суббота воскресенье"
+from datapro.patterns.types.months import ENGLISH_MONTHS, EVERYDAY_WORDS, month_number
+
+# What dates are made of.
+MONTH_WORD = r"[^\W\d]{3,12}"
+ORDINAL = r"(?i:st|nd|rd|th|er|º|°)?"
+_CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:\ ?[AaPp]\.?[Mm]\b\.?)?(?:Z|\ ?[-+]\d\d:?\d\d)?"
+_DATE = re.compile(
+    rf"""(?<!\d)(?:
+      (?P<y1>[12]\d\d\d)(?P<s1>[-/.])\ ?(?P<m1>\d\d?)(?P=s1)\ ?(?P<d1>\d\d?)
+    | (?P<y2>[12]\d\d\d)\ ?[年년]\ ?(?P<m2>\d\d?)\ ?[月월]\ ?(?P<d2>\d\d?)\ ?[日일]
+    | (?P<y3>[12]\d\d\d)[-/.,\ ]+(?P<m3>{MONTH_WORD})[-/.\ ]+(?P<d3>\d\d?)(?![:\w]|,?[\ -]?\d\d\d\d)
+    | (?P<first>\d\d?)(?P<mark>[-/.])(?P<gap>\ )?(?P<second>\d\d?)(?P=mark)(?(gap)\ )
+      (?P<y4>(?:1[5-9]|2[01])\d\d|(?(gap)(?!)|\d\d))
+    | (?P<d5>\d\d?){ORDINAL}[-/.,]?\ ?(?:del?\ |of\ )?(?P<m5>{MONTH_WORD})\.?[-/,]?\ ?(?:del?\ )?
+      (?P<y5>\d\d\d\d|(?<=\ )\d\d$)
+    | (?P<d6>\d\d?)(?P<s6>[-/])(?P<m6>{MONTH_WORD})(?P=s6)(?P<y6>\d\d)
+    | \b(?P<m7>{MONTH_WORD})[-/.]?\ ?(?P<d7>\d\d?){ORDINAL}(?:\ ?,\ ?|[-/\ ])
+      (?:(?P<early_clock>{_CLOCK})\ (?:[A-Z]{{3,4}}\ )?)?(?P<y7>\d\d\d\d)
+    )(?!\d)
+    (?:(?:T|,?\ (?:(?:at|um|à|às|om|o|в|alle|a\ las|kl\.?|[-–|])\ )?)(?P<clock>{_CLOCK}))?""",
+    re.VERBOSE,
 )
-_SHORT_WEEKDAYS = "mo di mi do fr sa so пн вт ср чт пт сб вс"
-
-_RELATIVE = re.compile(
-    r"(?i)(?:\b(?:ago|just now|today|yesterday|tomorrow|heute|gestern|hier|aujourd'hui|hoy|ayer|oggi|ieri|hoje|ontem"
-    r"|vandaag|gisteren|geleden|temu|сегодня|вчера|назад)\b|^(?:vor|il y a|hace|há) (?:\d|ein|un)|\d \w+ fa$"
-    r"|^(?:last|next) (?:week|month|year)$|\d ?(?:秒|分钟?|小时|時間|天|日|周|週間|个月|か月|年)前)"
-)
-_PIECE = re.compile(
-    r"(?P<time>(?<![\d:])T?\d{1,2}:\d{2}(?::\d{2}(?:[.,]\d+)?)?(?P<meridiem> ?[AaPp]\.? ?[Mm]\b\.?)?"
-    r"(?P<zone> ?(?:Z\b|(?:UTC|GMT)?[+-]\d{2}:?\d{2}\b(?!:)|[A-Z]{1,4}T\b|UTC\b|MES?Z\b))?)"
-    r"|(?P<hour>\d{1,2} ?[AaPp]\.?[Mm]\b\.?)"
-    r"|(?P<digits>\d+)(?:(?:st|nd|rd|th|ST|ND|RD|TH|er|º|°)(?![^\W\d]))?"
-    r"|(?P<word>[^\W\d_]+)(?P<dot>\.?)|(?P<mark>\S)"
-)
-_NUMERIC_DATE = re.compile(r"(?:n|y)([-/.]) ?n\1 ?(?:n|y)|y年n月(?:n日)?|y년 ?n월(?: ?n일)?")
-_NAMED_DATE = re.compile(r"M[-/., ]*[ny]|[ny][-/., ]*(?:de |of )?M")
-_LONGEST_DATE = 64
-_MOST_OTHER_WORDS = 3  # "Posted on", "at", "de ... de"; with more it is a sentence that holds a date
-_ALWAYS_SHORTENED = {1, 2, 8, 9, 10, 11, 12}  # newspapers shorten these, and spell March to July out
+_DIRECTIVE = re.compile(r"%(-?)(.)")
 
 
-def _plain(word: str) -> str:
-    word = word.lower()
-    if word.isascii():
-        return word
-    return "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+class FoundDate(NamedTuple):
+    """A whole date in a text. The time is as written, in whatever zone."""
+
+    when: datetime
+    match: re.Match[str]
 
 
-@dataclass(frozen=True)
-class _Month:
-    number: int
-    languages: frozenset[str]
-    spelling: str | None  # None where it may be either, as "May" is
+def find_date(text: str, *, dayfirst: bool = False) -> FoundDate | None:
+    """The first date with a day, a month and a year. Where both orders are possible, `dayfirst` decides."""
+    match = _DATE.search(text)
+    while match:
+        try:
+            return FoundDate(_moment(match, dayfirst), match)
+        except ValueError:
+            match = _DATE.search(text, match.start() + 1)
+    return None
 
 
-def _months() -> dict[str, _Month]:
-    found: dict[str, list[tuple[int, str, str]]] = {}
-    for language, names in _MONTH_NAMES.items():
-        for number, spellings in enumerate(names.split(), 1):
-            for name in spellings.split("/"):
-                found.setdefault(name, []).append((number, language, "in full" if len(name) > 4 else "either"))
-                for short in {name[:3], name[:4], *["juill"] * (name == "juillet")} - {name}:
-                    found.setdefault(short, []).append((number, language, "shortened"))
-    months = {}
-    for name, readings in found.items():
-        forms = {form for _, _, form in readings}
-        spelling = next(iter(forms)) if len(forms) == 1 and "either" not in forms else None
-        months[name] = _Month(readings[0][0], frozenset(language for _, language, _ in readings), spelling)
-    return months
-
-
-_MONTHS = _months()
-_WEEKDAYS = frozenset(
-    [name[:size] for name in _WEEKDAY_NAMES.split() for size in (3, 4, None)] + _SHORT_WEEKDAYS.split()
-)
-_PLAIN_NAMES = frozenset(
-    re.split("[ /]", " ".join([*_MONTH_NAMES.values(), _WEEKDAY_NAMES]))
-    + [name[:3] for name in _MONTH_NAMES["English"].split()]
-)
-
-
-@dataclass(frozen=True)
-class DateReading:
-    """A date's notation, and what only some dates show of it. A trait that this date cannot show is None."""
-
-    notation: str
-    order: str | None = None
-    padding: str | None = None
-    month_spelling: str | None = None
-    languages: frozenset[str] = frozenset()  # in which the month could be named so
-    day: tuple[int, int, int] | None = None  # year, month, day; where the order is open, the later reading
-
-
-RELATIVE_DATE = DateReading("time ago")
-
-
-def is_calendar_word(word: str) -> bool:
-    """Whether a word names a month or a weekday, and so changes as time passes."""
-    plain = _plain(word)
-    return plain in _MONTHS or plain in _WEEKDAYS
-
-
-def is_plainly_calendar(word: str) -> bool:
-    """The same, without the short forms that are also everyday words: "out" and "set" are months in Portuguese."""
-    return _plain(word) in _PLAIN_NAMES
-
-
-@lru_cache(maxsize=1 << 13)
-def read_date(text: str) -> DateReading | None:
-    """The notation of a date, a time or both, with any label around it. None for any other text."""
-    if len(text) > _LONGEST_DATE:
-        return None
-    if text.count(" ") <= 5 and _RELATIVE.search(text):
-        return RELATIVE_DATE
-    if not any(map(str.isdecimal, text)):
-        return None
-    pieces = list(_PIECE.finditer(text))
-    words = [at for at, piece in enumerate(pieces) if piece["word"]]
-    months = [at for at in words if _plain(pieces[at]["word"]) in _MONTHS]
-    if len(months) > 1 and months[0] == 0 and _plain(pieces[0]["word"]) in _WEEKDAYS:
-        months.pop(0)  # "mar." is both Tuesday and March
-    parts = [_part(piece, is_month=at in months) for at, piece in enumerate(pieces)]
-    spaces = [" " * (text[piece.start() - 1 : piece.start()] == " ") for piece in pieces]
-    outline = "".join(space + symbol for space, (symbol, _) in zip(spaces, parts, strict=True))
-    has_time = any(symbol == "T" for symbol, _ in parts)
-    numbers = [piece["digits"] for piece in pieces if piece["digits"]]
-    other_words = sum(1 for at in words if parts[at][0] not in ("M", "W") and len(pieces[at]["word"]) > 1)
-    numeric = None if months else _NUMERIC_DATE.search(outline)
-    is_date = bool(numeric and len(numbers) in (2, 3, 6)) or bool(months and _NAMED_DATE.search(outline))
-    if other_words > _MOST_OTHER_WORDS or "#" in outline or not (is_date or (has_time and not numbers)):
-        return None
-    notation = "".join(space + shown for space, (_, shown) in zip(spaces, parts, strict=True)).replace(" ,", ",")
-    if not is_date:
-        return DateReading(notation)
-    if numeric:
-        return _numeric_date(notation, numbers[:3])
-    return _named_date(notation, numbers, _MONTHS[_plain(pieces[months[0]]["word"])])
-
-
-def _part(piece: re.Match[str], *, is_month: bool) -> tuple[str, str]:
-    """A piece as one symbol for recognising a date, and as it stands in the notation."""
-    if piece["time"] or piece["hour"]:
-        meridiem = " am/pm" if piece["meridiem"] or piece["hour"] else ""
-        return "T", f"{'T' * piece[0].startswith('T')}hh:mm{meridiem}{' zone' if piece['zone'] else ''}"
-    if digits := piece["digits"]:
-        if len(digits) <= 2:
-            return "n", "N"
-        return ("y", "YYYY") if len(digits) == 4 and 1000 <= int(digits) < 2700 else ("#", "")
-    if is_month:
-        return "M", "Month"
-    if word := piece["word"]:
-        if _plain(word) in _WEEKDAYS and piece.start() == 0:
-            return "W", "Weekday"
-        return word.lower(), piece[0]
-    return ("" if piece[0] == "#" else piece[0]), piece[0]
-
-
-def _numeric_date(notation: str, numbers: list[str]) -> DateReading | None:
-    values = [int(number) for number in numbers] + [1]
-    order = None
-    if len(numbers[0]) == 4:
-        year, first, second = values[:3]
-        short = numbers[1:]
+def _moment(match: re.Match[str], dayfirst: bool) -> datetime:
+    parts = {name[0]: text for name, text in match.groupdict().items() if text and name[-1].isdigit()}
+    if match["first"]:
+        month, day = int(match["first"]), int(match["second"])
+        if (dayfirst and day <= 12) or month > 12:
+            month, day = day, month
     else:
-        first, second, year = values[:3]
-        short = numbers[:2]
-    if not (1 <= min(first, second) <= 12 and max(first, second) <= 31):
-        return None
-    if max(first, second) > 12:
-        order = "day before the month" if first > 12 else "month before the day"
-    month, day = (second, first) if first > 12 or (second <= 12 and second > first) else (first, second)
-    if len(numbers[0]) == 4 and first <= 12:
-        month, day = first, second
-    return DateReading(notation, order, _padding(short), day=(_full_year(year), month, day))
+        month, day = int(parts["m"]) if parts["m"].isdecimal() else month_in(match, parts["m"]), int(parts["d"])
+    year = int(parts["y"])
+    if len(parts["y"]) == 2:
+        year += 2000 if year < 69 else 1900  # as strptime does
+    clock = (match["clock"] or match["early_clock"] or "0:0").lower()
+    hour, minute, second = (*map(int, re.split(r"[^\d:]", clock)[0].split(":")), 0)[:3]
+    if "m" in clock:
+        hour = hour % 12 + 12 * ("p" in clock)
+    return datetime(year, month, day, hour, minute, second)  # noqa: DTZ001
 
 
-def _named_date(notation: str, numbers: list[str], month: _Month) -> DateReading | None:
-    short = [number for number in numbers if len(number) <= 2]
-    years = [int(number) for number in numbers if len(number) == 4] or [int(number) for number in short[1:]]
-    day = int(short[0]) if short else 1
-    if day > 31 and years:
-        return None
-    return DateReading(
-        notation,
-        padding=_padding(short[:1]),
-        month_spelling=month.spelling if month.number in _ALWAYS_SHORTENED else None,
-        languages=month.languages,
-        day=(_full_year(years[-1]), month.number, day) if years else None,
-    )
+def month_in(match: re.Match[str], word: str) -> int:
+    """The month that a word of a match names, or 0. `15 Pro 2023` is no date in `iPhone 15 Pro 2023`."""
+    if word.lower() in EVERYDAY_WORDS:
+        is_clause = match.string[: match.start()].rstrip()[-1:] in ("", ",", ":", ".")
+        if not is_clause or re.fullmatch(r"\D+\d\d?(?:\D.*)?", match[0]):
+            return 0
+    return month_number(word)
 
 
-def _padding(numbers: list[str]) -> str | None:
-    if any(len(number) == 1 for number in numbers):
-        return "without leading zeros"
-    return "with leading zeros" if any(int(number) < 10 for number in numbers) else None
+def is_whole_date(text: str) -> bool:
+    """Whether a text is a date and nothing else."""
+    found = find_date(text) if len(text) < 50 else None
+    return found is not None and len(found.match[0]) == len(text)
 
 
-def _full_year(year: int) -> int:
-    return year if year > 99 else year + (2000 if year < 70 else 1900)
+def write_date(when: datetime, notation: str) -> str:
+    """`strftime` with English month names and `%-d` for no leading zero, the same on every system and locale."""
+
+    def write(directive: re.Match[str]) -> str:
+        if directive[2] in "Bb":
+            return ENGLISH_MONTHS[when.month - 1].title()[: 3 if directive[2] == "b" else None]
+        text = when.strftime("%" + directive[2])
+        return (text.lstrip("0") or "0") if directive[1] else text
+
+    return _DIRECTIVE.sub(write, notation)
+
+
+def to_date(text: str, *, notation: str = "%Y-%m-%d", dayfirst: bool = False) -> str | None:
+    found = find_date(text, dayfirst=dayfirst)
+    return write_date(found.when, notation) if found else None

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from datapro.patterns.types.months import month_number
 from datapro.urls.learner import segment_kinds, words
 from datapro.urls.learner.sample import PathClass, Route
 from datapro.urls.patterns import NUMBER, PATH, TEXT, Slots, is_open, path_fits
@@ -49,7 +50,7 @@ def _ending(segments: tuple[str, ...]) -> Slots:
         return (TEXT, NUMBER + kind) if before else ()
     if segment_kinds.is_number(name):
         return ()
-    if (dated := _DATE.fullmatch("/".join(segments[-4:-1]))) and (dated[1].isdigit() or dated[1] in words.MONTHS):
+    if (dated := _DATE.fullmatch("/".join(segments[-4:-1]))) and (dated[1].isdigit() or month_number(dated[1])):
         return NUMBER, NUMBER if dated[1].isdigit() else TEXT, NUMBER, TEXT + kind
     if numbered := _TITLE_AND_SERIAL.fullmatch(name):
         return (f"{TEXT}{numbered[1]}{NUMBER}{kind}",)

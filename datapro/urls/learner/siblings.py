@@ -9,10 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
+from datapro.patterns.types.months import month_number
 from datapro.urls.features import THRESHOLD
 from datapro.urls.learner import segment_kinds
 from datapro.urls.learner.sample import Route
-from datapro.urls.learner.words import FUNCTIONS, ITEM_VERBS, KINDS, MENU_ENTRIES, MONTHS
+from datapro.urls.learner.words import FUNCTIONS, ITEM_VERBS, KINDS, MENU_ENTRIES
 
 # With this many different links beneath it, a segment is a heading and not an item.
 _FRUITFUL = 3
@@ -97,7 +98,7 @@ def _plainly_data(branches: Sequence[Branch]) -> set[Branch]:
         or (segment_kinds.prefix(branch.segment) and not _is_busy_special_page(branch))
         or ((slot := segment_kinds.compound(branch.segment)) and compounds[slot] >= _FRUITFUL)
         or (
-            branch.segment.lower() in MONTHS
+            month_number(branch.segment)
             and branch.depth
             and segment_kinds.is_number(branch.routes[0].segments[branch.depth - 1])
         )

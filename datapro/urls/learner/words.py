@@ -42,7 +42,3 @@ KINDS = ITEM_KINDS | LIST_KINDS | _OTHER_KINDS
 FILE_VIEWS = _words(
     "tree blob raw file src source browser annotate blame plain log history diff comparison commits entry view_file"
 )
-MONTHS = _words(
-    """jan feb mar apr may jun jul aug sep sept oct nov dec january february march april june july august september
-    october november december"""
-)

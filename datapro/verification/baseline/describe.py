@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from datapro.patterns import Prototype
-from datapro.patterns.format import TEXT_KINDS, UNSEEN, single_values
+from datapro.patterns.format import UNSEEN, single_values
+from datapro.patterns.kinds import TEXT_KINDS
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import ranked_options, resampled
 from datapro.wording import EXAMPLES, counted, listed, number, percent, quoted, shortened

@@ -8,7 +8,8 @@ from typing import Any
 
 from datapro.documents import DocumentFormat
 from datapro.patterns import Prototype, learn_prototype
-from datapro.patterns.format import Format, Kind, learn_format, single_values
+from datapro.patterns.format import Format, learn_format, single_values
+from datapro.patterns.kinds import Kind
 from datapro.verification.baseline.observations import Observation, Reading, resampled, sampled_values
 from datapro.verification.statistics import pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datapro.patterns.format import NUMBER_KINDS, Format, Traits, single_values
-from datapro.patterns.types.dates import read_date
-from datapro.patterns.types.numbers import Quantity, read_quantity
+from datapro.patterns.format import Format, Traits, single_values
+from datapro.patterns.kinds import NUMBER_KINDS
+from datapro.patterns.types.date_notation import read_date
+from datapro.patterns.types.quantities import Quantity, read_quantity
 from datapro.verification.baseline.features import ASPECTS
 from datapro.verification.statistics import Fraction, pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column, systematic_sample

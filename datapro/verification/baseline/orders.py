@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.patterns.format import NUMBER_KINDS
-from datapro.patterns.types.dates import read_date
-from datapro.patterns.types.numbers import read_quantity
+from datapro.patterns.kinds import NUMBER_KINDS
+from datapro.patterns.types.date_notation import read_date
+from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.table.table import Table
 

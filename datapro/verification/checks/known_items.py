@@ -12,8 +12,8 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.patterns.format import TEXT_KINDS
-from datapro.patterns.types.numbers import read_quantity
+from datapro.patterns.kinds import TEXT_KINDS
+from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.items import (
     FEWEST_ITEMS,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import median
 
-from datapro.patterns.types.numbers import read_quantity
+from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Reading
 from datapro.verification.checks.inputs import ColumnRun

@@ -6,7 +6,8 @@ from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
-from datapro.patterns.format import TEXT_KINDS, UNSEEN
+from datapro.patterns.format import UNSEEN
+from datapro.patterns.kinds import TEXT_KINDS
 from datapro.records import cell_values
 from datapro.verification.baseline.features import ASPECTS
 from datapro.verification.baseline.field import FieldProfile, kept_text

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from datapro.patterns.format import NUMBER_KINDS
+from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Observation, Reading, day_of
 from datapro.verification.checks.inputs import ColumnRun

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datapro.patterns import token_texts
-from datapro.patterns.format import NUMBER_KINDS, TEXT_KINDS, single_values
-from datapro.patterns.types.numbers import read_quantity
+from datapro.patterns.format import single_values
+from datapro.patterns.kinds import NUMBER_KINDS, TEXT_KINDS
+from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import resampled
 from datapro.verification.finding import Finding, contrast

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from datapro.patterns.format import TEXT_KINDS
-from datapro.patterns.types.dates import is_calendar_word
+from datapro.patterns.kinds import TEXT_KINDS
+from datapro.patterns.types.months import is_calendar_word
 from datapro.verification.checks.inputs import ColumnRun
 from datapro.verification.finding import Finding, contrast
 from datapro.verification.row_rules import ValueRule

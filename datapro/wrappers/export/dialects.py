@@ -9,7 +9,11 @@ from datapro.wrappers.export import soup_css
 from datapro.wrappers.export.syntax import Code, literal
 
 _RUNTIME = "datapro.wrappers.export.runtime"
-_SHARED = (f"{_RUNTIME}.values", f"{_RUNTIME}.documents", "datapro.wrappers.conversions")
+_SHARED = (
+    f"{_RUNTIME}.values",
+    f"{_RUNTIME}.documents",
+    *(f"datapro.patterns.types.{name}" for name in ("dates", "numbers", "links")),
+)
 
 
 class Scope(NamedTuple):

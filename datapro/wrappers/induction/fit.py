@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from datapro.pages.text import lines_of, squash
+from datapro.patterns.types.dates import find_date
+from datapro.patterns.types.numbers import to_number
 from datapro.sampling import spread
-from datapro.wrappers.conversions import find_date
 from datapro.wrappers.extract import refine
 from datapro.wrappers.induction.examples import Example, agreement, comparable
 from datapro.wrappers.induction.field_names import name_fit
@@ -132,7 +133,9 @@ def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]],
             return held / len(needles) if notation.many else 1.0
         if date:
             return f"{date[0].year % 100:02}" in text and find_date(" ".join(texts)) is not None
-        return bool(digits) and len(text) < 60 and digits in re.sub(r"[,.']", "", text)
+        if not digits or len(text) >= 60:
+            return False
+        return digits in re.sub(r"\W", "", text) or to_number(texts[0]) == to_number(values[0])
 
     return test
 

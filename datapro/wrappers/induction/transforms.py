@@ -1,4 +1,4 @@
-"""Cuts: the parts of a text that could be a field's value, and the clean-up that gives them its notation."""
+"""Transforms: the parts of a text that could be a field's value, and the clean-up that gives them its notation."""
 
 import re
 from collections import Counter
@@ -7,8 +7,12 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
+from datapro.patterns.kinds import kind_of
+from datapro.patterns.types.codes import code_regex, escape
+from datapro.patterns.types.dates import find_date, is_whole_date, write_date
+from datapro.patterns.types.links import is_absolute
+from datapro.patterns.types.numbers import is_plain_number
 from datapro.sampling import shared_start
-from datapro.wrappers.conversions import find_date, write_date
 from datapro.wrappers.extract import refine
 from datapro.wrappers.induction.locations import Location, Unit
 from datapro.wrappers.induction.page_index import RuleKeys
@@ -20,24 +24,11 @@ _SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", "; 
 _LIST_SEPARATORS = (",", ";", "|", " / ", "·", "•", " and ", " & ")
 _INLINE_LABEL = re.compile(r"(?:^|(?<=[\s;,|(]))([^\W\d_][^\W\d]*\.?(?: [^\W\d]+\.?| #)?) ?[:：](?!//)")
 _CODES = r"(?:[^\s\d]{0,8}\d\S*(?: (?:and|&))? )"
-_URL = re.compile(r"(?:https?:)?//\S|\.{0,2}[/\\]\S|[^\s?#]*[\w)]\.[A-Za-z]\w{1,4}(?:[?#]|$)")
-_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:\.\d+)?\Z")
-_RUN = re.compile(r"\d+|[A-Z]+(?![a-z])|[^\W\d_]+|.")
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y.%m.%d")
 _WORDY_DAYS = ("%B %d, %Y", "%b %d, %Y", "%b. %d, %Y", "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%b-%d-%Y", "%B %d %Y")
 _TIMES = ("", "T%H:%M:%S", " %H:%M:%S", " %H:%M", "T%H:%M")
 _BYLINE = re.compile(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]")
 _NUMERIC_DATE = r"\d\d?/\d\d?/\d{2,4}"
-_MAX_CODE = 40  # characters in a value whose shape is spelt out as a regular expression
-
-
-def escape(text: str) -> str:
-    """The text as a regular expression that matches only itself, escaping no more than it must."""
-    return re.sub(r"([\\.^$*+?{}\[\]|()])", r"\\\1", text)
-
-
-def looks_like_link(text: str) -> bool:
-    return bool(_URL.match(text))
 
 
 @lru_cache(maxsize=4096)
@@ -46,7 +37,7 @@ def rule_of(keys: RuleKeys) -> Rule:
 
 
 def apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, many: bool) -> list[list[Any]]:
-    """The values that a place gives in each unit when cut this way."""
+    """The values that a location gives in each unit after a transform."""
     if not transform:
         return location.cells if many else [texts[:1] for texts in location.cells]
     rule = rule_of(transform)
@@ -66,10 +57,11 @@ class Notation:
         self.values = values
         self.many = many
         self.python_type = python_type  # of the old cells, when they are at hand
-        self.is_url = self._most(lambda value: value.startswith(("http://", "https://")))
-        self.is_link = self.is_url or self._most(lambda value: value.startswith("/"))
-        self.is_date = self._most(is_whole_date)
-        self.is_number = self._most(_PLAIN_NUMBER.match)
+        kind = kind_of(Counter(values))
+        self.is_link = kind == "url"
+        self.is_url = self.is_link and self._most(is_absolute)
+        self.is_date = kind == "date" and self._most(find_date)
+        self.is_number = self._most(is_plain_number)
         self.longest = max(map(len, values), default=0)
 
     def _most(self, test: Any) -> bool:
@@ -89,27 +81,12 @@ class Notation:
     @cached_property
     def code(self) -> str | None:
         """A regular expression for values that are short and of a few shapes, such as `QX-2291` or `$24.00`."""
-        if self.is_link or self.is_date or not self._most(lambda value: re.search(r"\d", value)):
+        if self.is_link or (self.is_date and self.date_format) or not self._most(re.compile(r"\d").search):
             return None
-        shapes: dict[tuple[str, ...], list[list[str]]] = {}
-        for value in self.values:
-            if len(value) <= _MAX_CODE:
-                runs = _RUN.findall(value)
-                shapes.setdefault(tuple(map(_kind_of_run, runs)), []).append(runs)
-        common = sorted(shapes.items(), key=lambda pair: -len(pair[1]))[:3]
-        common = [pair for pair in common if 12 * len(pair[1]) >= len(self.values)]
-        if sum(len(runs) for _, runs in common) < 0.6 * len(self.values):
-            return None
-        spelt = [
-            "".join(_spell_run(kind, column) for kind, column in zip(shape, zip(*runs, strict=True), strict=True))
-            for shape, runs in sorted(common, key=lambda pair: -len(pair[0]))
-        ]
-        return (
-            rf"(?<![\w.-])(?:{'|'.join(spelt)})(?!\w|[.,]\d)" if spelt[1:] else rf"(?<![\w.-]){spelt[0]}(?!\w|[.,]\d)"
-        )
+        return code_regex(self.values)
 
     def transforms(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
-        """The cuts worth trying on a place, given a few of its texts."""
+        """The transforms worth trying on a location, given a few of its texts."""
         if self.is_link:
             convert: RuleKeys = (("convert", "url"),) if self.is_url else ()
             yield convert
@@ -120,10 +97,11 @@ class Notation:
                 yield (("regex", r"""\(['"]([^'"]*[/.][^'"]*)['"]"""), *convert)
             return
         if self.is_date:
-            yield from self._date_cuts(texts)
-            return
+            yield from self._date_transforms(texts)
+            if self.date_format:
+                return
         yield WHOLE
-        if self.is_number and (number := self._number_cut(texts)):
+        if self.is_number and (number := self._number_transform(texts)):
             yield number
             yield from ((("regex", regex), *number) for regex in _labelled(texts))
         if self.code:
@@ -134,16 +112,16 @@ class Notation:
         elif len(texts) > 1 and any("," in value for value in self.values):
             yield (("join", ", "),)
 
-    def _date_cuts(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
+    def _date_transforms(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
         dates = [found for text in texts if (found := find_date(text[:2000]))]
         if not dates:
             return
         form = self.date_format
-        numeric = [(int(match["a"]), int(match["b"])) for _, match in dates if match["a"]]
+        numeric = [(int(match["first"]), int(match["second"])) for _, match in dates if match["first"]]
         if any(a > 12 for a, _ in numeric) or any(b > 12 for _, b in numeric):
             dayfirst = any(a > 12 for a, _ in numeric)
         else:
-            dotted = any(match["s2"] == "." for _, match in dates)
+            dotted = any(match["mark"] == "." for _, match in dates)
             dayfirst = bool(numeric) and (dotted or bool(form and re.match(r"%-?d[/.-]%-?m", form)))
         whole = all(is_whole_date(match.string) for _, match in dates)
         if form is None:
@@ -157,9 +135,9 @@ class Notation:
         if not whole:
             yield from ((("regex", regex), *convert) for regex in _labelled(texts))
 
-    def _number_cut(self, texts: Sequence[str]) -> RuleKeys:
+    def _number_transform(self, texts: Sequence[str]) -> RuleKeys:
         joined = " ".join(texts)
-        if self.python_type not in (int, float) and all(_PLAIN_NUMBER.match(text) for text in texts):
+        if self.python_type not in (int, float) and all(is_plain_number(text) for text in texts):
             return ()
         comma = re.search(r"\d,\d\d?(?![\d,])|\d\.\d{3}(?:[,.]\d| ?€)", joined) and not re.search(
             r"\d\.\d\d?\b", joined
@@ -174,29 +152,10 @@ class Notation:
         return (("convert", "number"), *decimal)
 
 
-def is_whole_date(text: str) -> bool:
-    found = find_date(text) if len(text) < 50 else None
-    return found is not None and len(found[1][0]) == len(text)
-
-
 @lru_cache(maxsize=1)
 def _date_formats() -> list[str]:
     days = [*_DAYS, *_WORDY_DAYS, *(day.replace("%Y", "%y") for day in _DAYS[2:7])]
     return [*days, *(day.replace("%d", "%-d").replace("%m", "%-m") for day in days)]
-
-
-def _kind_of_run(run: str) -> str:
-    return r"\d" if run.isdigit() else "[A-Z]" if run.isupper() and run.isascii() else "a" if run.isalpha() else run
-
-
-def _spell_run(kind: str, column: tuple[str, ...]) -> str:
-    if kind == "a":
-        return column[0] if len(set(column)) == 1 else r"[^\W\d]+"
-    if kind == r"\d":
-        # Counters gain digits; a long number that lost several is another number.
-        shortest = min(map(len, column))
-        return rf"\d{{{shortest - 1},}}" if shortest > 3 else r"\d+"
-    return "[A-Z]+" if kind == "[A-Z]" else escape(kind)
 
 
 def _labelled(texts: Sequence[str]) -> Iterator[str]:
@@ -253,7 +212,7 @@ def _parts(texts: Sequence[str]) -> Iterator[str]:
 
 
 def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[RuleKeys]:
-    """Cuts that leave what stands before, or after, another field's code or a date."""
+    """Transforms that leave what stands before, or after, another field's code or a date."""
     for code in (*codes, _NUMERIC_DATE):
         matches = [match for text in texts if (match := re.search(code, text[:600]))]
         if 2 * len(matches) > len(texts):
@@ -264,7 +223,7 @@ def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[RuleKey
 
 
 def around(pairs: Sequence[tuple[str, int, int]]) -> Iterator[RuleKeys]:
-    """Cuts that take known spans out of their texts, by the tokens that stand next to all of them."""
+    """Transforms that take known spans out of their texts, by the tokens that stand next to all of them."""
     lefts = [text[:start] for text, start, _ in pairs]
     rights = [text[end:] for text, _, end in pairs]
     left = lefts[0][len(lefts[0]) - shared_start([side[::-1] for side in lefts]) :]

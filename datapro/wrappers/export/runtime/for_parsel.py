@@ -9,7 +9,7 @@ from datapro.pages.embedded import assignments, linked_data, parse_json
 from datapro.pages.labels import find_label
 from datapro.pages.tables import Grid, table_of
 from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
-from datapro.wrappers.conversions import to_url
+from datapro.patterns.types.links import to_url
 from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
 from datapro.wrappers.extract import end_of_run
 

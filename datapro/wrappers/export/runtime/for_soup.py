@@ -7,7 +7,7 @@ from bs4 import BeautifulSoup, Tag
 
 from datapro.pages.embedded import assignments, parse_json, things_by_type
 from datapro.pages.text import Element, squeeze
-from datapro.wrappers.conversions import to_url
+from datapro.patterns.types.links import to_url
 from datapro.wrappers.export.runtime.documents import parse_html, tidy
 from datapro.wrappers.export.runtime.soup_text import leading_text, raw_text, text_of
 from datapro.wrappers.export.runtime.values import Splitter, between, nearest_before, plain_lines
