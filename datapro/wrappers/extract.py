@@ -13,9 +13,6 @@ from datapro.pages.labels import find_label
 from datapro.pages.lookups import embedded, grid_of, positions_of, things_of
 from datapro.pages.page import Page
 from datapro.pages.text import Element, lines_of, markup_lines, squeeze, text_of
-from datapro.patterns.types.dates import to_date
-from datapro.patterns.types.links import to_url
-from datapro.patterns.types.numbers import to_integer, to_number
 from datapro.wrappers.rules import Rule, RuleInvalid, compile_css, compile_json, compile_xpath
 
 
@@ -59,14 +56,10 @@ def is_blank(cell: object) -> bool:
 
 def refine(rule: Rule, texts: list[str], base: str) -> list[Any]:
     """Split, cut and convert texts that were read from a page."""
-    if rule.split:
-        texts = [part for text in texts for piece in text.split(rule.split) if (part := piece.strip())]
-    if rule.regex:
-        search = re.compile(rule.regex).search
-        texts = [part for text in texts if (m := search(text)) and (part := (m[1 if m.re.groups else 0] or "").strip())]
-    if rule.convert:
-        return [value for text in texts if (value := _convert(rule, text, base)) is not None]
-    return texts
+    values: Any = texts
+    for function, argument, options, needs_base in rule.calls:
+        values = function(values, argument, **({**options, "base": base} if needs_base else options))
+    return list(values)
 
 
 def cell_of(rule: Rule, values: list[Any]) -> Any:
@@ -151,7 +144,7 @@ def flatten(values: list[Any]) -> list[Any]:
 def _values(rule: Rule, nodes: list[Any], page: Page, *, first: bool = False) -> list[Any]:
     if rule.json or rule.ld:
         nodes = flatten(_query(rule, nodes, page))
-    base = page.base_url if rule.convert == "url" else ""
+    base = page.base_url if rule.conversion and rule.conversion.needs_base else ""
     values: list[Any] = []
     for node in nodes:
         values += refine(rule, _texts(rule, node), base)
@@ -176,20 +169,6 @@ def _texts(rule: Rule, node: Any) -> list[str]:
         lines = markup_lines(text)
         return lines if rule.lines or not lines else [" ".join(lines)]
     return [line for part in (text.split("\n") if rule.lines else [text]) if (line := squeeze(part))]
-
-
-def _convert(rule: Rule, text: str, base: str) -> Any:
-    match rule.convert:
-        case "url":
-            return to_url(text, base=base)
-        case "date":
-            return to_date(text, notation=rule.format or "%Y-%m-%d", dayfirst=rule.dayfirst)
-        case "integer":
-            return to_integer(text, decimal=rule.decimal)
-        case "number":
-            number = to_number(text, decimal=rule.decimal)
-            return format(number, rule.format) if rule.format and number is not None else number
-    return text.lower() if rule.convert == "lower" else text.upper()
 
 
 def _beside(rule: Rule, rows: Sequence[Any], page: Page) -> list[list[Any]]:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -15,8 +15,8 @@ from lxml import etree
 
 from datapro.errors import DataProError
 from datapro.wording import suggest
+from datapro.wrappers.cleaning import Cleaning
 
-CONVERSIONS = ("url", "number", "integer", "date", "lower", "upper")
 MAX_FALLBACKS = 8  # more templates than this is a different source, or a YAML alias that refers to itself
 
 _PSEUDO = re.compile(r"(?P<css>.*?)::(?:text|attr\((?P<attr>[^()]+)\))\s*", re.DOTALL)
@@ -28,8 +28,8 @@ class RuleInvalid(DataProError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rule:
-    """Where one field's value stands and how it is cleaned. The keys are in the order in which they act."""
+class _Finding:
+    """The keys of a rule that lead to texts."""
 
     # Find.
     where: str | None = None  # "above" or "below" the row, instead of inside it
@@ -45,14 +45,15 @@ class Rule:
     json: str | None = None
     markup: bool = False
     lines: bool = False
-    # Cut and clean.
-    split: str | None = None
-    regex: str | None = None
-    convert: str | None = None
-    format: str | None = None
-    decimal: str | None = None
-    dayfirst: bool = False
-    # Collect.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule(Cleaning, _Finding):
+    """Where one field's value stands, how it is cleaned, and how its values make a cell.
+
+    The keys are in the order in which they act: those of `_Finding`, those of `Cleaning`, and then these.
+    """
+
     many: bool = False
     join: str | None = None
     index: int | None = None
@@ -83,8 +84,7 @@ class Rule:
             self.omit and ("own text" if self.omit == "*" else f"without {self.omit}"),
             self.markup and "without markup",
             self.lines and "by line",
-            self.split and f'split at "{self.split}"',
-            self.regex and f"matching /{self.regex}/",
+            *(step.summary.format(value) for step, value in self.steps),
             self.convert and f"as {self.convert}" + (f" {self.format}" if self.format else ""),
             self.many and "all values",
             self.join is not None and f'joined with "{self.join}"',
@@ -95,12 +95,13 @@ class Rule:
 
 
 _KEYS = tuple(field.name for field in dataclasses.fields(Rule))
-_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
-    **dict.fromkeys(_KEYS, ((str,), "text")),
-    **dict.fromkeys(("markup", "lines", "dayfirst", "many", "required"), ((bool,), "true or false")),
-    "column": ((str, int), "a header or a number"),
-    "index": ((int,), "a whole number"),
+_TYPE_WORDS: dict[object, tuple[tuple[type, ...], str]] = {
+    str | None: ((str,), "text"),
+    bool: ((bool,), "true or false"),
+    int | None: ((int,), "a whole number"),
+    str | int | None: ((str, int), "a header or a number"),
 }
+_TYPES = {field.name: _TYPE_WORDS[field.type] for field in dataclasses.fields(Rule) if field.name != "fallback"}
 
 
 @lru_cache(maxsize=4096)
@@ -170,19 +171,7 @@ def _check_meaning(rule: Rule, owner: str) -> None:
         (isinstance(rule.column, int) and rule.column < 1, "columns are counted from 1."),
         (rule.label is not None and not rule.label.strip(":： "), "'label' is blank. Give the label's words."),
         (rule.variable and not rule.json, "'variable' needs 'json', the path to the value."),
-        (rule.convert not in (None, *CONVERSIONS), f"'convert' is unknown. {suggest(rule.convert, CONVERSIONS)}"),
-        (rule.decimal not in (None, ".", ","), "'decimal' must be '.' or ','."),
-        (rule.decimal and rule.convert not in ("number", "integer"), "'decimal' needs 'convert: number'."),
-        (rule.dayfirst and rule.convert != "date", "'dayfirst' needs 'convert: date'."),
-        (rule.format and rule.convert not in ("date", "number"), "'format' needs 'convert: date' or 'number'."),
-        (
-            rule.format and rule.convert == "number" and not re.fullmatch(r",?\.\d\d?[fg]", rule.format),
-            "the 'format' of a number must be like '.2f'.",
-        ),
-        (
-            rule.format and rule.convert == "date" and re.search(r"%(?!-?[YymdBbHIMSpjAa])", rule.format),
-            "the 'format' of a date may use %Y %y %m %d %B %b %H %I %M %S %p %j %A %a, and %-d for no leading zero.",
-        ),
+        (fault := rule.conversion_fault(), fault),
     ]
     for wrong, message in faults:
         if wrong:
@@ -191,17 +180,18 @@ def _check_meaning(rule: Rule, owner: str) -> None:
 
 def _check_syntax(rule: Rule, owner: str) -> None:
     probe = etree.Element("html")  # unknown functions and prefixes only show when an expression runs
-    for kind, text, build in (
+    languages: list[tuple[str, Any, Callable[[Any], object]]] = [
         ("CSS selector", rule.css, lambda css: compile_css(css)(probe)),
         ("CSS selector", rule.omit, lambda css: compile_css(css)(probe)),
         ("XPath", rule.xpath, lambda xpath: compile_xpath(xpath)(probe)),
         ("JMESPath", rule.json, compile_json),
-        ("regular expression", rule.regex, re.compile),
+        *((step.syntax[0], value, step.syntax[1]) for step, value in rule.steps if step.syntax),
         ("attribute name", rule.attr, probe.get),
-    ):
+    ]
+    for kind, text, build in languages:
         try:
             if text is not None:
-                build(text)  # type: ignore[no-untyped-call, unused-ignore]
+                build(text)
         except (
             SelectorError,
             etree.Error,

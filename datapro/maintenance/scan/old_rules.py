@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from datapro.maintenance.scan.context import Surroundings, is_struck, names_struck, outer_names
 from datapro.pages.text import Element
+from datapro.wrappers.cleaning import CLEANING_KEYS
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.fit import Fit
 from datapro.wrappers.induction.induce import induce_template
@@ -140,7 +141,7 @@ def _add_rule(history: OldRule, rule: Rule, rows: Rule | None) -> None:
         return
     history.was_struck = names_struck(rule.css or rule.xpath or "")
     said = rule.to_dict()
-    transform = tuple((key, said.pop(key)) for key in ("split", "regex", "convert", "format", "decimal") if key in said)
+    transform = tuple((key, said.pop(key)) for key in CLEANING_KEYS if key in said)
     history.locators[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
     history.transforms.append(transform)
     history.sources.add(source_of(rule))

@@ -9,11 +9,7 @@ from datapro.wrappers.export import soup_css
 from datapro.wrappers.export.syntax import Code, literal
 
 _RUNTIME = "datapro.wrappers.export.runtime"
-_SHARED = (
-    f"{_RUNTIME}.values",
-    f"{_RUNTIME}.documents",
-    *(f"datapro.patterns.types.{name}" for name in ("dates", "numbers", "links")),
-)
+_SHARED = (f"{_RUNTIME}.values", f"{_RUNTIME}.documents", "datapro.wrappers.cleaning")
 
 
 class Scope(NamedTuple):

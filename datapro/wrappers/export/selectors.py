@@ -6,6 +6,7 @@ import re
 from cssselect import HTMLTranslator, parse
 
 from datapro.pages.tables import label_key
+from datapro.wrappers.cleaning import Conversion, Step
 from datapro.wrappers.export.syntax import literal
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
@@ -14,14 +15,6 @@ _Entry = tuple[str, str]  # a kind of selector or step, and its text
 _PREFACE = """Run each selector of a field on the matches of the one before it.
 Unless a note says otherwise, take the text of the first match that has any, with white space collapsed."""
 _HEADER_ROWS = 3  # each row looks for the header anew, so a search of the whole table takes minutes on a long one
-_CONVERSIONS = {
-    "url": "make it an absolute URL",
-    "number": "read the first number in it",
-    "integer": "read the first number in it, without decimals",
-    "date": "read the first date in it",
-    "lower": "put it in lower case",
-    "upper": "put it in upper case",
-}
 
 
 def write_selectors(wrapper: Wrapper) -> str:
@@ -120,9 +113,8 @@ def _cleaning(rule: Rule) -> list[_Entry]:
         rule.omit and f"leave out the text of {'its children' if rule.omit == '*' else literal(rule.omit)}",
         rule.markup and "remove the HTML tags and entities in it",
         rule.lines and "take each line as a value",
-        rule.split and f"split it at {literal(rule.split)}",
-        rule.regex and f"keep {_kept(rule.regex)} of the regular expression {literal(rule.regex)}",
-        rule.convert and _conversion(rule, _CONVERSIONS[rule.convert]),
+        *(_instruction(step, value) for step, value in rule.steps),
+        rule.conversion and _conversion(rule, rule.conversion),
         rule.many and "keep all values, as a list",
         rule.join is not None and f"join all values with {literal(rule.join)}",
         rule.index and f"keep value {abs(rule.index) + (rule.index > 0)}" + " from the end" * (rule.index < 0),
@@ -130,18 +122,18 @@ def _cleaning(rule: Rule) -> list[_Entry]:
     return [("then", step) for step in steps if isinstance(step, str)]
 
 
-def _kept(regex: str) -> str:
-    return "group 1" if re.compile(regex).groups else "the match"
+def _instruction(step: Step, value: str | int) -> str:
+    return (step.instruction(value) if callable(step.instruction) else step.instruction).format(literal(value))
 
 
-def _conversion(rule: Rule, words: str) -> str:
-    notation = rule.format or ("%Y-%m-%d" if rule.convert == "date" else None)
+def _conversion(rule: Rule, conversion: Conversion) -> str:
+    notation = rule.format or (conversion.notations.default if conversion.notations else None)
     details = [
         rule.decimal == "," and "the decimal mark is a comma",
         rule.dayfirst and "the day comes first",
         notation and f"write it as {literal(notation)}",
     ]
-    return "; ".join([words, *(detail for detail in details if isinstance(detail, str))])
+    return "; ".join([conversion.instruction, *(detail for detail in details if isinstance(detail, str))])
 
 
 def _one_line(selector: str) -> str:

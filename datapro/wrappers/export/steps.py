@@ -21,7 +21,9 @@ def is_scalar(rule: Rule) -> bool:
 
 def can_be_zero(rule: Rule) -> bool:
     """Whether the rule or a fallback can give a value that Python takes for false."""
-    is_number = rule.convert in ("number", "integer") and not (rule.format or rule.many or rule.join is not None)
+    is_number = bool(rule.conversion and rule.conversion.gives_numbers) and not (
+        rule.format or rule.many or rule.join is not None
+    )
     return is_number or (rule.fallback is not None and can_be_zero(rule.fallback))
 
 
@@ -79,21 +81,10 @@ def read_json(rule: Rule, values: Code) -> Code:
 
 
 def clean(rule: Rule, texts: Code) -> Code:
-    if rule.split:
-        texts = texts.then("split_at", literal(rule.split))
-    if rule.regex:
-        texts = texts.then("matching", literal(rule.regex))
-    match rule.convert:
-        case None:
-            return texts
-        case "url":
-            return texts.then("converted", "to_url", "base=base")
-        case "date":
-            return texts.then("converted", "to_date", *_options(notation=rule.format, dayfirst=rule.dayfirst))
-        case "number" | "integer":
-            numbers = texts.then("converted", f"to_{rule.convert}", *_options(decimal=rule.decimal))
-            return numbers.then("formatted", literal(rule.format)) if rule.format else numbers
-    return texts.then("converted", {"lower": "str.lower", "upper": "str.upper"}[rule.convert])
+    for function, argument, options, needs_base in rule.calls:
+        written = argument.__qualname__ if callable(argument) else literal(argument)
+        texts = texts.then(function.__name__, written, *_options(**options), *["base=base"] * needs_base)
+    return texts
 
 
 def collect(rule: Rule, values: Code) -> Code:

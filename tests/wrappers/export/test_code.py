@@ -13,8 +13,9 @@ from scrapy.http import HtmlResponse
 
 from datapro import DataProError, Page, Wrapper, induce
 from datapro.wrappers import wrapper as wrappers
+from datapro.wrappers.cleaning import CONVERSIONS
 from datapro.wrappers.export import STYLES, export_wrapper
-from datapro.wrappers.rules import _ROW_KEYS, CONVERSIONS, Rule
+from datapro.wrappers.rules import _ROW_KEYS, Rule
 from tests.wrappers.export.cases import CASES
 from tests.wrappers.export.exported import CODE_STYLES, URL, assert_same_records, load
 
@@ -34,7 +35,7 @@ def test_exported_code_gives_the_records_of_the_wrapper(name):
 
 
 def test_the_cases_use_the_whole_rule_language():
-    """When this fails, teach steps.py and selectors.py the new feature, and add it to cases.py and test_random.py."""
+    """When this fails, add the feature to cases.py. One that does not clean also needs steps.py and selectors.py."""
     templates = every_feature().templates
     rules = [rule for template in templates for rule in template.rules.values()]
     assert {key for rule in rules for key in rule.to_dict()} == {field.name for field in dataclasses.fields(Rule)}

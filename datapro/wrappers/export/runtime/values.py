@@ -1,6 +1,5 @@
 """The steps that work on texts and JSON values, whatever library parsed the page."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
@@ -42,27 +41,6 @@ def string_lines(values: Iterable[Any], split: Splitter = plain_lines) -> Iterat
 
 def without_markup(found: Iterable[str]) -> Iterator[str]:
     return filter(None, (" ".join(markup_lines(text)) for text in found))
-
-
-def split_at(found: Iterable[str], separator: str) -> Iterator[str]:
-    return filter(None, (part.strip() for text in found for part in text.split(separator)))
-
-
-def matching(found: Iterable[str], pattern: str) -> Iterator[str]:
-    """The part of each text that the pattern matches: its first group, if it has one."""
-    for text in found:
-        match = re.search(pattern, text)
-        if match and (part := (match[1 if match.re.groups else 0] or "").strip()):
-            yield part
-
-
-def converted(found: Iterable[Any], convert: Callable[..., Any], **options: Any) -> Iterator[Any]:
-    """Each value converted, without those that cannot be."""
-    return (result for value in found if (result := convert(value, **options)) is not None)
-
-
-def formatted(numbers: Iterable[float], notation: str) -> Iterator[str]:
-    return (format(number, notation) for number in numbers)
 
 
 def first(values: Iterable[Any]) -> Any:
