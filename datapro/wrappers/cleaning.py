@@ -38,13 +38,13 @@ def formatted(numbers: Iterable[float], notation: str) -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class Step:
+class CleaningStep:
     """What one key of a rule does to the texts. In its words, `{}` stands for the key's value."""
 
     function: Callable[[Iterable[str], Any], Iterator[str]]  # takes the texts and the key's value
     summary: str  # in a rule's one-line description
     instruction: Callable[[Any], str] | str  # for a person who follows the exported selectors
-    syntax: tuple[str, Callable[[Any], object]] | None = None  # the value's language, and what raises if it is not that
+    syntax: tuple[str, Callable[[Any], object]] | None = None  # its language, and what raises on a fault in it
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ class Conversion:
 
 # In the order in which they act, before the conversion. Each is also a field of `Cleaning`.
 STEPS = {
-    "split": Step(split_at, 'split at "{}"', "split it at {}"),
-    "regex": Step(
+    "split": CleaningStep(split_at, 'split at "{}"', "split it at {}"),
+    "regex": CleaningStep(
         matching,
         "matching /{}/",
         lambda regex: f"keep {'group 1' if re.compile(regex).groups else 'the match'} of the regular expression {{}}",
@@ -130,7 +130,7 @@ class Cleaning:
     dayfirst: bool = False
 
     @property
-    def steps(self) -> list[tuple[Step, Any]]:
+    def steps(self) -> list[tuple[CleaningStep, Any]]:
         """The steps that the rule asks for, each with its key's value."""
         values = ((step, getattr(self, key)) for key, step in STEPS.items())
         return [(step, value) for step, value in values if value is not None and value is not False]

@@ -18,7 +18,7 @@ def word_count(text):
     return len(re.findall("[a-z]+", text))
 
 STEPS = {
-    "prefix": Step(without_prefix, 'without "{}"', "take {} off its start"),
+    "prefix": CleaningStep(without_prefix, 'without "{}"', "take {} off its start"),
 """,
     "\nCONVERSIONS = {\n": '\nCONVERSIONS = {\n"words": Conversion(word_count, "count them", gives_numbers=True),\n',
     "\n    split: str": "\n    prefix: str | None = None\n    split: str",

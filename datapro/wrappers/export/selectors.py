@@ -6,7 +6,7 @@ import re
 from cssselect import HTMLTranslator, parse
 
 from datapro.pages.tables import label_key
-from datapro.wrappers.cleaning import Conversion, Step
+from datapro.wrappers.cleaning import CleaningStep, Conversion
 from datapro.wrappers.export.syntax import literal
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
@@ -122,7 +122,7 @@ def _cleaning(rule: Rule) -> list[_Entry]:
     return [("then", step) for step in steps if isinstance(step, str)]
 
 
-def _instruction(step: Step, value: str | int) -> str:
+def _instruction(step: CleaningStep, value: str | int) -> str:
     return (step.instruction(value) if callable(step.instruction) else step.instruction).format(literal(value))
 
 
