@@ -12,6 +12,11 @@ class ExtraMissing(DataProError):
     """An optional dependency is needed and is not installed."""
 
 
+def explained(error: Exception) -> str:
+    """An expected error's own message. Any other error is called a crash."""
+    return str(error) if isinstance(error, DataProError) else f"DataPro crashed: {error!r}"
+
+
 def import_extra(module: str, *, extra: str, needed_for: str) -> ModuleType:
     """Import an optional dependency, or say which extra brings it."""
     try:

@@ -8,9 +8,10 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from datapro.errors import DataProError
 from datapro.secrets import redact, resolve
 from datapro.sources.project import Project
+from datapro.steps import StepEnding, run_step
 from datapro.store import outbox
 from datapro.store.outbox import Alert
-from datapro.wording import printable
+from datapro.wording import counted, printable
 
 # A second try gets past a blip. After it the alert waits for the source's next run, or for the watch.
 PAUSES = (0.0, 1.0)
@@ -18,17 +19,43 @@ PAUSES = (0.0, 1.0)
 # Summaries quote field names and errors, which a site can choose. Chat services would read these as mentions or links.
 _MARKUP = str.maketrans("<>", "‹›")
 _MENTION = re.compile(r"(?<!\S)@(?=\w)")
+_NOTHING_WAITS = StepEnding("No alert is waiting.", "skipped")
 
 
 class AlertFailed(DataProError):
     """An alert was not delivered."""
 
 
+class AlertsUnsent(DataProError):
+    """Some of a source's alerts still wait. There is one fault for each URL."""
+
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(" ".join(faults))
+        self.faults = faults
+
+
 def send_alerts(project: Project, name: str) -> list[str]:
-    """Send a source's waiting alerts in order, and say what went wrong with any. Those stay for the next try."""
+    """Send a source's waiting alerts in order, and say what went wrong with any. Those stay for the next try.
+
+    An alert is marked when it is delivered, so a retry sends only the others.
+    """
+    try:
+        run_step(
+            "alert",
+            lambda: _send_waiting(project, name),
+            ending=lambda sent: StepEnding(f"Sent {counted(sent, 'alert')}.") if sent else _NOTHING_WAITS,
+            retry_if=lambda error: isinstance(error, AlertsUnsent),
+            is_branch=True,
+        )
+    except AlertsUnsent as unsent:
+        return unsent.faults
+    return []
+
+
+def _send_waiting(project: Project, name: str) -> int:
     with project.store.reading() as db:
         if not outbox.unsent(db, name):
-            return []
+            return 0
     channels = project.config.channels(name)
     faults: dict[str, str] = {}
     with project.store.lock(f"alerts of {name}"):
@@ -46,7 +73,9 @@ def send_alerts(project: Project, name: str) -> list[str]:
                     faults[alert.channel] = f"Alert URL {position} failed, and will be tried again. {error}"
                 with project.store.writing() as db:
                     outbox.note_attempt(db, alert, sent_at=None if alert.channel in faults else project.now())
-    return list(faults.values())
+    if faults:
+        raise AlertsUnsent(list(faults.values()))
+    return sum(alert.channel in channels for alert in waiting)
 
 
 def _deliver(written: str, alert: Alert) -> None:

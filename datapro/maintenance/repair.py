@@ -1,5 +1,6 @@
 """`repair`: the seven steps of maintenance, from diagnosis to proof."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,8 +16,9 @@ from datapro.maintenance.scan.old_rules import OldRules, read_old_rules
 from datapro.maintenance.search import MAX_PAGES, Search
 from datapro.pages.diagnosis import LAYOUT_CHANGED, Diagnosis, commonest, diagnose_page
 from datapro.pages.page import Page
+from datapro.steps import StepEnding, run_step
 from datapro.verification.profile import Profile
-from datapro.wording import suggest
+from datapro.wording import counted, suggest
 from datapro.wrappers.extract import is_blank
 from datapro.wrappers.induction.examples import Examples, read_examples
 from datapro.wrappers.induction.induce import chain
@@ -56,7 +58,7 @@ def repair(
         raise RepairImpossible(f"wrapper= takes a Wrapper, not {type(wrapper).__name__}. Use Wrapper(rules).")
     known = read_examples(examples)
     with forgetting([*pages, *known.pages]):
-        diagnoses = [diagnose_page(page) for page in pages]
+        diagnoses = run_step("diagnose", lambda: [diagnose_page(page) for page in pages], ending=_diagnosed)
         if diagnosis := commonest(diagnoses):
             return _refusal(diagnosis, names, wrapper)
         usable = [page for page, diagnosis in zip(pages, diagnoses, strict=True) if diagnosis is None]
@@ -118,18 +120,36 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
 
 def _repair_once(task: _Task, pages: Sequence[Page], history: OldRules) -> RepairResult:
     search = Search.of(task.profile, task.examples, history)
-    weights = fitted_weights()
-    layouts, check = search.layouts(pages), partial(passes, task.profile)
-    ranked = rank(
+    weights, scanned = fitted_weights(), min(len(pages), MAX_PAGES)
+    layouts = run_step(
+        "scan-and-cluster",
+        lambda: search.layouts(pages),
+        ending=lambda found: StepEnding(f"{counted(len(found), 'possible layout')} on {counted(scanned, 'page')}."),
+    )
+    ranking = partial(
+        rank,
         layouts,
         weights,
-        check,
+        partial(passes, task.profile),
         known=search.known_rows,
         equal_fields=search.has_equal_fields,
         keep=history.given_rows,
-        pages=min(len(pages), MAX_PAGES),
+        pages=scanned,
     )
-    return decide(Case(task.profile, pages, history.template, history.is_given, task.wanted), ranked, weights)
+    ranked = run_step("rank", ranking)
+    case = Case(task.profile, pages, history.template, history.is_given, task.wanted)
+    return run_step("prove", lambda: decide(case, ranked, weights), ending=_proved)
+
+
+def _diagnosed(diagnoses: list[Diagnosis | None]) -> StepEnding:
+    if diagnosis := commonest(diagnoses):
+        return StepEnding(f"The pages cannot be searched: {diagnosis.kind}.")
+    return StepEnding(f"{diagnoses.count(None)} of {counted(len(diagnoses), 'page')} can be searched.")
+
+
+def _proved(result: RepairResult) -> StepEnding:
+    statuses = Counter(field.status for field in result.fields.values())
+    return StepEnding(f"Fields: {', '.join(f'{count} {status}' for status, count in statuses.items())}.")
 
 
 def _repair_designs(task: _Task, pages: list[Page], wrapper: Wrapper | None) -> RepairResult:

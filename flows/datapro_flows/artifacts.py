@@ -11,10 +11,10 @@ from datapro.secrets import redact
 from datapro.sources.project import Project
 from datapro.wording import printable, shortened
 from datapro_flows.names import artifact_key
-from datapro_flows.outcomes import RepairReport, SourceReport
+from datapro_flows.outcomes import SourceReport
 
 if TYPE_CHECKING:
-    from datapro.maintenance.result import RepairResult
+    from datapro.jobs.repair.find import Attempt
 
 CELL_LENGTH = 300  # a finding or a rule fits; the report has the rest
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
@@ -28,13 +28,14 @@ def publish_run(project: Project, outcome: Outcome, page: str | None) -> None:
     _publish((project.name, run.source), f"{run.source}, run {run.id}", outcome.fault or run.summary, table, page)
 
 
-def publish_repair(project: Project, source: str, report: RepairReport, result: "RepairResult") -> None:
+def publish_repair(project: Project, attempt: "Attempt", summary: str, page: str | None) -> None:
     rows = [
         (name, field.status, field.old_rule or "", field.new_rule or "", " | ".join(field.values[:3]))
-        for name, field in result.fields.items()
+        for name, field in attempt.result.fields.items()
     ]
     table = _table(("Field", "Status", "Old rule", "New rule", "Values"), rows)
-    _publish((project.name, source, "repair"), f"{source}, repair {report.repair}", report.summary, table, report.page)
+    source = attempt.repair.source
+    _publish((project.name, source, "repair"), f"{source}, repair {attempt.repair.id}", summary, table, page)
 
 
 def publish_fleet(project: Project, reports: Sequence[SourceReport], page: str | None) -> None:

@@ -6,7 +6,7 @@ from datapro.jobs.alerts import send_alerts
 from datapro.jobs.learn import learn_source
 from datapro.jobs.run.outputs import read_files
 from datapro_flows import names
-from datapro_flows.steps import open_project
+from datapro_flows.common import open_project
 
 
 @flow(name=names.LEARN, flow_run_name="learn-{source}", persist_result=False)

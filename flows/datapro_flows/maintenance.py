@@ -1,7 +1,8 @@
 """Maintenance after a failed run, and the wait for a decision on its repair."""
 
-from prefect import flow, get_run_logger, task
-from prefect.cache_policies import NO_CACHE
+from pathlib import Path
+
+from prefect import flow, get_run_logger
 from prefect.deployments import run_deployment
 from prefect.events import emit_event
 from prefect.flow_runs import suspend_flow_run
@@ -12,9 +13,13 @@ from datapro.jobs.repair import find
 from datapro.jobs.repair.apply import Applied, NoProposal, apply_proposal, decline_proposal
 from datapro.sources.project import Project
 from datapro.store.repairs import State
+from datapro_expectations.reports import write_repair_page, write_run_page
 from datapro_flows import artifacts, names, pages
+from datapro_flows.common import is_deployed, open_project, tolerating
 from datapro_flows.outcomes import RepairReport
-from datapro_flows.steps import is_deployed, open_project, tolerating
+from datapro_flows.tasks import steps_as_tasks
+
+_EVENTS = {State.PROPOSED.value: names.PROPOSED, State.APPLIED.value: names.APPLIED}
 
 
 class Decision(RunInput):
@@ -25,7 +30,8 @@ class Decision(RunInput):
 def maintain(source: str, project: str = ".", run: int | None = None) -> RepairReport:
     """Look for a repair of a failed run, and propose or apply it as the source's policy says."""
     opened = open_project(project)
-    report = maintain_source(source, project, run)
+    with steps_as_tasks(source):
+        report = maintain_source(opened, source, run)
     pages.write_fleet_page(opened, [])
     waiting = find.waiting_attempt(opened, source)
     if waiting and opened.source(source).repair.policy == "approve" and is_deployed(names.APPROVE, opened):
@@ -39,11 +45,9 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
     return report
 
 
-@task(task_run_name="maintain-{source}", cache_policy=NO_CACHE, persist_result=False)
-def maintain_source(source: str, project: str, run: int | None) -> RepairReport:
-    opened = open_project(project)
-    done = find.maintain(opened, source, run)
-    return _announce(opened, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
+def maintain_source(project: Project, source: str, run: int | None) -> RepairReport:
+    done = find.maintain(project, source, run)
+    return _announce(project, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
 
 
 @flow(name=names.APPROVE, flow_run_name="approve-{source}-{repair}", persist_result=False)
@@ -79,24 +83,42 @@ def _announce(
 ) -> RepairReport:
     warnings = [applied.fault] if applied and applied.fault else []
     warnings += tolerating(warnings, "Alerting", lambda: send_alerts(project, source)) or []
-    for recovered in applied.recovered if applied else ():
-        pages.write_run_page(project, recovered, None, warnings)
+    page = _report(project, summary, attempt, applied, warnings, is_news=is_news) if attempt else None
     report = RepairReport(
         summary=summary,
         repair=attempt.repair.id if attempt else None,
         state=attempt.repair.state if attempt else None,
-        page=pages.write_repair_page(project, source, attempt.repair.id, warnings) if attempt else None,
+        page=page,
         warnings=tuple(warnings),
     )
-    if attempt and is_news:
-        tolerating(warnings, "The artifact", lambda: artifacts.publish_repair(project, source, report, attempt.result))
-        if event := {State.PROPOSED.value: names.PROPOSED, State.APPLIED.value: names.APPLIED}.get(
-            attempt.repair.state
-        ):
-            payload = {"source": source, "repair": attempt.repair.id, "summary": summary}
-            emit_event(event, resource=names.resource(project.name, source), payload=payload)
+    if attempt and is_news and (event := _EVENTS.get(attempt.repair.state)):
+        payload = {"source": source, "repair": attempt.repair.id, "summary": summary}
+        emit_event(event, resource=names.resource(project.name, source), payload=payload)
     logger = get_run_logger()
     logger.info("%s: %s", source, summary)
     for warning in warnings:
         logger.warning(warning)
     return report
+
+
+def _report(
+    project: Project,
+    summary: str,
+    attempt: find.Attempt,
+    applied: Applied | None,
+    warnings: list[str],
+    *,
+    is_news: bool,
+) -> str | None:
+    source = attempt.repair.source
+
+    def write() -> Path:
+        for run in applied.recovered if applied else ():
+            write_run_page(project, source, run.id)
+        return write_repair_page(project, source, attempt.repair.id)
+
+    def leave_artifact(page: str | None) -> None:
+        if is_news:
+            artifacts.publish_repair(project, attempt, summary, page)
+
+    return pages.report(project, write, leave_artifact, warnings)

@@ -1,28 +1,45 @@
-"""Updating Data Docs from a flow. Each call gives the page's URL, or adds a warning."""
+"""Updating Data Docs from a flow."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from datapro.sources.project import Project
-from datapro.store.runs import StoredRun
+from datapro.steps import StepEnding, run_step
 from datapro_expectations import reports
-from datapro_flows.steps import GX_LOCK, tolerating
+from datapro_flows.common import GX_LOCK, tolerating
 
 
-def write_run_page(project: Project, run: StoredRun, validation: Any, warnings: list[str]) -> str | None:
-    return _write(project, warnings, lambda: reports.write_run_page(project, run.source, run.id, validation))
+def report(
+    project: Project, write: Callable[[], Path], leave_artifact: Callable[[str | None], None], warnings: list[str]
+) -> str | None:
+    """The step that writes a page and leaves an artifact that links to it. Gives the page's URL, or adds a warning.
 
+    Only a page that failed is tried again, so there is one artifact. A page that cannot be written does not cost it.
+    """
 
-def write_repair_page(project: Project, source: str, repair_id: int, warnings: list[str]) -> str | None:
-    return _write(project, warnings, lambda: reports.write_repair_page(project, source, repair_id))
+    def work() -> str:
+        page = _written(project, write)
+        tolerating(warnings, "The artifact", lambda: leave_artifact(page))
+        return page
+
+    def step() -> str:
+        return run_step(
+            "report", work, ending=StepEnding, retry_if=lambda error: isinstance(error, OSError), is_branch=True
+        )
+
+    page = tolerating(warnings, "Updating Data Docs", step)
+    if page is None:
+        tolerating(warnings, "The artifact", lambda: leave_artifact(None))
+    return page
 
 
 def write_fleet_page(project: Project, warnings: list[str]) -> str | None:
-    return _write(project, warnings, lambda: reports.write_fleet_page(project))
+    """Gives the page's URL, or adds a warning."""
+    return tolerating(
+        warnings, "Updating Data Docs", lambda: _written(project, lambda: reports.write_fleet_page(project))
+    )
 
 
-def _write(project: Project, warnings: list[str], write: Callable[[], Path]) -> str | None:
+def _written(project: Project, write: Callable[[], Path]) -> str:
     with GX_LOCK:
-        path = tolerating(warnings, "Updating Data Docs", write)
-    return project.docs_link(path) if path else None
+        return project.docs_link(write())

@@ -8,8 +8,9 @@ from datapro.jobs.batches import Batch, frame
 from datapro.jobs.run.run import check_batch
 from datapro.records import Records
 from datapro_flows import pages
+from datapro_flows.common import open_project
 from datapro_flows.outcomes import SourceReport, failure_of
-from datapro_flows.steps import open_project
+from datapro_flows.tasks import steps_as_tasks
 from datapro_flows.verification import announce
 
 
@@ -22,7 +23,8 @@ def check_records(records: Records, source: str, project: str = ".") -> SourceRe
 @task(name="check_records", task_run_name="check-{source}", cache_policy=NO_CACHE, persist_result=False)
 def _check(records: Records, source: str, project: str) -> SourceReport:
     opened = open_project(project)
-    report = announce(opened, check_batch(opened, source, Batch(frame(records), origin="a Prefect flow")))
+    with steps_as_tasks(source):
+        report = announce(opened, check_batch(opened, source, Batch(frame(records), origin="a Prefect flow")))
     pages.write_fleet_page(opened, [])
     if failure := failure_of([report]):
         raise failure[1]  # a failed state alone would let the caller's flow go on

@@ -10,7 +10,7 @@ from prefect.events import emit_event
 from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from datapro.errors import DataProError
+from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.run.record import Outcome
 from datapro.jobs.run.run import run_source
@@ -21,23 +21,25 @@ from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
 from datapro.verification.verdict import Verdict
 from datapro_expectations.checkpoints import run_checkpoint
+from datapro_expectations.reports import write_run_page
 from datapro_flows import artifacts, names, pages
+from datapro_flows.common import GX_LOCK, ending, is_deployed, open_project, tolerating
 from datapro_flows.maintenance import maintain_source
 from datapro_flows.outcomes import RunFailed, SourceReport
-from datapro_flows.steps import GX_LOCK, ending, is_deployed, open_project, tolerating
+from datapro_flows.tasks import steps_as_tasks
 
 
 @flow(name=names.VERIFY, flow_run_name="verify-{source}", persist_result=False)
 def verify(source: str, project: str = ".") -> SourceReport:
     """Collect a source's data, run its GX checkpoint, publish what passes, and start maintenance on what fails."""
     opened = open_project(project)
-    report = _report_of(source, verify_source(source, project, is_deployed(names.MAINTAIN, opened), return_state=True))
+    report = _main_job(opened, source, by_trigger=is_deployed(names.MAINTAIN, opened))
     warnings = list(report.warnings)
     pages.write_fleet_page(opened, warnings)
     return ending(report := replace(report, warnings=tuple(warnings)), [report])
 
 
-@flow(name=names.FLEET, task_runner=ThreadPoolTaskRunner(), persist_result=False)
+@flow(name=names.FLEET, flow_run_name="fleet", task_runner=ThreadPoolTaskRunner(), persist_result=False)
 def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceReport]:
     """Verify many sources, each in a task of its own. Without any names, all of them."""
     opened = open_project(project)
@@ -68,23 +70,35 @@ def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceRe
 
 @task(task_run_name="verify-{source}", cache_policy=NO_CACHE, persist_result=False)
 def verify_source(source: str, project: str, by_trigger: bool) -> SourceReport:
+    """One source of a fleet. Its steps stay in this task's thread, on whichever machine that is, with its rows."""
+    report = _main_job(open_project(project), source, by_trigger=by_trigger)
+    return ending(report, [report])
+
+
+def _main_job(project: Project, source: str, *, by_trigger: bool) -> SourceReport:
     """With `by_trigger`, maintenance is left to the deployment that the event starts."""
-    opened = open_project(project)
-    try:
-        report = _verify(opened, source)
-    except DataProError as error:  # its settings or its store are at fault, so no run was recorded
-        report = SourceReport(source=source, status="error", summary=redact(str(error)), fault=redact(str(error)))
+    with steps_as_tasks(source):
+        try:
+            report = _verify(project, source)
+        except Exception as error:  # its settings or its store are at fault, so no run was recorded
+            fault = redact(explained(error))
+            report = SourceReport(source=source, status="error", summary=fault, fault=fault)
+        _emit(project, report)
+        if report.status != "fail" or by_trigger:
+            return report
+        warnings = list(report.warnings)
+        maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(project, source, report.run))
+        return replace(report, maintenance=maintenance, warnings=tuple(warnings))
+
+
+def _emit(project: Project, report: SourceReport) -> None:
+    source = report.source
     payload = {"source": source, "run": report.run, "fields": list(report.failed_fields), "summary": report.summary}
-    emit_event(names.VERIFICATION_EVENTS[report.status], resource=names.resource(opened.name, source), payload=payload)
+    emit_event(names.VERIFICATION_EVENTS[report.status], resource=names.resource(project.name, source), payload=payload)
     logger = get_run_logger()
     logger.info("%s: %s", source, report.summary)
     for warning in report.warnings:
         logger.warning(warning)
-    if report.status == "fail" and not by_trigger:
-        warnings = list(report.warnings)
-        maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(source, project, report.run))
-        report = replace(report, maintenance=maintenance, warnings=tuple(warnings))
-    return ending(report, [report])
 
 
 def _verify(project: Project, source: str) -> SourceReport:
@@ -104,8 +118,12 @@ def announce(project: Project, outcome: Outcome, validation: Any = None) -> Sour
     """Send a stored run's alerts, and write its page and its artifact."""
     run, warnings = outcome.run, list[str]()
     warnings += tolerating(warnings, "Alerting", lambda: send_alerts(project, run.source)) or []
-    page = pages.write_run_page(project, run, validation, warnings)
-    tolerating(warnings, "The artifact", lambda: artifacts.publish_run(project, outcome, page))
+    page = pages.report(
+        project,
+        lambda: write_run_page(project, run.source, run.id, validation),
+        lambda page: artifacts.publish_run(project, outcome, page),
+        warnings,
+    )
     return SourceReport(
         source=run.source,
         status=run.status,

@@ -17,7 +17,7 @@ from datapro.jobs.watch import watch_fleet
 from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_flows import names
-from datapro_flows.steps import open_project
+from datapro_flows.common import open_project
 
 
 @flow(name=names.WATCH, persist_result=False)

@@ -33,6 +33,7 @@ def prefect(prefect_url, monkeypatch, tmp_path):
     from prefect import get_client
     from prefect.settings import temporary_settings
 
+    monkeypatch.setattr("datapro_flows.tasks.RETRY_DELAYS", (0.01, 0.01))
     with temporary_settings({"PREFECT_API_URL": prefect_url}), get_client(sync_client=True) as client:
         yield client
         send_what_waits()

@@ -2,6 +2,8 @@
 
 import requests
 
+from tests.processes import eventually
+
 
 def ask(url, path, **query):
     reply = requests.post(f"{url}/{path}", json=query, timeout=60)
@@ -27,3 +29,15 @@ def artifacts(url, project):
 def events(url, project):
     wanted = {"event": {"prefix": ["datapro."]}, "resource": {"labels": {"datapro.project": project.name}}}
     return ask(url, "events/filter", filter=wanted | {"order": "ASC"})["events"]
+
+
+def task_runs(url, flow_run, count):
+    """In the order in which they started, once so many have ended. `after` names those that each one waited for."""
+
+    def ended():
+        found = ask(url, "task_runs/filter", flow_runs={"id": {"any_": [flow_run["id"]]}})
+        return len(found) >= count and all(task["end_time"] for task in found) and found
+
+    tasks = sorted(eventually(ended), key=lambda task: task["start_time"])
+    names = {task["id"]: task["name"] for task in tasks}
+    return [task | {"after": [names[one["id"]] for one in task["task_inputs"].get("wait_for", ())]} for task in tasks]

@@ -83,6 +83,16 @@ def test_sources_that_hang_crash_or_return_garbage_leave_the_others_alone(tmp_pa
     assert fleet["state"]["message"] == (
         "Of 6 sources, bad returned bad data; stuck, hangs, crashes and garbage could not be checked or published."
     )
+    tasks = {task["name"]: task for task in reading.task_runs(prefect_url, fleet, 34)}
+    of_bad = [(name, task["state_name"]) for name, task in tasks.items() if name.endswith("-bad")]
+    assert of_bad[:4] == [
+        ("verify-bad", "BadData"),
+        ("collect-bad", "Completed"),  # not rolled back by the failure beside it
+        ("checkpoint-bad", "BadData"),
+        ("record-bad", "Completed"),
+    ]
+    assert tasks["publish-last"]["after"] == ["record-last"]
+    assert [tasks[f"collect-{name}"]["run_count"] for name in ("stuck", "hangs", "crashes", "garbage")] == [1, 1, 1, 3]
 
 
 def test_the_learn_flow_makes_a_baseline(tmp_path, prefect):

@@ -78,6 +78,7 @@ def test_no_secret_is_stored_logged_reported_or_sent(tmp_path, prefect, prefect_
         "published": (folder / "teas.csv").read_text(),
         "alerts": [request.body.decode() for request in hook.requests],
         "states": flow_runs,
+        "tasks": [reading.task_runs(prefect_url, run, 4) for run in flow_runs],
         "artifacts": reading.artifacts(prefect_url, project),
         "events": eventually(lambda: reading.events(prefect_url, project)),
         "logs": eventually(lambda: reading.ask(prefect_url, "logs/filter", logs=of_the_runs)),

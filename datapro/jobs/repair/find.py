@@ -12,7 +12,7 @@ from datapro.jobs.pages import PagesUnavailable
 from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.judge import require_baseline
-from datapro.jobs.run.publish import publish_pending
+from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.recover import recover_with_current_wrapper
 from datapro.maintenance.repair import repair
 from datapro.maintenance.result import RepairResult
@@ -20,6 +20,7 @@ from datapro.pages.page import Page
 from datapro.records import Record, cell_text
 from datapro.sampling import spread
 from datapro.sources.project import Project
+from datapro.steps import StepEnding, run_step
 from datapro.store import contents, incidents, repairs, runs, versions
 from datapro.store.database import LockTaken
 from datapro.store.incidents import Trouble
@@ -79,7 +80,8 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
     with project.lock(name):
         wrapper_in_use(project, name)
         recover_with_current_wrapper(project, name)  # after a rollback, the older wrapper may be the right one
-        publish_pending(project, name)
+        if has_pending(project, name):
+            publish_pending(project, name)
         changed_again = _drop_useless_proposal(project, name)
     if reason := _reason_to_wait(project, name, run_id, changed_again=changed_again):
         return Maintenance(reason, waiting_attempt(project, name), is_news=False)
@@ -90,7 +92,11 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
     if not _applies_itself(project, name, attempt.result) or attempt.repair.state != State.PROPOSED:
         return Maintenance(attempt.repair.summary, attempt)
     try:
-        applied = apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True, unattended=True)
+        applied = run_step(
+            "apply",
+            lambda: apply_proposal(project, name, repair_id=attempt.repair.id, proven_only=True, unattended=True),
+            ending=lambda done: StepEnding(done.summary),
+        )
     except RepairFailsRun as error:
         summary = (
             f"{attempt.repair.summary} It was not applied, because the held run does not pass. {error.verdict.summary}"
@@ -154,7 +160,12 @@ def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, autom
             fields=None if all(sought.values()) else [field for field in sought if sought[field]],
         )
         will_apply = automatic and _applies_itself(project, name, result)
-        return Attempt(_keep(project, name, result, failed, will_apply=will_apply), result)
+        kept = run_step(
+            "propose",
+            lambda: _keep(project, name, result, failed, will_apply=will_apply),
+            ending=lambda stored: StepEnding(stored.summary, "done" if stored.state == State.PROPOSED else "skipped"),
+        )
+        return Attempt(kept, result)
 
 
 def fits_settings(project: Project, name: str, result: RepairResult) -> bool:

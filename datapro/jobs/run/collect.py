@@ -9,9 +9,10 @@ import pandas as pd
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch, extract, take_over
 from datapro.jobs.run.canaries import check_canaries
-from datapro.jobs.run.outputs import read_output
+from datapro.jobs.run.outputs import ReadTimedOut, read_output
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
+from datapro.steps import RetryRule
 from datapro.store import repairs, sources, versions
 from datapro.store.versions import WrapperVersion
 from datapro.wording import listed
@@ -60,6 +61,16 @@ def require_complete(name: str, source: Source, current: WrapperVersion | None) 
         f"datapro.yaml does not say where the data of {name} is. Give it `file:`, `url:`, `command:`, `sql:` or "
         f"`pages:`, or name a file: `datapro check {name} FILE`."
     )
+
+
+def may_collect_again(source: Source, current: WrapperVersion | None) -> RetryRule | None:
+    """Only reading a file or a query is done again, and not once it has used up the source's `timeout:`.
+
+    A command may write to a database. The fetcher has retries of its own, at the pace that the site asks for.
+    """
+    if source.command or source.url or extracts_itself(source, current):
+        return None
+    return lambda error: isinstance(error, DataProError) and not isinstance(error, ReadTimedOut)
 
 
 def collect(project: Project, name: str, current: WrapperVersion | None) -> Batch:

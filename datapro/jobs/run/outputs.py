@@ -36,6 +36,10 @@ class OutputUnavailable(DataProError):
     """The scraper's output could not be had."""
 
 
+class ReadTimedOut(OutputUnavailable):
+    """Reading the output took all the time that the source allows."""
+
+
 def read_output(project: Project, source: Source) -> Batch:
     """Run the source's command if it has one, and read the output from where the source says it is."""
     started, seconds = time.time(), source.timeout.total_seconds()
@@ -164,5 +168,5 @@ def _within(seconds: float, read: Callable[[], pd.DataFrame], what: str) -> pd.D
     reader.start()
     reader.join(seconds)
     if not result.done():
-        raise OutputUnavailable(f"Reading {what} took over {seconds:g} s. Check it, or raise the source's `timeout:`.")
+        raise ReadTimedOut(f"Reading {what} took over {seconds:g} s. Check it, or raise the source's `timeout:`.")
     return result.result()

@@ -5,21 +5,47 @@ from datapro.jobs.incidents import close_incident, open_incident
 from datapro.sources.config.model import Publish, Source
 from datapro.sources.config.times import parse_zone
 from datapro.sources.project import Project
+from datapro.steps import StepEnding, run_step
 from datapro.store import contents, runs
 from datapro.store.database import StoreUnusable
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Output, StoredRun
+from datapro.wording import counted
+
+
+class NotPublished(DataProError):
+    """A run passed, and its target did not take it."""
+
+
+def has_pending(project: Project, name: str) -> bool:
+    with project.store.reading() as db:
+        return bool(runs.with_output(db, name, Output.PENDING))
 
 
 def publish_pending(project: Project, name: str) -> str | None:
     """Publish what has passed and is not yet out, oldest first. Returns what went wrong, if anything did.
 
-    A run is marked only after it is out, and publishing it again changes nothing. So a crash loses no run.
-    The caller holds the source's lock.
+    A run is marked only after it is out, and publishing it again changes nothing. So a crash loses no run, and a retry
+    is safe. The caller holds the source's lock.
     """
+    try:
+        run_step(
+            "publish",
+            lambda: _publish_all(project, name),
+            ending=lambda ending: ending,
+            retry_if=lambda error: isinstance(error, NotPublished),
+        )
+    except NotPublished as error:
+        with project.store.writing() as db:
+            open_incident(project, db, name, Trouble.CANNOT_PUBLISH, str(error))
+        return str(error)
+    return None
+
+
+def _publish_all(project: Project, name: str) -> StepEnding:
     source = project.source(name)
     if source.publish is None:
-        return None
+        return StepEnding("The source has no `publish:`.", "skipped")
     with project.store.reading() as db:
         pending = runs.with_output(db, name, Output.PENDING)
         good = [*pending, *runs.with_output(db, name, Output.PUBLISHED)]
@@ -29,15 +55,12 @@ def publish_pending(project: Project, name: str) -> str | None:
         except StoreUnusable:
             raise
         except DataProError as error:
-            fault = f"Run {run.id} passed and is kept, but was not published. {error}"
-            with project.store.writing() as db:
-                open_incident(project, db, name, Trouble.CANNOT_PUBLISH, fault)
-            return fault
+            raise NotPublished(f"Run {run.id} passed and is kept, but was not published. {error}") from error
         with project.store.writing() as db:
             runs.set_output(db, run.id, Output.PUBLISHED if published else Output.REPLACED)
             if run is pending[-1]:
                 close_incident(project, db, name, f"Run {run.id} is published.", Trouble.CANNOT_PUBLISH)
-    return None
+    return StepEnding(f"Published {counted(len(pending), 'run')}.")
 
 
 def _publish(project: Project, source: Source, target: Publish, run: StoredRun, newer: list[StoredRun]) -> bool:

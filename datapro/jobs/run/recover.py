@@ -13,10 +13,13 @@ from datapro.jobs.run.collect import extract_batch, extracts_itself
 from datapro.jobs.run.judge import judge, require_baseline
 from datapro.jobs.run.record import output_of
 from datapro.sources.project import Project
+from datapro.steps import StepEnding, run_step
 from datapro.store import contents, runs, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
+from datapro.store.versions import WrapperVersion
 from datapro.verification.verdict import Verdict
+from datapro.wording import counted
 from datapro.wrappers.wrapper import Wrapper
 
 
@@ -78,13 +81,24 @@ def record_recovery(project: Project, db: Connection, recovery: Recovery, wrappe
 def recover_with_current_wrapper(project: Project, name: str) -> list[StoredRun]:
     """Recover the held runs that another wrapper extracted and that pass with today's. The caller holds the lock."""
     with project.store.reading() as db:
-        current, last = versions.wrapper(db, name), runs.latest_judged(db, name)
+        current = versions.wrapper(db, name)
     if current is None or not extracts_itself(project.source(name), current):
         return []
+    others = [held for held in held_with_pages(project, name) if held.wrapper_version != current.version]
+    if not others:
+        return []
+    return run_step(
+        "recover",
+        lambda: _recover(project, name, others, current),
+        ending=lambda recovered: StepEnding(f"Recovered {len(recovered)} of {counted(len(others), 'held run')}."),
+    )
+
+
+def _recover(project: Project, name: str, held_runs: Sequence[StoredRun], current: WrapperVersion) -> list[StoredRun]:
+    with project.store.reading() as db:
+        last = runs.latest_judged(db, name)
     recovered = []
-    for held in held_with_pages(project, name):
-        if held.wrapper_version == current.version:
-            continue
+    for held in held_runs:
         is_last = held == last
         recovery = extract_again(project, held, current.wrapper, current.managed_fields, with_canaries=is_last)
         if recovery.verdict.status != "fail":

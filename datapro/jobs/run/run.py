@@ -1,21 +1,25 @@
-"""Checking one run against a source's baseline."""
+"""Checking one run against a source's baseline, step by step."""
 
 import logging
 from dataclasses import replace
 
-from datapro.errors import DataProError
+from datapro.errors import explained
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.canaries import check_canaries
-from datapro.jobs.run.collect import collect, extracts_itself, require_complete, wrapper_in_use
+from datapro.jobs.run.collect import collect, extracts_itself, may_collect_again, require_complete, wrapper_in_use
 from datapro.jobs.run.judge import Verify, findings_of_pages, judge, require_baseline, with_findings
 from datapro.jobs.run.kept_pages import with_fresh_examples, with_pages
-from datapro.jobs.run.publish import publish_pending
+from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.record import Outcome, describe_run, record_error, record_run
 from datapro.secrets import redact
 from datapro.sources.project import Project
+from datapro.steps import StepEnding, run_step
 from datapro.store import incidents, runs
 from datapro.store.database import StoreUnusable
-from datapro.store.runs import Kind
+from datapro.store.runs import Kind, Output, StoredRun
+from datapro.store.versions import Baseline, WrapperVersion
+from datapro.verification.verdict import Verdict
+from datapro.wording import counted
 
 logger = logging.getLogger(__name__)
 
@@ -33,18 +37,18 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
         baseline = require_baseline(project, name)
         if batch is None:
             # An external scraper is judged on its own output, since that is what the caller goes on to use.
-            batch = collect(project, name, None if source.is_external else wrapper_in_use(project, name))
+            batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
         else:
             batch = replace(batch, at=project.now(), findings=check_canaries(source, batch.records, None))
-        verdict = judge(project, name, baseline.profile, batch)
+        verdict = _checkpoint(project, name, baseline, batch, None)
         if dry_run:
             return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
         batch = with_fresh_examples(project, name, batch, may_fetch=False) if verdict.ok else batch
-        return Outcome(record_run(project, name, Kind.CHECK, batch, verdict, baseline=baseline), verdict)
+        return Outcome(_record(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
 
 
 def run_source(project: Project, name: str, verify: Verify | None = None) -> Outcome:
-    """The main job: collect, judge, record, and publish what passed.
+    """The main job: collect, judge, record, and publish what passed, all under the source's lock.
 
     Whatever stops the source from being checked is recorded and returned, so that a fleet goes on.
     """
@@ -54,27 +58,85 @@ def run_source(project: Project, name: str, verify: Verify | None = None) -> Out
         require_complete(name, source, current)
         extractor = current if extracts_itself(source, current) else None
         try:
-            batch = collect(project, name, current)
-            verdict = judge(project, name, baseline.profile, batch, verify)
-            if extractor is None and source.has_pages and (verdict.status == "fail" or batch.records.empty):
-                batch = with_pages(project, name, batch)
-                unread = findings_of_pages(project, name, baseline.profile, batch, verdict)
-                verdict = with_findings(unread, verdict, source.tuning)
-            elif verdict.ok:
-                batch = with_fresh_examples(project, name, batch, may_fetch=True)
+            batch = _collect(project, name, current)
+            verdict = _checkpoint(project, name, baseline, batch, verify)
+            if extractor is None and source.has_pages:
+                batch, verdict = _keep_pages(project, name, baseline, batch, verdict)
         except StoreUnusable:
             raise
         except Exception as error:
-            fault = redact(str(error) if isinstance(error, DataProError) else f"DataPro crashed: {error!r}")
+            fault = redact(explained(error))
             logger.debug("%s could not be checked", name, exc_info=True)
-            return Outcome(record_error(project, name, fault), fault=fault)
+            return Outcome(run_step("record", lambda: record_error(project, name, fault), ending=_kept), fault=fault)
         with project.store.reading() as db:
             was_in_trouble = incidents.current(db, name) is not None
-        run = record_run(project, name, Kind.RUN, batch, verdict, baseline=baseline, wrapper=extractor)
+        run = _record(project, name, Kind.RUN, batch, verdict, baseline, extractor)
         if verdict.ok and extractor and (was_in_trouble or extractor.on_trial):  # a crash may have cut a repair short
             from datapro.jobs.run.recover import recover_with_current_wrapper
 
             recover_with_current_wrapper(project, name)
-        unpublished = publish_pending(project, name)
+        unpublished = publish_pending(project, name) if verdict.ok or has_pending(project, name) else None
         with project.store.reading() as db:
             return Outcome(runs.get(db, name, run.id) or run, verdict, unpublished)
+
+
+def _collect(project: Project, name: str, current: WrapperVersion | None) -> Batch:
+    return run_step(
+        "collect",
+        lambda: collect(project, name, current),
+        ending=lambda batch: StepEnding(f"{counted(len(batch.records), 'row')} from {batch.origin}."),
+        retry_if=may_collect_again(project.source(name), current),
+    )
+
+
+def _checkpoint(project: Project, name: str, baseline: Baseline, batch: Batch, verify: Verify | None) -> Verdict:
+    """Not retried: the same rows get the same verdict."""
+    return run_step("checkpoint", lambda: judge(project, name, baseline.profile, batch, verify), ending=_judged)
+
+
+def _keep_pages(
+    project: Project, name: str, baseline: Baseline, batch: Batch, verdict: Verdict
+) -> tuple[Batch, Verdict]:
+    """An external scraper's pages, to repair from. They also tell a broken scraper from a day without rows."""
+
+    def work() -> tuple[Batch, Verdict]:
+        if verdict.status != "fail" and not batch.records.empty:
+            return with_fresh_examples(project, name, batch, may_fetch=True) if verdict.ok else batch, verdict
+        paged = with_pages(project, name, batch)
+        unread = findings_of_pages(project, name, baseline.profile, paged, verdict)
+        return paged, with_findings(unread, verdict, project.source(name).tuning)
+
+    def ending(result: tuple[Batch, Verdict]) -> StepEnding:
+        pages, amended = result[0].pages, result[1]
+        if amended.status != verdict.status:
+            return _judged(amended)
+        return StepEnding(f"{counted(len(pages), 'page')} to repair from.", "done" if pages else "skipped")
+
+    return run_step("keep-pages", work, ending=ending)
+
+
+def _record(
+    project: Project,
+    name: str,
+    kind: Kind,
+    batch: Batch,
+    verdict: Verdict,
+    baseline: Baseline,
+    wrapper: WrapperVersion | None = None,
+) -> StoredRun:
+    """Not retried: after a commit whose answer was lost, the run would be stored and learned from twice."""
+    return run_step(
+        "record",
+        lambda: record_run(project, name, kind, batch, verdict, baseline=baseline, wrapper=wrapper),
+        ending=_kept,
+    )
+
+
+def _judged(verdict: Verdict) -> StepEnding:
+    if verdict.status == "fail":
+        return StepEnding(verdict.summary, "bad data")
+    return StepEnding(verdict.summary, "done" if verdict.ok else "inconclusive")
+
+
+def _kept(run: StoredRun) -> StepEnding:
+    return StepEnding(f"It is run {run.id}{', and its rows are held' if run.output == Output.HELD else ''}.")

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from datapro.errors import DataProError
+from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.judge import NotLearned
@@ -93,17 +93,13 @@ def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str,
             found |= {"selectors": selectors, "unsure_fields": unsure}
             found["report"] += f"\n\nSelectors for the spider.{caution}\n{selectors.rstrip()}"
     except Exception as error:
-        return {"report": f"{report}\nNo repair was tried. {_explained(error)}"}
+        return {"report": f"{report}\nNo repair was tried. {explained(error)}"}
     return found
-
-
-def _explained(error: Exception) -> str:
-    return str(error) if isinstance(error, DataProError) else f"DataPro crashed: {error!r}"
 
 
 def main() -> None:
     try:
         result = check_crawl(json.load(sys.stdin))
     except Exception as error:
-        result = {"status": "error", "summary": _explained(error)}
+        result = {"status": "error", "summary": explained(error)}
     print(json.dumps(redact_all(result)))
