@@ -1,44 +1,137 @@
-"""The checkpoint of the main job."""
+"""The checkpoint of the main job. The engine also finds this module, by an entry point, as its `CheckpointPlugin`."""
 
-from collections.abc import Mapping
-from typing import Any
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import great_expectations as gx
 import pandas as pd
+from great_expectations.compatibility import pydantic
 from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.data_context.data_context.context_factory import project_manager
 from great_expectations.data_context.data_context.ephemeral_data_context import EphemeralDataContext
 from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
 from great_expectations.exceptions.exceptions import DataContextRequiredError
+from great_expectations.validator.validation_statistics import calc_validation_statistics
 
+from datapro.jobs.run.expectations import Declared
+from datapro.verification.codes import UNMET_EXPECTATION
+from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run, pages_of
+from datapro.verification.settings import Settings
 from datapro.verification.table.table import as_frame
 from datapro.verification.verdict import Verdict
+from datapro_expectations.expectations import COUNT_ONLY_FAILURES
+from datapro_expectations.own.building import build_expectations
+from datapro_expectations.own.trial import Trial
 from datapro_expectations.results import ResultUnusable, verdict_of
 from datapro_expectations.suites import build_suite
 
+# GX keeps registries and a current context for the whole process. Its work is all Python, so threads gain nothing.
+GX_LOCK = threading.RLock()
+
+_BASELINE_FORMAT = {"result_format": "SUMMARY", COUNT_ONLY_FAILURES: True}
+_OWN_FORMAT = {"result_format": "COMPLETE", "return_unexpected_index_query": False}
+
+
+class _Part(NamedTuple):
+    """One validation of a checkpoint."""
+
+    suite: gx.ExpectationSuite
+    frame: pd.DataFrame
+    result_format: Mapping[str, Any]
+
+
+class _PartDefinition(gx.ValidationDefinition):
+    """A checkpoint hands all its definitions one frame. A range and a regex need one column in two forms."""
+
+    _part: _Part = pydantic.PrivateAttr()
+
+    def hold(self, part: _Part) -> None:
+        self._part = part
+
+    def run(self, **given: Any) -> ExpectationSuiteValidationResult:
+        given.update(batch_parameters={"dataframe": self._part.frame}, result_format=dict(self._part.result_format))
+        return super().run(**given)
+
+
+def require_valid(expectations: Sequence[Declared]) -> None:
+    """Raises `ExpectationInvalid` for a type or an argument that GX does not know."""
+    build_expectations(expectations)
+
 
 def run_checkpoint(
-    profile: Profile, run: Run, *, name: str, tuning: Mapping[str, Any]
+    profile: Profile, run: Run, *, name: str, tuning: Mapping[str, Any], expectations: Sequence[Declared] = ()
 ) -> tuple[Verdict, ExpectationSuiteValidationResult]:
-    """Verify a run with a GX checkpoint. Raises `ResultUnusable` when an expectation raised or gave no result.
+    """Verify a run with a GX checkpoint of the baseline's suite and the source's own expectations.
 
-    Each call has a context of its own: threads that share a data source validate each other's rows.
+    Raises `DataProError` when an expectation raised or gave no result.
     """
-    frame = run.records if isinstance(run.records, pd.DataFrame) else as_frame(run.records)
+    frame = _frame_of(run)
+    with GX_LOCK:
+        suite = build_suite(profile, name=name, pages=pages_of(run), at=run.at, **tuning)
+        trial = Trial(build_expectations(expectations), profile, frame, run.table) if expectations else None
+        validation, *own = _validate(name, [_Part(suite, frame, _BASELINE_FORMAT), *_parts_of(trial)])
+    verdict = verdict_of(validation)
+    if trial is None:
+        return verdict, validation
+    results = [*validation.results, *trial.judge(result for one in own for result in one.results)]
+    if trial.faults and verdict.status != "fail":
+        raise trial.faults[0]
+    # Broken data can make an expectation raise, and is then the news.
+    unjudged = [Finding(UNMET_EXPECTATION, None, "warning", str(fault)) for fault in trial.faults]
+    findings = [*verdict.findings, *Settings(**tuning).applied([*trial.findings, *unjudged])]
+    statistics = calc_validation_statistics(results)._asdict()
+    whole = ExpectationSuiteValidationResult(
+        statistics.pop("success"), results, name, statistics=statistics, meta=validation.meta
+    )
+    return Verdict(findings, verdict.rows, verdict.evidence), whole
+
+
+def unmet_expectations(profile: Profile, run: Run, expectations: Sequence[Declared]) -> list[Finding]:
+    """The findings of the source's own expectations alone."""
+    with GX_LOCK:
+        trial = Trial(build_expectations(expectations), profile, _frame_of(run), run.table)
+        validations = _validate("expectations", _parts_of(trial)) if trial.sittings else []
+    trial.judge(result for one in validations for result in one.results)
+    if trial.faults:
+        raise trial.faults[0]
+    return trial.findings
+
+
+def _frame_of(run: Run) -> pd.DataFrame:
+    return run.records if isinstance(run.records, pd.DataFrame) else as_frame(run.records)
+
+
+def _parts_of(trial: Trial | None) -> list[_Part]:
+    if trial is None:
+        return []
+    return [
+        _Part(gx.ExpectationSuite(f"own.{number}", sitting.expectations), trial.frame_of(sitting), _OWN_FORMAT)
+        for number, sitting in enumerate(trial.sittings)
+    ]
+
+
+def _validate(name: str, parts: Sequence[_Part]) -> list[ExpectationSuiteValidationResult]:
+    """Each call has a context of its own: threads that share a data source validate each other's rows."""
     context = _private_context()
-    suite = context.suites.add(build_suite(profile, name=name, pages=pages_of(run), at=run.at, **tuning))
-    batch = context.data_sources.add_pandas(name).add_dataframe_asset(name).add_batch_definition_whole_dataframe("run")
-    definition = context.validation_definitions.add(gx.ValidationDefinition(name=name, data=batch, suite=suite))
-    checkpoint = context.checkpoints.add(gx.Checkpoint(name=name, validation_definitions=[definition]))
-    (validation,) = checkpoint.run(batch_parameters={"dataframe": frame}).run_results.values()
-    if len(validation.results) != len(suite.expectations):
+    source, definitions = context.data_sources.add_pandas(name), list[gx.ValidationDefinition]()
+    for part in parts:
+        suite = context.suites.add(part.suite)
+        batch = source.add_dataframe_asset(suite.name).add_batch_definition_whole_dataframe("run")
+        definition = _PartDefinition(name=suite.name, data=batch, suite=suite)
+        definition.hold(part)
+        context.validation_definitions.add(definition)
+        definitions.append(definition)
+    validations = list(gx.Checkpoint(name=name, validation_definitions=definitions).run().run_results.values())
+    ran, wanted = sum(len(one.results) for one in validations), sum(len(part.suite.expectations) for part in parts)
+    if ran != wanted:
         raise ResultUnusable(
-            f"Great Expectations ran {len(validation.results)} of the {len(suite.expectations)} expectations of "
-            f"{name}, so the run was not judged. Its log says why."
+            f"Great Expectations ran {ran} of the {wanted} expectations of {name}, so the run was not judged. "
+            "Its log says why."
         )
-    return verdict_of(validation), validation
+    return validations
 
 
 def _private_context() -> EphemeralDataContext:

@@ -26,9 +26,11 @@ _EMULATED_TYPES = (sa.Boolean, sa.DateTime, sa.Time)
 
 @dataclass(frozen=True)
 class ReadBatch:
-    """A batch's columns, with the findings that the table expectations share, by their arguments."""
+    """A batch's rows and columns, with the findings that the table expectations share, by their arguments."""
 
+    frame: pd.DataFrame
     table: Table
+    has_index: bool = True  # rows from SQL have none
     table_findings: dict[tuple[str, ...], list[Finding]] = field(default_factory=dict)
 
 
@@ -48,7 +50,8 @@ class BatchColumns(TableMetricProvider):
         metric_domain_kwargs: dict[str, Any],
         **_: Any,
     ) -> ReadBatch:
-        return ReadBatch(as_table(execution_engine.get_domain_records(metric_domain_kwargs)))
+        frame = execution_engine.get_domain_records(metric_domain_kwargs)
+        return ReadBatch(frame, as_table(frame))
 
     @metric_value(engine=SqlAlchemyExecutionEngine)
     def _sqlalchemy(
@@ -65,7 +68,7 @@ class BatchColumns(TableMetricProvider):
             frame = pd.DataFrame(list(map(tuple, result)), columns=list(map(str, result.keys())), dtype=object)
             if connection.dialect.name == "sqlite":
                 _restore_types(frame, metrics[_COLUMN_TYPES], connection.dialect)
-        return ReadBatch(as_table(frame))
+        return ReadBatch(frame, as_table(frame), has_index=False)
 
     @classmethod
     def _get_evaluation_dependencies(

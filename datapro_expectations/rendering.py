@@ -4,7 +4,7 @@ GX escapes only the string parameters of a string template. Table cells, list pa
 the page as they are, so every text here that came from data is a string parameter.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from great_expectations.render.components import (
@@ -62,6 +62,12 @@ def evidence_tables(verdict: Verdict) -> list[RenderedComponentContent]:
     """The findings with their offending values, then expected beside observed shares."""
     tables = [_findings_table(verdict.findings)] if verdict.findings else []
     return [*tables, *map(_shares_table, verdict.evidence.values())]
+
+
+def unexpected_table(counts: Iterable[Mapping[str, Any]]) -> RenderedTableContent:
+    """GX's own table of unexpected values would write them as HTML."""
+    rows = [[_values([str(one["value"])]), line(f"{one['count']:,}")] for one in counts]
+    return _table(["Unexpected value", "Count"], rows)
 
 
 def _findings_table(findings: Iterable[Finding]) -> RenderedTableContent:

@@ -15,7 +15,7 @@ from datapro_expectations.expectations import (
     ExpectTableToMatchProfile,
 )
 
-_TYPES = frozenset(
+DATAPRO_TYPES = frozenset(
     expectation.expectation_type
     for expectation in (
         ExpectColumnValuesToMatchPrototype,
@@ -40,7 +40,9 @@ def verdict_of(result: CheckpointResult | ExpectationSuiteValidationResult) -> V
                 f"This checkpoint validated {len(result.run_results)} batches. Give one of its `run_results` at a time."
             )
         (result,) = result.run_results.values()
-    ours = [(config, one) for one in result.results if (config := one.expectation_config) and config.type in _TYPES]
+    ours = [
+        (config, one) for one in result.results if (config := one.expectation_config) and config.type in DATAPRO_TYPES
+    ]
     if not ours:
         raise ResultUnusable(
             f"The result of {result.suite_name!r} holds none of DataPro's expectations. GX drops them from a stored "
@@ -56,7 +58,7 @@ def verdict_of(result: CheckpointResult | ExpectationSuiteValidationResult) -> V
 
 
 def _part(result: ExpectationValidationResult) -> Verdict:
-    if fault := _exception(result.exception_info or {}):
+    if fault := exception_in(result):
         raise ResultUnusable(redact(f"The data was not judged, because an expectation raised an exception: {fault}"))
     document = (result.result or {}).get("details", {}).get("verdict")
     if document is None:
@@ -64,7 +66,8 @@ def _part(result: ExpectationValidationResult) -> Verdict:
     return Verdict.from_dict(document)
 
 
-def _exception(info: Mapping[str, Any]) -> str | None:
+def exception_in(result: ExpectationValidationResult) -> str | None:
     """An expectation's own exception is at the top, and a metric's is under the metric's id."""
+    info: Mapping[str, Any] = result.exception_info or {}
     reports = [info] if "raised_exception" in info else info.values()
     return next((one["exception_message"] or "no message" for one in reports if one["raised_exception"]), None)

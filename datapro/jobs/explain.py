@@ -9,6 +9,7 @@ from datapro.records import Record, iter_records
 from datapro.sources.project import Project
 from datapro.store import contents, runs, versions
 from datapro.store.runs import Kind, StoredRun
+from datapro.verification.codes import UNMET_EXPECTATION
 from datapro.verification.finding import Finding
 from datapro.verification.runs import Run
 from datapro.verification.verdict import Verdict
@@ -29,6 +30,7 @@ class Offenders:
     finding: Finding
     rows: list[NumberedRow]
     total: int
+    unlisted: int = 0  # rows at fault whose positions were not kept
 
 
 def find_run(project: Project, name: str, run_id: int | None = None) -> tuple[StoredRun, Verdict | None]:
@@ -72,5 +74,8 @@ def find_offenders(project: Project, run: StoredRun, verdict: Verdict, limit: in
     for finding in verdict.findings:
         positions = baseline.profile.offending_rows(finding, whole) if baseline else []
         shown = zip(positions[:limit], iter_records(records.iloc[positions[:limit]]), strict=True)
-        found.append(Offenders(finding, [NumberedRow(at + 1, record) for at, record in shown], len(positions)))
+        unlisted = finding.rows - len(positions) if finding.code == UNMET_EXPECTATION else 0
+        found.append(
+            Offenders(finding, [NumberedRow(at + 1, record) for at, record in shown], len(positions), unlisted)
+        )
     return found

@@ -10,6 +10,7 @@ from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
 from datapro.jobs.incidents import close_incident
 from datapro.jobs.run.collect import collect, wrapper_in_use
+from datapro.jobs.run.expectations import require_expectations_met
 from datapro.jobs.run.kept_pages import with_pages
 from datapro.jobs.run.outputs import read_own_files
 from datapro.jobs.run.publish import publish_pending
@@ -58,6 +59,7 @@ def learn_source(
         left_out = {batches[position].origin: verdict for position, verdict in unlike.items()}
         batches = [batch for position, batch in enumerate(batches) if position not in unlike]
     profile = learn_runs([batch.run for batch in batches], key=source.key, mode=source.mode)
+    require_expectations_met(project, name, profile, batches)
     if settings or name not in project.config.sources:
         project.add_source(name, settings or {})
     summary = f"Learned from {counted(sum(len(batch.records) for batch in batches), 'row')}"
@@ -89,6 +91,7 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
             )
         batch = Batch(records, pages, held.origin, held.pages, at=held.at)
         profile = learn_runs([batch.run], key=source.key, mode=source.mode)
+        require_expectations_met(project, name, profile, [batch])
         summary = f"Run {held.id} was accepted as the new normal."
         with project.store.writing() as db:
             runs.set_output(db, held.id, Output.REPLACED)

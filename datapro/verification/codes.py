@@ -31,6 +31,7 @@ class FindingCode:
 
 
 _SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
+UNMET_EXPECTATION = "unmet_expectation"
 
 CODES = {
     "no_rows": FindingCode("The run has no rows, and this source does not have quiet runs.", is_size=True),
@@ -74,6 +75,7 @@ CODES = {
         is_new_notation=True,
     ),
     "text_truncated": FindingCode("Text is cut off.", column_check=truncated, explains=_SYMPTOMS),
+    UNMET_EXPECTATION: FindingCode("An expectation that the user wrote does not hold."),
     "new_values": FindingCode("A field with a small, fixed set of values has new ones.", is_new_notation=True),
     "new_field": FindingCode("There are values in a field that was absent or empty."),
     "stale": FindingCode(

@@ -93,3 +93,13 @@ class Filled(RowRule):
 
     def rows(self, culprit: Culprit) -> NDArray[np.intp]:
         return np.flatnonzero(culprit.cells() != EMPTY_KEY)
+
+
+@dataclass(frozen=True)
+class AtPositions(RowRule):
+    """Rows that something other than the profile found at fault."""
+
+    positions: list[int]
+
+    def rows(self, culprit: Culprit) -> NDArray[np.intp]:
+        return np.array([at for at in self.positions if at < culprit.table.rows], dtype=np.intp)

@@ -22,7 +22,7 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
     """Check one run against the baseline.
 
     - is standard input. Without a file, check what the source gives now. Nothing is published or repaired, and
-    neither Prefect nor Great Expectations is started.
+    Prefect is not started. Great Expectations is loaded only for a source with expectations of its own.
 
     \b
     Example:
@@ -47,6 +47,7 @@ def check(context: click.Context, name: str, file: str | None, dry_run: bool, re
 
 
 def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
+    from datapro.jobs.run.expectations import fails_only_expectations
     from datapro.store import versions
 
     source = project.source(name)
@@ -55,6 +56,9 @@ def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
     say()
     if verdict.failed_fields:
         say(f"See the rows at fault:   datapro explain {name} --rows")
+    if fails_only_expectations(verdict):
+        say("If this data is right:   change the expectation, or give it `mostly:` or `severity: warning`")
+        return
     if current and set(current.managed_fields) & set(verdict.failed_fields):
         say(f"Mend your scraper with:  datapro export wrapper {name}")
     else:

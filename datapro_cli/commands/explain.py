@@ -29,6 +29,7 @@ def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
       datapro explain shop --rows
     """
     from datapro.jobs.explain import find_offenders, find_run
+    from datapro.verification.codes import UNMET_EXPECTATION
 
     project = options.open_project()
     run, verdict = find_run(project, name, run_id)
@@ -38,7 +39,7 @@ def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
         show_finding(found.finding)
         _show_rows(found)
     if verdict is not None and offenders is None:
-        for field in dict.fromkeys(finding.field for finding in verdict.findings):
+        for field in dict.fromkeys(one.field for one in verdict.findings if one.code != UNMET_EXPECTATION):
             if field is not None and field in verdict.evidence:
                 _show_evidence(field, verdict.evidence[field])
     say()
@@ -77,3 +78,5 @@ def _show_rows(found: "Offenders") -> None:
     say_table(("Row", *fields), rows, indent="    ")
     if found.total > len(rows):
         say(f"    and {counted(found.total - len(rows), 'more row')}; --limit 0 lists all")
+    if found.unlisted:
+        say(f"    The run has {found.unlisted:,} more such rows, whose numbers are not kept.")

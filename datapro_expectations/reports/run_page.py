@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from datapro.documents import DocumentUnreadable
+from datapro.jobs.run.expectations import fails_only_expectations
 from datapro.store import runs, versions
 from datapro.store.runs import Output, StoredRun
 from datapro.verification.baseline.field import FieldProfile
@@ -53,7 +54,10 @@ def run_page(history: History, run: StoredRun) -> ReportPage:
             verdict = runs.verdict(db, run.id)
             verdicts = {earlier.id: _readable_verdict(db, earlier) for earlier in past[:-1]} | {run.id: verdict}
             baseline = versions.baseline(db, history.name, run.baseline_version) if verdict is not None else None
-        yield Block("run", run=run, zone=history.zone, past=past, verdict=verdict, **links)
+        only_expectations = verdict is not None and fails_only_expectations(verdict)
+        yield Block(
+            "run", run=run, zone=history.zone, past=past, verdict=verdict, only_expectations=only_expectations, **links
+        )
         if verdict is not None:
             learned = baseline.profile.columns if baseline else {}
             names = dict.fromkeys([*verdict.evidence, *(f.field for f in verdict.findings if f.field is not None)])

@@ -6,15 +6,25 @@ from typing import Any
 
 from great_expectations.core import ExpectationSuiteValidationResult
 from great_expectations.core.expectation_validation_result import expectationSuiteValidationResultSchema
+from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 from great_expectations.render.components import RenderedHeaderContent, RenderedSectionContent
 from great_expectations.render.renderer.page_renderer import ValidationResultsPageRenderer
+from great_expectations.util import convert_to_json_serializable
 from marshmallow import ValidationError
 
 from datapro.files import write_text
 from datapro.secrets import redact_all
 from datapro_expectations.rendering import line
+from datapro_expectations.results import DATAPRO_TYPES
 
 _KEPT_META = ("great_expectations_version", "run_id")
+_KEPT_RESULTS = (
+    "observed_value",
+    "element_count",
+    "unexpected_count",
+    "unexpected_percent",
+    "partial_unexpected_counts",
+)
 
 
 class _ResultRenderer(ValidationResultsPageRenderer):
@@ -31,23 +41,32 @@ def keep_validation(path: Path, validation: ExpectationSuiteValidationResult) ->
     results = []
     for result in validation.results:
         if (config := result.expectation_config) is not None:
-            column = config.kwargs.get("column")
-            arguments = {"profile": ""} if column is None else {"column": column, "prototype": ""}
             results.append(
                 {
                     "success": bool(result.success),
                     "expectation_config": {
                         "type": config.type,
-                        "kwargs": arguments,
+                        "kwargs": _kept_arguments(config),
+                        "description": config.description,
                         "severity": str(config.severity.value),
                     },
-                    "result": {"observed_value": result.result.get("observed_value")},
+                    "result": convert_to_json_serializable(
+                        {name: result.result[name] for name in _KEPT_RESULTS if name in result.result}
+                    ),
                 }
             )
     meta = {name: value for name, value in validation.meta.items() if name in _KEPT_META}
     whole = {"success": validation.success, "suite_name": validation.suite_name, "statistics": validation.statistics}
     document = redact_all(whole | {"results": results}) | {"meta": meta}
     write_text(path, json.dumps(document, default=lambda run_id: run_id.to_json_dict()))
+
+
+def _kept_arguments(config: ExpectationConfiguration) -> Any:
+    if config.type not in DATAPRO_TYPES:
+        return convert_to_json_serializable(config.kwargs)
+    if "column" not in config.kwargs:
+        return {"profile": ""}
+    return {"column": config.kwargs["column"], "prototype": "", "mostly": config.kwargs.get("mostly")}
 
 
 def validation_sections(path: Path) -> list[RenderedSectionContent]:

@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,9 +16,6 @@ from datapro.sources.project import CONFIG_NAME, Project
 from datapro_flows.outcomes import RunFailed, SourceReport, failure_of
 
 Result = TypeVar("Result")
-
-# GX keeps registries and a current context for the whole process. Its work is all Python, so threads gain nothing.
-GX_LOCK = threading.RLock()
 
 # A deployment's process logs a failed state a second time, as a crash with a long traceback. Bad data is no crash.
 logging.getLogger("prefect.flow_runs").addFilter(

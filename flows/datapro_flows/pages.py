@@ -6,7 +6,8 @@ from pathlib import Path
 from datapro.sources.project import Project
 from datapro.steps import StepEnding, run_step
 from datapro_expectations import reports
-from datapro_flows.common import GX_LOCK, tolerating
+from datapro_expectations.checkpoints import GX_LOCK
+from datapro_flows.common import tolerating
 
 
 def report(

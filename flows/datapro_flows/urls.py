@@ -4,9 +4,10 @@ from prefect import flow, get_run_logger
 
 from datapro.jobs.crawl.learn import learn_model
 from datapro.secrets import redact
+from datapro_expectations.checkpoints import GX_LOCK
 from datapro_expectations.reports import write_url_page
 from datapro_flows import names
-from datapro_flows.common import GX_LOCK, open_project, tolerating
+from datapro_flows.common import open_project, tolerating
 
 
 @flow(name=names.URLS, flow_run_name="urls-{source}", persist_result=False)

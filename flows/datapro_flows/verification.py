@@ -12,6 +12,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
+from datapro.jobs.run.expectations import Declared
 from datapro.jobs.run.record import Outcome
 from datapro.jobs.run.run import run_source
 from datapro.progress import counting
@@ -23,7 +24,7 @@ from datapro.verification.verdict import Verdict
 from datapro_expectations.checkpoints import run_checkpoint
 from datapro_expectations.reports import write_run_page
 from datapro_flows import artifacts, names, pages
-from datapro_flows.common import GX_LOCK, ending, is_deployed, open_project, tolerating
+from datapro_flows.common import ending, is_deployed, open_project, tolerating
 from datapro_flows.maintenance import maintain_source
 from datapro_flows.outcomes import RunFailed, SourceReport
 from datapro_flows.tasks import steps_as_tasks
@@ -104,10 +105,10 @@ def _emit(project: Project, report: SourceReport) -> None:
 def _verify(project: Project, source: str) -> SourceReport:
     validation = None
 
-    def checkpoint(profile: Profile, run: Run) -> Verdict:
+    def checkpoint(profile: Profile, run: Run, expectations: Sequence[Declared]) -> Verdict:
         nonlocal validation
-        with GX_LOCK:
-            verdict, validation = run_checkpoint(profile, run, name=source, tuning=project.source(source).tuning)
+        tuning = project.source(source).tuning
+        verdict, validation = run_checkpoint(profile, run, name=source, tuning=tuning, expectations=expectations)
         return verdict
 
     outcome = run_source(project, source, checkpoint)

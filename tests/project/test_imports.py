@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import datapro
-from tests.projects import external
+from tests.projects import configure, external
 
 
 def loaded_by(program, folder):
@@ -24,6 +24,17 @@ def test_check_loads_nothing_heavy(tmp_path):
     loaded = loaded_by(program, tmp_path)
     assert "Passed:" in loaded
     assert not loaded & {"prefect", "great_expectations", "alembic", "lxml", "requests", "apprise"}
+
+
+def test_check_loads_gx_and_not_prefect_for_a_source_with_expectations(tmp_path):
+    external(tmp_path)
+    expectation = {"type": "expect_column_values_to_be_between", "column": "price", "max_value": 20}
+    configure(tmp_path, {"teas": {"expectations": [expectation]}})
+    program = "from datapro_cli.main import main; main(['check', 'teas', 'teas.csv'], standalone_mode=False)"
+    assert loaded_by(program, tmp_path) & {"Failed:", "great_expectations", "prefect"} == {
+        "Failed:",
+        "great_expectations",
+    }
 
 
 def test_help_does_not_load_pandas(tmp_path):

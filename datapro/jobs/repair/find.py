@@ -11,6 +11,7 @@ from datapro.jobs.incidents import announce
 from datapro.jobs.pages import PagesUnavailable
 from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
 from datapro.jobs.run.collect import wrapper_in_use
+from datapro.jobs.run.expectations import fails_only_expectations
 from datapro.jobs.run.judge import require_baseline
 from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.recover import recover_with_current_wrapper
@@ -126,8 +127,14 @@ def _reason_to_wait(project: Project, name: str, run_id: int | None, *, changed_
     with project.store.reading() as db:
         incident, failed = incidents.current(db, name), runs.latest_judged(db, name)
         attempts, waiting = repairs.since_last_pass(db, name), repairs.proposal(db, name)
+        verdict = runs.verdict(db, failed.id) if failed else None
     if incident is None or incident.kind != Trouble.BAD_DATA or failed is None:
         return f"{name} is not failing now, so there is nothing to repair."
+    if verdict is not None and fails_only_expectations(verdict):
+        return (
+            f"No repair was tried: the fields of {name} look as they were learned, and only its own expectations fail. "
+            f"See the rows: `datapro explain {name} --rows`."
+        )
     if any((attempt.run_id or 0) >= (run_id or failed.id) for attempt in attempts):
         return f"A repair was already tried for run {run_id or failed.id}."
     if waiting and rules.policy != "apply":

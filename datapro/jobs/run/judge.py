@@ -1,10 +1,11 @@
 """Judging one run's data against the source's baseline."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
+from datapro.jobs.run.expectations import Declared, checkpoint_plugin, declared_expectations
 from datapro.sources.project import Project
 from datapro.store import versions
 from datapro.store.versions import Baseline
@@ -14,7 +15,7 @@ from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
 from datapro.verification.verdict import Verdict
 
-Verify = Callable[[Profile, Run], Verdict]
+Verify = Callable[[Profile, Run, Sequence[Declared]], Verdict]
 
 
 class NotLearned(DataProError):
@@ -31,9 +32,15 @@ def require_baseline(project: Project, name: str) -> Baseline:
 
 
 def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
-    """The profile's verdict on the rows, with the findings that need more than the rows."""
-    source = project.source(name)
-    verdict = verify(profile, batch.run) if verify else profile.verify(batch.run, **source.tuning)
+    """The profile's verdict on the rows, with the source's own expectations and what the rows alone cannot show."""
+    source, declared = project.source(name), declared_expectations(project, name)
+    if verify:
+        verdict = verify(profile, batch.run, declared)
+    elif declared:
+        plugin = checkpoint_plugin()
+        verdict, _ = plugin.run_checkpoint(profile, batch.run, name=name, tuning=source.tuning, expectations=declared)
+    else:
+        verdict = profile.verify(batch.run, **source.tuning)
     further = [*batch.findings, *findings_of_pages(project, name, profile, batch, verdict)]
     return with_findings(further, verdict, source.tuning)
 

@@ -7,6 +7,7 @@ from datapro.errors import explained
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.canaries import check_canaries
 from datapro.jobs.run.collect import collect, extracts_itself, may_collect_again, require_complete, wrapper_in_use
+from datapro.jobs.run.expectations import require_valid_expectations
 from datapro.jobs.run.judge import Verify, findings_of_pages, judge, require_baseline, with_findings
 from datapro.jobs.run.kept_pages import with_fresh_examples, with_pages
 from datapro.jobs.run.publish import has_pending, publish_pending
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 def require_runnable(project: Project, name: str) -> None:
     require_baseline(project, name)
+    require_valid_expectations(project, name)
     with project.lock(name):
         require_complete(name, project.source(name), wrapper_in_use(project, name))
 
@@ -36,6 +38,7 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
     with project.lock(name):
         baseline = require_baseline(project, name)
         if batch is None:
+            require_valid_expectations(project, name)
             # An external scraper is judged on its own output, since that is what the caller goes on to use.
             batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
         else:
@@ -58,6 +61,7 @@ def run_source(project: Project, name: str, verify: Verify | None = None) -> Out
         require_complete(name, source, current)
         extractor = current if extracts_itself(source, current) else None
         try:
+            require_valid_expectations(project, name)
             batch = _collect(project, name, current)
             verdict = _checkpoint(project, name, baseline, batch, verify)
             if extractor is None and source.has_pages:

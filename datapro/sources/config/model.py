@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
     field_validator,
     model_validator,
@@ -63,6 +64,18 @@ class Canary(_Settings):
 
     url: WebAddress = Field(description="The page.")
     values: dict[str, Any] = Field(min_length=1, description="Fields and the values that one of its rows must have.")
+
+
+class ExpectationEntry(_Settings):
+    """An expectation of Great Expectations, with its arguments beside its type."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str = Field(description="Such as expect_column_values_to_be_between.")
+    severity: Literal["critical", "warning", "info"] = Field(
+        default="critical", description="Only a critical one fails the run."
+    )
+    description: str | None = Field(default=None, description="What findings and reports call it.")
 
 
 class RepairPolicy(_Settings):
@@ -133,6 +146,10 @@ class Source(_Settings):
     fields: dict[str, dict[str, Any]] = Field(
         default_factory=dict, description="Tuning by field, or * for all: sensitivity, allow and enforce."
     )
+    expectations: tuple[ExpectationEntry, ...] = Field(
+        default=(), description="Your own Great Expectations, which count in the verdict."
+    )
+    suite: Texts = Field(default=(), description="Files of further expectations, as Great Expectations saves a suite.")
 
     schedule: ScheduleText | None = Field(
         default=None, description='"every 6h", "daily", or a cron line such as "0 6 * * *".'
@@ -154,6 +171,11 @@ class Source(_Settings):
             except DataProError as error:
                 raise ValueError(str(error)) from None
         return rules
+
+    @field_validator("expectations", mode="wrap")
+    @classmethod
+    def _may_be_one(cls, given: object, validate: ValidatorFunctionWrapHandler) -> Any:
+        return validate([given] if isinstance(given, dict) else given or ())
 
     @field_validator("fields")
     @classmethod

@@ -43,9 +43,11 @@ def run(project, name, rows=None):
         project.path(project.source(name).file).write_text(json.dumps(rows), encoding="utf-8")
     validation = None
 
-    def checkpoint(profile, batch):
+    def checkpoint(profile, batch, expectations):
         nonlocal validation
-        verdict, validation = run_checkpoint(profile, batch, name=name, tuning=project.source(name).tuning)
+        verdict, validation = run_checkpoint(
+            profile, batch, name=name, tuning=project.source(name).tuning, expectations=expectations
+        )
         return verdict
 
     stored = run_source(project, name, checkpoint).run
