@@ -19,7 +19,7 @@ class StepEnding:
 
 
 @dataclass(frozen=True)
-class Step(Generic[Result]):
+class JobStep(Generic[Result]):
     name: str
     work: Callable[[], Result]
     ending: Callable[[Result], StepEnding] | None = None
@@ -28,7 +28,7 @@ class Step(Generic[Result]):
 
 
 class StepRunner(Protocol):
-    def run(self, step: Step[Result]) -> Result:
+    def run(self, step: JobStep[Result]) -> Result:
         """Do the work in this thread, which may hold a lock. Return what it returns, and raise what it raises."""
 
 
@@ -52,7 +52,7 @@ def run_step(
     if runner is None:
         return work()
     with steps_run_by(None):
-        return runner.run(Step(name, work, ending, retry_if, is_branch))
+        return runner.run(JobStep(name, work, ending, retry_if, is_branch))
 
 
 @contextmanager

@@ -24,7 +24,7 @@ from datapro.verification.table.table import as_frame
 from datapro.verification.verdict import Verdict
 from datapro_expectations.expectations import COUNT_ONLY_FAILURES
 from datapro_expectations.own.building import build_expectations
-from datapro_expectations.own.trial import Trial
+from datapro_expectations.own.checks import OwnChecks
 from datapro_expectations.results import ResultUnusable, verdict_of
 from datapro_expectations.suites import build_suite
 
@@ -71,17 +71,17 @@ def run_checkpoint(
     frame = _frame_of(run)
     with GX_LOCK:
         suite = build_suite(profile, name=name, pages=pages_of(run), at=run.at, **tuning)
-        trial = Trial(build_expectations(expectations), profile, frame, run.table) if expectations else None
-        validation, *own = _validate(name, [_Part(suite, frame, _BASELINE_FORMAT), *_parts_of(trial)])
+        checks = OwnChecks(build_expectations(expectations), profile, frame, run.table) if expectations else None
+        validation, *own = _validate(name, [_Part(suite, frame, _BASELINE_FORMAT), *_parts_of(checks)])
     verdict = verdict_of(validation)
-    if trial is None:
+    if checks is None:
         return verdict, validation
-    results = [*validation.results, *trial.judge(result for one in own for result in one.results)]
-    if trial.faults and verdict.status != "fail":
-        raise trial.faults[0]
+    results = [*validation.results, *checks.judge(result for one in own for result in one.results)]
+    if checks.faults and verdict.status != "fail":
+        raise checks.faults[0]
     # Broken data can make an expectation raise, and is then the news.
-    unjudged = [Finding(UNMET_EXPECTATION, None, "warning", str(fault)) for fault in trial.faults]
-    findings = [*verdict.findings, *Settings(**tuning).applied([*trial.findings, *unjudged])]
+    unjudged = [Finding(UNMET_EXPECTATION, None, "warning", str(fault)) for fault in checks.faults]
+    findings = [*verdict.findings, *Settings(**tuning).applied([*checks.findings, *unjudged])]
     statistics = calc_validation_statistics(results)._asdict()
     whole = ExpectationSuiteValidationResult(
         statistics.pop("success"), results, name, statistics=statistics, meta=validation.meta
@@ -92,24 +92,24 @@ def run_checkpoint(
 def unmet_expectations(profile: Profile, run: Run, expectations: Sequence[Declared]) -> list[Finding]:
     """The findings of the source's own expectations alone."""
     with GX_LOCK:
-        trial = Trial(build_expectations(expectations), profile, _frame_of(run), run.table)
-        validations = _validate("expectations", _parts_of(trial)) if trial.sittings else []
-    trial.judge(result for one in validations for result in one.results)
-    if trial.faults:
-        raise trial.faults[0]
-    return trial.findings
+        checks = OwnChecks(build_expectations(expectations), profile, _frame_of(run), run.table)
+        validations = _validate("expectations", _parts_of(checks)) if checks.groups else []
+    checks.judge(result for one in validations for result in one.results)
+    if checks.faults:
+        raise checks.faults[0]
+    return checks.findings
 
 
 def _frame_of(run: Run) -> pd.DataFrame:
     return run.records if isinstance(run.records, pd.DataFrame) else as_frame(run.records)
 
 
-def _parts_of(trial: Trial | None) -> list[_Part]:
-    if trial is None:
+def _parts_of(checks: OwnChecks | None) -> list[_Part]:
+    if checks is None:
         return []
     return [
-        _Part(gx.ExpectationSuite(f"own.{number}", sitting.expectations), trial.frame_of(sitting), _OWN_FORMAT)
-        for number, sitting in enumerate(trial.sittings)
+        _Part(gx.ExpectationSuite(f"own.{number}", group.expectations), checks.frame_of(group), _OWN_FORMAT)
+        for number, group in enumerate(checks.groups)
     ]
 
 

@@ -20,7 +20,7 @@ _VOTERS = 1000  # distinct values that settle a column's decimal mark, or the or
 
 
 @dataclass(frozen=True)
-class Reading:
+class CellReading:
     """How an expectation takes a column.
 
     `written` is the text as it came, `text` is without the differences that file formats make, and `filled` also has

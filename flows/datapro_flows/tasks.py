@@ -17,7 +17,7 @@ from prefect.utilities.annotations import allow_failure
 
 from datapro.errors import DataProError, explained
 from datapro.secrets import redact
-from datapro.steps import Step, StepEnding, steps_run_by
+from datapro.steps import JobStep, StepEnding, steps_run_by
 
 Result = TypeVar("Result")
 
@@ -53,7 +53,7 @@ class _Chain:
         self._source = source
         self._upstream: list[Any] = []
 
-    def run(self, step: Step[Result]) -> Result:
+    def run(self, step: JobStep[Result]) -> Result:
         call = _Call(self._source, step)
         task = _task(step.name, RETRY_DELAYS if step.retry_if else ())
         with _outside_any_transaction():
@@ -66,7 +66,7 @@ class _Chain:
 class _Call(Generic[Result]):
     """Keeps a step's result and error in this process. Prefect gets a state and a message, and so no row or secret."""
 
-    def __init__(self, source: str, step: Step[Result]) -> None:
+    def __init__(self, source: str, step: JobStep[Result]) -> None:
         self.source = source
         self.may_retry = False
         self._step = step

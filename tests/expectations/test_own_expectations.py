@@ -8,7 +8,7 @@ import pytest
 import datapro
 from datapro.jobs.run.expectations import Declared
 from datapro_expectations.checkpoints import run_checkpoint, unmet_expectations
-from datapro_expectations.own.readings import Reading, from_days
+from datapro_expectations.own.readings import CellReading, from_days
 from tests.expectations.shop import FAULTS, products
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*deprecated as of GX Core")  # a row condition as a string
@@ -90,7 +90,7 @@ def test_each_compares_what_the_user_means():
     ],
 )
 def test_numbers_are_read_as_their_column_writes_them(cells, values):
-    assert Reading("number").read(cells)[0] == values
+    assert CellReading("number").read(cells)[0] == values
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_numbers_are_read_as_their_column_writes_them(cells, values):
     [("03/04/2025", [], "2025-03-04"), ("03/04/2025", ["25/03/2025"], "2025-04-03"), ("3.4.2025", [], "2025-04-03")],
 )
 def test_dates_are_read_as_their_column_writes_them(cell, known, day):
-    assert from_days(Reading("day").read([cell], known)[0][0]) == day
+    assert from_days(CellReading("day").read([cell], known)[0][0]) == day
 
 
 def test_they_count_in_the_verdict_and_the_result_by_their_severity(profile):

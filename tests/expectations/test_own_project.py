@@ -77,8 +77,8 @@ def test_a_prototype_checks_a_column_of_another_name(profile):
 
 
 def test_what_is_not_one_field_is_refused_as_a_prototype(profile):
-    for given in (profile, profile.prototypes["price"]):
-        with pytest.raises(datapro.DataProError, match=r"as in profile\.columns"):
+    for given in (profile, profile.prototypes):
+        with pytest.raises(datapro.DataProError, match=r"as in profile\.prototypes"):
             ExpectColumnValuesToMatchPrototype(column="price", prototype=given)
 
 

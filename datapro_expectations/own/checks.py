@@ -16,8 +16,8 @@ from datapro.verification.table.table import Table
 from datapro.wording import counted, quoted, shortened, suggest
 from datapro_expectations.cells import cells_of
 from datapro_expectations.own.building import OwnExpectation
-from datapro_expectations.own.planning import Plan, learned_name, plan_for
-from datapro_expectations.own.readings import Reading, from_days
+from datapro_expectations.own.planning import ReadingPlan, learned_name, plan_for
+from datapro_expectations.own.readings import CellReading, from_days
 from datapro_expectations.results import exception_in
 from datapro_expectations.unexpected import commonest_values
 from datapro_expectations.unmet import unmet
@@ -27,20 +27,20 @@ _VALUES_KEPT = 20  # as many as GX shows
 
 
 @dataclass
-class Sitting:
+class FrameGroup:
     """Expectations that read their columns alike, and so share a frame. Those about the table's shape get it whole."""
 
     is_whole: bool
-    readings: dict[str, Reading] = field(default_factory=dict)
+    readings: dict[str, CellReading] = field(default_factory=dict)
     expectations: list[Expectation] = field(default_factory=list)
 
-    def admits(self, plan: Plan) -> bool:
+    def admits(self, plan: ReadingPlan) -> bool:
         taken = {use[0].casefold(): use for use in self.readings.items()}  # GX takes price and Price for one column
         agrees = all(taken.get(use[0].casefold(), use) == use for use in plan.readings.items())
         return agrees and self.is_whole == (not plan.columns)
 
 
-class Trial:
+class OwnChecks:
     """Raises `ExpectationInvalid` for an expectation that does not suit the source, whatever its data."""
 
     def __init__(self, own: Sequence[OwnExpectation], profile: Profile, frame: pd.DataFrame, table: Table) -> None:
@@ -48,10 +48,10 @@ class Trial:
         self._plans = [plan_for(one.expectation, profile) for one in own]
         columns = {column for plan in self._plans for column in plan.readings}
         self._cells = {column: cells_of(frame, table, column) for column in columns}
-        self._read: dict[tuple[str, Reading], tuple[list[Any], list[int]]] = {}
+        self._read: dict[tuple[str, CellReading], tuple[list[Any], list[int]]] = {}
         self.findings: list[Finding] = []
         self.faults: list[Exception] = []  # of the expectations that raised
-        self.sittings: list[Sitting] = []
+        self.groups: list[FrameGroup] = []
         for position, (one, plan) in enumerate(zip(own, self._plans, strict=True)):
             self._require_suitable(one, plan)
             if not table.rows and "row_count" not in one.expectation.expectation_type:
@@ -59,14 +59,14 @@ class Trial:
             if gone := [column for column in plan.readings if self._cells[column] is None]:
                 self.findings.append(unmet(one.expectation, self._field(gone[0]), f"there is no column {gone[0]}"))
             else:
-                self._seat(type(one.expectation)(**plan.arguments, meta={_MARK: position}), plan)
+                self._add(type(one.expectation)(**plan.arguments, meta={_MARK: position}), plan)
 
-    def frame_of(self, sitting: Sitting) -> pd.DataFrame:
+    def frame_of(self, group: FrameGroup) -> pd.DataFrame:
         columns = {
             column: pd.Series(self._values(column, reading)[0], dtype=float if reading.is_numeric else object)
-            for column, reading in sitting.readings.items()
+            for column, reading in group.readings.items()
         }
-        if sitting.is_whole:
+        if group.is_whole:
             return (
                 self._frame.drop(columns=list(ORIGIN_FIELDS), errors="ignore").reset_index(drop=True).assign(**columns)
             )
@@ -89,7 +89,7 @@ class Trial:
             shown.append(ExpectationValidationResult(bool(result.success), config, outcome))
         return shown
 
-    def _require_suitable(self, own: OwnExpectation, plan: Plan) -> None:
+    def _require_suitable(self, own: OwnExpectation, plan: ReadingPlan) -> None:
         for column, reading in plan.readings.items():
             learned = learned_name(column, self._profile)
             if not learned and column not in ORIGIN_FIELDS and self._cells[column] is None and self._table.rows:
@@ -102,16 +102,16 @@ class Trial:
                     "Check the column and the arguments, or use a regex."
                 )
 
-    def _seat(self, expectation: Expectation, plan: Plan) -> None:
-        if (sitting := next((one for one in self.sittings if one.admits(plan)), None)) is None:
-            self.sittings.append(sitting := Sitting(is_whole=not plan.columns))
-        sitting.readings |= plan.readings
-        sitting.expectations.append(expectation)
+    def _add(self, expectation: Expectation, plan: ReadingPlan) -> None:
+        if (group := next((one for one in self.groups if one.admits(plan)), None)) is None:
+            self.groups.append(group := FrameGroup(is_whole=not plan.columns))
+        group.readings |= plan.readings
+        group.expectations.append(expectation)
 
-    def _as_scraped(self, result: dict[str, Any], plan: Plan) -> dict[str, Any]:
+    def _as_scraped(self, result: dict[str, Any], plan: ReadingPlan) -> dict[str, Any]:
         counts = ("element_count", "unexpected_count", "unexpected_percent") if "element_count" in result else ()
         outcome = {name: result[name] for name in (*counts, "observed_value") if name in result}
-        reading = plan.readings[plan.columns[0]] if plan.columns else Reading("text")
+        reading = plan.readings[plan.columns[0]] if plan.columns else CellReading("text")
         if reading.kind in ("day", "moment") and pd.notna(outcome.get("observed_value")):
             outcome["observed_value"] = from_days(outcome["observed_value"])
         for name in ("observed_value", "partial_unexpected_list"):
@@ -124,7 +124,9 @@ class Trial:
             ]
         return outcome
 
-    def _finding(self, own: OwnExpectation, plan: Plan, outcome: dict[str, Any], positions: list[int]) -> Finding:
+    def _finding(
+        self, own: OwnExpectation, plan: ReadingPlan, outcome: dict[str, Any], positions: list[int]
+    ) -> Finding:
         column = plan.columns[0] if plan.columns else plan.arguments.get("column")
         about = self._field(column) if column else None
         if count := outcome.get("unexpected_count"):
@@ -139,7 +141,7 @@ class Trial:
             found = "it does not hold"
         return unmet(own.expectation, about, found, self._texts(plan, positions), positions)
 
-    def _left_out(self, own: OwnExpectation, plan: Plan) -> list[Finding]:
+    def _left_out(self, own: OwnExpectation, plan: ReadingPlan) -> list[Finding]:
         """A mean that quietly leaves out most of a column would pass for one that holds."""
         findings = []
         for column in plan.columns:
@@ -150,7 +152,7 @@ class Trial:
                 findings.append(unmet(own.expectation, self._field(column), found, texts, unread, at_most="warning"))
         return findings
 
-    def _values(self, column: str, reading: Reading) -> tuple[list[Any], list[int]]:
+    def _values(self, column: str, reading: CellReading) -> tuple[list[Any], list[int]]:
         if (column, reading) not in self._read:
             self._read[column, reading] = reading.read(self._cells[column] or [], self._known(column))
         return self._read[column, reading]
@@ -162,7 +164,7 @@ class Trial:
     def _field(self, column: str) -> str:
         return learned_name(column, self._profile) or column
 
-    def _texts(self, plan: Plan, positions: Sequence[int]) -> list[str]:
+    def _texts(self, plan: ReadingPlan, positions: Sequence[int]) -> list[str]:
         columns = [self._cells[column] or [] for column in plan.columns]
         return [" | ".join(cell_text(cells[at]) for cells in columns) for at in positions] if columns else []
 
