@@ -57,7 +57,7 @@ def as_json(model: object) -> Any:
 
 
 def _field_as_text(given: object) -> Any:
-    if not isinstance(given, Prototype | FieldProfile | dict | str):
+    if not (isinstance(given, Prototype | FieldProfile | str) or (isinstance(given, dict) and "format" in given)):
         raise DataProError(
             f'prototype= takes one field, as in profile.prototypes["price"] or profile.columns["price"], '
             f"not a {type(given).__name__}."
