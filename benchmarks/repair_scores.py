@@ -43,7 +43,7 @@ def main() -> None:
             site = sites.get(case, case)
             self.group = "held out" if held_out(site) else "tuning"
             options.misses = args.misses and self.group == "tuning"
-            with patch.object(model, "fitted_weights", lambda: folds[f"fold-{fold_of(site)}"]):
+            with patch("datapro.maintenance.repair.fitted_weights", lambda: folds[f"fold-{fold_of(site)}"]):
                 return tallies["all"].attempt(case, work, fallback)
 
         def add(self, name, hit):

@@ -12,6 +12,7 @@ import re
 import sys
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
@@ -232,3 +233,12 @@ def _timestamp_text(day: str, time: str, fraction: str, zone: str) -> str:
     elif time == "00:00:00" and not fraction:
         return day  # spreadsheets and DataFrames hold a plain date as its midnight
     return f"{day}T{time}{fraction}{zone}"
+
+
+def single_values(sample: Mapping[str, int]) -> Counter[str]:
+    """The sample with each list replaced by its items."""
+    values: Counter[str] = Counter()
+    for text, count in sample.items():
+        for value in cell_values(text) if text[0] == "[" else (text,):
+            values[value] += count
+    return values

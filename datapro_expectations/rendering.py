@@ -17,10 +17,10 @@ from datapro.patterns.prototype import Prototype
 from datapro.verification.evidence import FieldEvidence
 from datapro.verification.finding import Finding
 from datapro.verification.verdict import Verdict
-from datapro.wording import counted, percent, printable, shortened
+from datapro.wording import percent, printable, shortened
 
-PATTERNS_SHOWN = 4  # from each end of a value; the rest are rare
 _BAR_EMS = 6
+_LEADS = {"form": "Values are", "start": "Values start with", "end": "They end with"}
 _CODE = {"tag": "code", "styles": {"overflow-wrap": "anywhere"}}
 _SEVERITY_CLASSES = {"critical": "text-danger", "warning": "text-warning", "info": "text-muted"}
 _TABLE_STYLING = {"body": {"classes": ["table", "table-sm", "mt-2"]}}
@@ -45,17 +45,11 @@ def prototype_lines(prototype: Prototype) -> list[RenderedComponentContent]:
     if not prototype.examples:
         return []
     lines: list[RenderedComponentContent] = []
-    for lead, patterns in (("Values start with", prototype.start_outlines), ("They end with", prototype.end_outlines)):
-        shown = patterns[:PATTERNS_SHOWN]
-        listing = ", ".join(f"$p{at} ({percent(p.count / prototype.examples)})" for at, p in enumerate(shown))
-        rest = f" and {counted(len(patterns) - len(shown), 'rarer pattern')}" if len(patterns) > len(shown) else ""
-        lines.append(code(f"\n{lead} {listing}{rest}.", **{f"p{at}": str(p) for at, p in enumerate(shown)}))
-    return [*lines, line(f"\nThey have {token_range(prototype)}.")]
-
-
-def token_range(prototype: Prototype) -> str:
-    most = counted(prototype.max_tokens, "token")
-    return most if prototype.min_tokens == prototype.max_tokens else f"{prototype.min_tokens} to {most}"
+    for part, patterns in prototype.parts():
+        shares = (f" ({percent(prototype.share_of(pattern))})" if pattern.count else "" for pattern in patterns)
+        listing = ", ".join(f"$p{at}{share}" for at, share in enumerate(shares))
+        lines.append(code(f"\n{_LEADS[part]} {listing}.", **{f"p{at}": str(p) for at, p in enumerate(patterns)}))
+    return lines if prototype.is_one_token else [*lines, line(f"\nThey have {prototype.length}.")]
 
 
 def evidence_tables(verdict: Verdict) -> list[RenderedComponentContent]:

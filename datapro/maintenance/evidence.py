@@ -23,7 +23,7 @@ def scores_of(answer: Answer) -> dict[str, float]:
     features = answer.best.features
     old_place = any(cluster.features["old_address"] for cluster in answer.clusters)
     scores = {
-        "fits the prototype": (features["starts"] + features["ends"] + features["tokens"]) / 3,
+        "fits the prototype": features["fits"],
         "like the old values": max(0.0, features["overall"]),
         "old values seen again": features["seen_before"],
         "name or label": max(features["also_named"], features["name_before"], features["name_cut_off"]),

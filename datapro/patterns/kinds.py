@@ -17,9 +17,10 @@ TEXT_KINDS = ("text", "category", "identifier")
 NUMBER_KINDS = ("number", "money")
 _MAJORITY = 0.7  # of values decide the kind; the rest may be "Call for price" or "TBA"
 _MOST_CATEGORIES = 40
+BOOLEAN_PAIRS = ("true/false", "yes/no", "y/n", "t/f", "ja/nein", "oui/non", "si/sí")
+_BOOLEAN_WORDS = frozenset("/".join(BOOLEAN_PAIRS).split("/"))
 _LONGEST_LABEL = 120  # characters that are compared
 _DIGITS = re.compile(r"\d+")
-_BOOLEAN_WORDS = {"true", "false", "yes", "no", "y", "n", "t", "f", "ja", "nein", "oui", "non", "si", "sí"}
 _WORD = re.compile(r"[^\W\d_]{3,}")
 
 

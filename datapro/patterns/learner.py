@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
-from datapro.patterns.tokens import LINEAGE, lineage, symbol_name, token_type
+from datapro.patterns.tokens import LINEAGE, general_type, lineage, symbol_name
 
 Sequences = Mapping[tuple[str, ...], int]
 """Token sequences, each with the number of examples that it stands for."""
@@ -65,9 +65,7 @@ class PatternLearner:
     In `sequences` each token has become its most specific type, which leaves far fewer that differ.
     """
 
-    def __init__(
-        self, sequences: Sequences, *, alpha: float, literal_threshold: int, literal_words: bool = True
-    ) -> None:
+    def __init__(self, sequences: Sequences, *, alpha: float, literal_threshold: int) -> None:
         self._alpha = alpha
         occurrences = Counter(chain.from_iterable(sequences))
         examples_with = Counter(chain.from_iterable(map(set, sequences)))
@@ -80,8 +78,8 @@ class PatternLearner:
         symbols: dict[str, str] = {}
         totals: Counter[str] = Counter()
         for token, times in occurrences.items():
-            is_literal = examples_with[token] >= literal_threshold and (literal_words or not token[0].isalnum())
-            symbols[token] = token if is_literal else token_type(token)
+            is_literal = examples_with[token] >= literal_threshold
+            symbols[token] = token if is_literal else general_type(token)
             totals[symbols[token]] += times
         for specific, times in list(totals.items()):
             for general in lineage(specific)[1:]:

@@ -1,126 +1,146 @@
-"""A data prototype: how a field's values start and end, and how many tokens they have."""
+"""A data prototype: what kind of values a field holds, how they start and end, and how many tokens they have."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from datapro.documents import DocumentFormat
-from datapro.patterns.learner import ALPHA, LITERAL_THRESHOLD, MAX_PATTERN_TOKENS, Pattern, PatternLearner, Sequences
-from datapro.patterns.outlines import learn_outlines
-from datapro.patterns.tokens import LINEAGE, Token, general_type, lineage, token_texts
+from datapro.patterns.kinds import TEXT_KINDS, Kind
+from datapro.patterns.learner import MAX_PATTERN_TOKENS, Pattern
+from datapro.patterns.matching import PatternTrie
+from datapro.patterns.symbols import edges_of, middle_tokens, plain_symbols, typed_symbols, value_symbol
+from datapro.patterns.tokens import token_texts
+from datapro.patterns.url_shapes import UrlShapes
 from datapro.records import cell_values
+from datapro.wording import counted, percent
 
-_FORMAT = DocumentFormat("prototype", 1)
-_OUTLINES = ("start_outlines", "end_outlines")
+_FORMAT = DocumentFormat("prototype", 2)
 _LIKELY_DEVIATIONS = 3  # token counts further than this from the mean are unlikely
-_PATTERNS_PRINTED = 2  # after the outlines
+_MOST_REMEMBERED = 2000  # ways to start and end; a field has few, and a page's other text has many
 
 
-@dataclass
-class _Trie:
-    """Patterns by their symbols, so that a text is tested against all of them in one walk."""
+class PatternFit(NamedTuple):
+    """The longest and most specific patterns that a value starts and ends with, and whether its length is right."""
 
-    branches: dict[str, "_Trie"] = field(default_factory=dict)
-    pattern: Pattern | None = None
+    start: Pattern | None
+    end: Pattern | None
+    length: bool
 
-    @classmethod
-    def of(cls, patterns: Iterable[Pattern], *, step: int) -> "_Trie":
-        root = cls()
-        for pattern in patterns:
-            node = root
-            for symbol in pattern.symbols[::step]:
-                node = node.branches.setdefault(symbol, cls())
-            node.pattern = pattern
-        return root
-
-    def matches(self, tokens: Iterable[str]) -> list[Pattern]:
-        """Every pattern with which the tokens begin: the longest first, then the most specific."""
-        found: list[Pattern] = []
-        nodes = [self]
-        for token in tokens:
-            symbols = lineage(token)
-            parents, nodes, ended = nodes, [], 0
-            for parent in parents:
-                for symbol in symbols:
-                    if node := parent.branches.get(symbol):
-                        if node.pattern:
-                            found.insert(ended, node.pattern)
-                            ended += 1
-                        if node.branches:
-                            nodes.append(node)
-            if not nodes:
-                break
-        return found
+    @property
+    def is_match(self) -> bool:
+        return bool(self.start and self.end and self.length)
 
 
 @dataclass(frozen=True)
 class Prototype:
-    """The start and end patterns of a field, and the distribution of its token counts.
+    """What one value of a field looks like. Printed, it shows all that `matches` tests.
 
-    A pattern with `significant=False` is not the paper's: it is the bare type of the first or last token of the
-    examples that no significant pattern describes. A field of plain numbers has only such patterns, since a type that
-    every token has can never be more frequent than chance.
-
-    The outlines are for people: the general ways in which most examples start and end. Matching does not use them.
+    A pattern's `count` is of the `examples` that it is the best fit for. `links` are the shapes that give URLs their
+    notation, and `languages` those in which the dates could name their months. With `literal_words`, as in the paper,
+    tokens are plain and a word can be a type of its own.
     """
 
-    start: tuple[Pattern, ...]
-    end: tuple[Pattern, ...]
-    examples: int
-    token_mean: float
-    token_variance: float
-    min_tokens: int
-    max_tokens: int
-    start_outlines: tuple[Pattern, ...] = ()
-    end_outlines: tuple[Pattern, ...] = ()
+    start: tuple[Pattern, ...] = ()
+    end: tuple[Pattern, ...] = ()
+    examples: int = 0
+    token_mean: float = 0.0
+    token_variance: float = 0.0
+    min_tokens: int = 0
+    max_tokens: int = 0
+    kind: Kind = "text"
+    is_list: bool = False
+    links: UrlShapes | None = None
+    languages: frozenset[str] = frozenset()
+    literal_words: bool = False
+    _fits: dict[tuple[str, ...], tuple[Pattern | None, Pattern | None]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
-    def matches(self, text: str) -> bool:
-        """Whether the text starts with a start pattern, ends with an end pattern and has a likely token count."""
-        tokens = token_texts(text)
-        return self.likely_length(len(tokens)) and bool(self.starts(tokens)) and bool(self.ends(tokens))
+    def matches(self, text: object) -> bool:
+        """Whether a value could be of this field. Each item of a list must match, and a blank does not."""
+        values = cell_values(text)
+        return bool(values) and all(self.fit(value).is_match for value in values)
 
-    def starts(self, tokens: Sequence[str]) -> list[Pattern]:
-        """The start patterns that these token texts match, the longest and most specific first."""
-        return self._start_trie.matches(tokens)
+    @property
+    def is_one_token(self) -> bool:
+        """Whether each value is one date, number, amount, URL or boolean, known by its notation."""
+        return self.kind not in TEXT_KINDS
 
-    def ends(self, tokens: Sequence[str]) -> list[Pattern]:
-        """The end patterns that these token texts match, the longest and most specific first."""
-        return self._end_trie.matches(reversed(tokens))
+    def symbols(self, text: str) -> tuple[str, ...]:
+        """A single value's symbols. Of a long text, only those near its ends."""
+        if self.is_one_token:
+            return (value_symbol(text, self.kind, self.links),)
+        if self.literal_words:
+            return tuple(token_texts(text))
+        # In a code, `12-05-24` is no date and `1.234` no amount.
+        return (plain_symbols if self.kind == "identifier" else typed_symbols)(edges_of(text))
 
-    def likely_length(self, tokens: int) -> bool:
-        """Whether a value may have this many tokens: within the range seen, or within three deviations."""
-        return self._lengths[0] <= tokens <= self._lengths[1]
+    def token_count(self, text: str, symbols: tuple[str, ...]) -> int:
+        return len(symbols) + (0 if self.is_one_token or self.literal_words else middle_tokens(text))
 
-    def spans(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int]]:
-        """Every `(first, stop)` for which `tokens[first:stop]` matches the prototype."""
-        texts = [token.text for token in tokens]
-        shortest_end = [
-            min((len(p.symbols) for p in self.ends(texts[max(0, stop - MAX_PATTERN_TOKENS) : stop])), default=math.inf)
-            for stop in range(len(texts) + 1)
+    def fit(self, text: str) -> PatternFit:
+        """How a single value fits. The check, the scan and the proof all ask this."""
+        symbols = self.symbols(text)
+        outer = symbols[: self._reach] + symbols[-self._reach :]
+        if (patterns := self._fits.get(outer)) is None:
+            starts, ends = self.starts(symbols), self.ends(symbols)
+            patterns = starts[0] if starts else None, ends[0] if ends else None
+            if len(self._fits) < _MOST_REMEMBERED:
+                self._fits[outer] = patterns
+        return PatternFit(*patterns, self.min_tokens <= self.token_count(text, symbols) <= self.max_tokens)
+
+    def starts(self, symbols: Iterable[str]) -> list[Pattern]:
+        """The start patterns that these symbols match, the longest and most specific first."""
+        return self._tries[0].matches(symbols)
+
+    def ends(self, symbols: Iterable[str]) -> list[Pattern]:
+        """The end patterns that these symbols match, the longest and most specific first."""
+        return self._tries[1].matches(reversed(tuple(symbols)))
+
+    def parts(self) -> list[tuple[str, tuple[Pattern, ...]]]:
+        """The patterns as they are shown: as `start` and `end`, or as the `form` where they span the whole value."""
+        if self.start == self.end and all(len(pattern.symbols) == self.max_tokens for pattern in self.start):
+            return [("form", self.start)]
+        return [("start", self.start), ("end", self.end)]
+
+    def share_of(self, pattern: Pattern | None) -> float:
+        return pattern.count / self.examples if pattern else 0.0
+
+    @property
+    def length(self) -> str:
+        """The number of tokens that a value may have, in words."""
+        most = counted(self.max_tokens, "token")
+        return most if self.min_tokens == self.max_tokens else f"{self.min_tokens} to {most}"
+
+    def lines(self) -> list[tuple[str, str]]:
+        """All that is matched, as labels and texts."""
+        lines = [
+            (label, "  ".join(f"<{p}>" + (f" {percent(self.share_of(p))}" if p.count else "") for p in patterns))
+            for label, patterns in self.parts()
         ]
-        fewest, most = self._lengths
-        for first in range(len(texts)):
-            if starts := self.starts(texts[first : first + MAX_PATTERN_TOKENS]):
-                shortest = max(fewest, len(starts[-1].symbols))
-                for stop in range(first + shortest, min(first + most, len(texts)) + 1):
-                    if shortest_end[stop] <= stop - first:
-                        yield first, stop
+        return lines if self.is_one_token else [*lines, ("length", self.length)]
+
+    def __str__(self) -> str:
+        return "\n".join(f"{label + ':':7} {text}" for label, text in self.lines()) if self.examples else "no values"
 
     def to_dict(self) -> dict[str, Any]:
         """The prototype as plain, versioned JSON data."""
+        tokens = {"mean": self.token_mean, "variance": self.token_variance}
+        optional = {
+            "links": self.links and self.links.to_dict(),
+            "languages": sorted(self.languages),
+            "literal_words": self.literal_words,
+        }
         return _FORMAT.stamp(
             {
+                "kind": self.kind,
+                "list": self.is_list,
                 "examples": self.examples,
-                **{name: list(map(_pattern_dict, getattr(self, name))) for name in ("start", "end", *_OUTLINES)},
-                "tokens": {
-                    "mean": self.token_mean,
-                    "variance": self.token_variance,
-                    "min": self.min_tokens,
-                    "max": self.max_tokens,
-                },
+                **{side: list(map(_pattern_dict, getattr(self, side))) for side in ("start", "end")},
+                "tokens": tokens | {"min": self.min_tokens, "max": self.max_tokens},
+                **{name: value for name, value in optional.items() if value},
             }
         )
 
@@ -130,107 +150,50 @@ class Prototype:
 
         def build(body: Mapping[str, Any]) -> "Prototype":
             start, end = (tuple(map(_read_pattern, body[side])) for side in ("start", "end"))
-            outlines = (tuple(map(_read_pattern, body.get(name, ()))) for name in _OUTLINES)
             tokens = body["tokens"]
-            spread = float(tokens["mean"]), float(tokens["variance"]), int(tokens["min"]), int(tokens["max"])
-            if start and body["examples"] < 1:
-                raise ValueError("patterns without examples")
-            return cls(start, end, int(body["examples"]), *spread, *outlines)
+            mean, variance = float(tokens["mean"]), float(tokens["variance"])
+            fewest, most = int(tokens["min"]), int(tokens["max"])
+            if not bool(start) == bool(end) == (body["examples"] > 0) and not body.get("literal_words"):
+                raise ValueError("patterns and examples do not go together")
+            if body["version"] == 1:  # it has the paper's tokens, and stores the range of lengths that was seen
+                lengths = likely_lengths(mean, variance, fewest, most)
+                return cls(start, end, int(body["examples"]), mean, variance, *lengths, literal_words=True)
+            counts = int(body["examples"]), mean, variance, fewest, most
+            return cls(start, end, *counts, **kind_from_dict(body), literal_words=bool(body.get("literal_words")))
 
         return _FORMAT.parse(document, build)
 
-    def __str__(self) -> str:
-        return "\n".join(
-            [
-                f"start:  {self._listing(self.start_outlines, self.start)}",
-                f"end:    {self._listing(self.end_outlines, self.end)}",
-                f"tokens: {self.token_mean:.1f} ± {math.sqrt(self.token_variance):.1f}",
-            ]
-        )
-
-    def shares(self, patterns: Iterable[Pattern]) -> str:
-        """The patterns as the paper prints them, each with its share of the examples."""
-        return "  ".join(f"<{pattern}> {max(0.01, pattern.count / self.examples):.0%}" for pattern in patterns)
-
-    def _listing(self, outlines: Sequence[Pattern], patterns: Sequence[Pattern]) -> str:
-        """The outlines, then the commonest of the significant patterns that add something to them."""
-
-        def is_shown(pattern: Pattern) -> bool:
-            return any(f" {pattern} " in f" {outline} " for outline in outlines)
-
-        others = [pattern for pattern in patterns if pattern.significant and not is_shown(pattern)]
-        others = [p for p in others if len(p.symbols) > 1 or p.symbols[0] not in LINEAGE]
-        more = f"  and {len(others) - _PATTERNS_PRINTED} more" * (len(others) > _PATTERNS_PRINTED)
-        also = f"  (also {self.shares(others[:_PATTERNS_PRINTED])}{more})" if others else ""
-        return self.shares(outlines) + also or "none"
+    @cached_property
+    def _tries(self) -> tuple[PatternTrie, PatternTrie]:
+        return PatternTrie.of(self.start), PatternTrie.of(self.end, step=-1)
 
     @cached_property
-    def _start_trie(self) -> _Trie:
-        return _Trie.of(self.start, step=1)
-
-    @cached_property
-    def _end_trie(self) -> _Trie:
-        return _Trie.of(self.end, step=-1)
-
-    @cached_property
-    def _lengths(self) -> tuple[int, int]:
-        reach = _LIKELY_DEVIATIONS * math.sqrt(self.token_variance)
-        fewest = min(self.min_tokens, math.ceil(self.token_mean - reach))
-        return max(1, fewest), max(self.max_tokens, math.floor(self.token_mean + reach))
+    def _reach(self) -> int:
+        return max((len(pattern.symbols) for pattern in self.start + self.end), default=MAX_PATTERN_TOKENS)
 
 
-def learn_prototype(
-    values: Iterable[object] | Mapping[str, int],
-    *,
-    alpha: float = ALPHA,
-    literal_threshold: int = LITERAL_THRESHOLD,
-    literal_words: bool = True,
-) -> Prototype:
-    """Learn from a field's cells, or from its texts with their counts. Each item of a list is one example.
-
-    A smaller `alpha` gives fewer patterns. A string in at least `literal_threshold` examples is a type of its own;
-    without `literal_words`, only a punctuation mark can be, and no outlines are made.
-    """
-    sequences: Counter[tuple[str, ...]] = Counter()
-    for cell, count in values.items() if isinstance(values, Mapping) else ((cell, 1) for cell in values):
-        for text in cell_values(cell):
-            sequences[tuple(token_texts(text))] += count
-    examples = sequences.total()
-    if not examples:
-        return Prototype((), (), 0, 0.0, 0.0, 0, 0)
-    learner = PatternLearner(sequences, alpha=alpha, literal_threshold=literal_threshold, literal_words=literal_words)
-    sequences = learner.sequences
-    total = sum(len(tokens) * count for tokens, count in sequences.items())
-    squares = sum(len(tokens) ** 2 * count for tokens, count in sequences.items())
-    return Prototype(
-        start=_covering(learner.starting_patterns(), sequences, step=1),
-        end=_covering(learner.ending_patterns(), sequences, step=-1),
-        examples=examples,
-        token_mean=round(total / examples, 4),
-        token_variance=round((squares * examples - total**2) / examples**2, 4),
-        min_tokens=min(map(len, sequences)),
-        max_tokens=max(map(len, sequences)),
-        start_outlines=learn_outlines(sequences, step=1) if literal_words else (),
-        end_outlines=learn_outlines(sequences, step=-1) if literal_words else (),
-    )
+def likely_lengths(mean: float, variance: float, fewest: int, most: int) -> tuple[int, int]:
+    """The token counts that were seen, and those within three deviations of their mean."""
+    reach = _LIKELY_DEVIATIONS * math.sqrt(variance)
+    return max(1, min(fewest, math.ceil(mean - reach))), max(most, math.floor(mean + reach))
 
 
-def _covering(patterns: list[Pattern], sequences: Sequences, *, step: int) -> tuple[Pattern, ...]:
-    """The patterns, and the outermost token's type for each example that none of them describes."""
-    trie = _Trie.of(patterns, step=step)
-    left: Counter[str] = Counter()
-    for tokens, count in sequences.items():
-        outer = tokens[::step][:MAX_PATTERN_TOKENS]
-        if not trie.matches(outer):
-            left[general_type(outer[0]).value] += count
-    bare = [Pattern((symbol,), count, significant=False) for symbol, count in left.items()]
-    return tuple(sorted(patterns + bare, key=lambda pattern: (-pattern.count, pattern.symbols)))
+def kind_from_dict(body: Mapping[str, Any]) -> dict[str, Any]:
+    """The attributes that decide how a prototype reads a value."""
+    if body["kind"] not in get_args(Kind):
+        raise ValueError(f"unknown kind {body['kind']!r}")
+    links = UrlShapes.from_dict(body["links"]) if body["kind"] == "url" else None
+    languages = frozenset(body.get("languages", ()))
+    return {"kind": body["kind"], "is_list": bool(body["list"]), "links": links, "languages": languages}
 
 
 def _pattern_dict(pattern: Pattern) -> dict[str, Any]:
-    described = {"pattern": " ".join(pattern.symbols), "count": pattern.count}
+    described = {"symbols": list(map(str, pattern.symbols)), "count": pattern.count}
     return described if pattern.significant else {**described, "significant": False}
 
 
 def _read_pattern(body: Mapping[str, Any]) -> Pattern:
-    return Pattern(tuple(body["pattern"].split(" ")), int(body["count"]), bool(body.get("significant", True)))
+    symbols = tuple(body["symbols"] if "symbols" in body else body["pattern"].split(" "))
+    if not symbols or not all(isinstance(symbol, str) and symbol for symbol in symbols):
+        raise ValueError("a pattern without symbols")
+    return Pattern(symbols, int(body["count"]), bool(body.get("significant", True)))

@@ -1,13 +1,13 @@
 """Tokens and the hierarchy of their types.
 
-    PUNCT
+    PUNCT   DATE   MONEY   URL   TEXT
     ALPHANUM -+- NUMBER
               +- ALPHA -+- CAPS --- ALLCAPS
                         +- LOWER
                         +- UNCASED
 
-Beneath these, a string that is common in a field is a type of its own. A *symbol* is either kind of type: the string
-itself, or a general type's name in angle brackets, which no token can equal.
+Beneath these are specific types: a string that is common in a field, or a notation such as `<MONEY($N)>`. A *symbol* is
+either kind of type. All but the strings are in angle brackets, and so cannot equal a token.
 """
 
 import re
@@ -28,11 +28,18 @@ class TokenType(StrEnum):
     ALLCAPS = "<ALLCAPS>"
     LOWER = "<LOWER>"
     UNCASED = "<UNCASED>"
+    DATE = "<DATE>"
+    MONEY = "<MONEY>"
+    URL = "<URL>"
+    TEXT = "<TEXT>"  # a whole value that is none of these, in a field of dates, amounts or URLs
 
+
+ANY = "<ANY>"
+"""In a pattern, any token."""
 
 _WORD = (TokenType.ALPHA, TokenType.ALPHANUM)
 LINEAGE: dict[str, tuple[TokenType, ...]] = {
-    TokenType.PUNCT: (TokenType.PUNCT,),
+    **{own: (own,) for own in (TokenType.PUNCT, TokenType.DATE, TokenType.MONEY, TokenType.URL, TokenType.TEXT)},
     TokenType.ALPHANUM: (TokenType.ALPHANUM,),
     TokenType.NUMBER: (TokenType.NUMBER, TokenType.ALPHANUM),
     TokenType.ALPHA: _WORD,
@@ -111,18 +118,30 @@ def token_type(token: str) -> TokenType:
 @lru_cache(maxsize=1 << 16)
 def lineage(symbol: str) -> tuple[str, ...]:
     """A token or a general type, with every type above it: the most specific first."""
-    return LINEAGE.get(symbol) or (symbol, *LINEAGE[token_type(symbol)])
+    return LINEAGE.get(symbol) or (symbol, *LINEAGE[general_type(symbol)])
 
 
 def general_type(symbol: str) -> TokenType:
-    """The most specific general type of a token, or a general type itself."""
-    return LINEAGE[symbol][0] if symbol in LINEAGE else token_type(symbol)
+    """The most specific general type of a token or a notation, or a general type itself."""
+    return TokenType(symbol[:-1].partition("(")[0] + ">") if _is_bracketed(symbol) else token_type(symbol)
+
+
+def notation_symbol(general: TokenType, notation: str) -> str:
+    return f"{general[:-1]}({notation})>"
+
+
+def notation_of(symbol: str) -> str:
+    return symbol.partition("(")[2][:-2]
+
+
+def _is_bracketed(symbol: str) -> bool:
+    return symbol[0] == "<" and symbol[-1] == ">"
 
 
 def symbol_name(symbol: str) -> str:
     """A symbol as the paper prints it. A word that looks like a type's name is quoted."""
-    if symbol in LINEAGE:
-        return symbol[1:-1]
     if not symbol.isprintable():
         return ascii(symbol)
+    if _is_bracketed(symbol):
+        return symbol[1:-1]
     return f'"{symbol}"' if f"<{symbol}>" in LINEAGE else symbol

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -30,6 +30,8 @@ _MANY_DEPTHS = 3
 
 _PARTS = re.compile(r"(?:(?:https?:)?//(?:[^/?#@]*@)?([^/?#]+)|(www\.[^/?#]+))?([^?#]*)(?:\?([^#]*))?", re.IGNORECASE)
 _NOT_A_LINK = re.compile(r"(?!https?:)[a-z][a-z+-]*:|#|[^/?]*(?:\s|$)", re.IGNORECASE)
+LONGEST_LINK = 2000  # characters that are read; browsers and search engines stop near here
+_OTHER = " of another kind"  # so that a new shape is never spelled like a known one
 _DIGITS = re.compile(r"\d+")
 _SEASONS = ("spring", "summer", "autumn", "fall", "winter")
 
@@ -84,6 +86,21 @@ class UrlShapes:
                     return prototype
         return None
 
+    def notation(self, text: str) -> str | None:
+        """How a link is written, whether its shape is known or new. None for what is not a link.
+
+        A file is known by its host and its kind alone, since uploads are filed in new folders all the time.
+        """
+        value = _read(text[:LONGEST_LINK])
+        if value is None:
+            return None
+        shape = next((shape for shape in self._shapes if shape.holds(value)), None)
+        if value.kind == "page":
+            return str(shape or _Shape(value.host, (_TEXT,) * len(value.segments), "page")) + ("" if shape else _OTHER)
+        hosts = (known.host for known in self._shapes if known.kind in ("any", value.kind))
+        host = shape.host if shape else next((host for host in hosts if _on_host(value.host, host)), value.host)
+        return str(_Shape(host, (_PATH,), value.kind))
+
     def to_dict(self) -> dict[str, Any]:
         shapes = [
             {"host": s.host, "slots": list(s.slots), "kind": s.kind, "any_of": list(s.any_of)} for s in self._shapes
@@ -98,6 +115,12 @@ class UrlShapes:
             )
 
         return _FORMAT.parse(document, build)
+
+
+def is_file(text: str) -> bool:
+    """Whether a link is to an image, a document or a recording."""
+    value = _read(text[:LONGEST_LINK])
+    return value is not None and value.kind != "page"
 
 
 def learn_shapes(texts: Iterable[str]) -> UrlShapes:
@@ -125,6 +148,7 @@ def learn_shapes(texts: Iterable[str]) -> UrlShapes:
     return UrlShapes(tuple(sorted(sizes, key=lambda shape: (shape.host == _ANY_HOST, -sizes[shape], str(shape)))))
 
 
+@lru_cache(maxsize=1 << 12)
 def _read(text: str) -> _Value | None:
     text = text.strip()
     parts = _PARTS.match(text)

@@ -30,7 +30,7 @@ def check_column(
     field: FieldProfile, values: Column | Mapping[str, int], rows: int, settings: Tuning = UNTUNED
 ) -> ColumnResult:
     """Check a column, or its texts with their counts. Rows that the counts leave out are blank."""
-    reading = Reading(values if isinstance(values, Column) else Column.from_counts(values, rows), field.format)
+    reading = Reading(values if isinstance(values, Column) else Column.from_counts(values, rows), field.prototype)
     found = list(_column_findings(ColumnRun(field, reading, settings, anchor=False)))
     for finding in _column_findings(ColumnRun(field, reading, settings, anchor=True)) if field.recent else ():
         if finding.severity == "critical":

@@ -7,6 +7,7 @@ from datapro.verification.checks.duplicates import duplicates
 from datapro.verification.checks.format import find_shifts
 from datapro.verification.checks.inputs import ColumnCheck, TableCheck
 from datapro.verification.checks.misplaced import misplaced_values
+from datapro.verification.checks.prototype import prototype_misses
 from datapro.verification.checks.row_count import row_count, rows_per_page, too_few
 from datapro.verification.checks.scale import scale_findings
 from datapro.verification.checks.schema import changed_fields, unknown_tunings
@@ -64,7 +65,7 @@ CODES = {
     ),
     "notation_changed": FindingCode(
         "Dates, numbers, amounts, URLs or booleans are written in another way or another unit.",
-        column_check=find_shifts,
+        column_check=prototype_misses,
         is_new_notation=True,
     ),
     "scale_changed": FindingCode("Numbers are of another order of magnitude.", column_check=scale_findings),
@@ -76,7 +77,9 @@ CODES = {
     ),
     "text_truncated": FindingCode("Text is cut off.", column_check=truncated, explains=_SYMPTOMS),
     UNMET_EXPECTATION: FindingCode("An expectation that the user wrote does not hold."),
-    "new_values": FindingCode("A field with a small, fixed set of values has new ones.", is_new_notation=True),
+    "new_values": FindingCode(
+        "A field with a small, fixed set of values has new ones.", column_check=find_shifts, is_new_notation=True
+    ),
     "new_field": FindingCode("There are values in a field that was absent or empty."),
     "stale": FindingCode(
         "The run has the same rows as the runs before it, from a source that used to change.", table_check=stale

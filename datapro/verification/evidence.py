@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from datapro.patterns.format import UNSEEN
-from datapro.verification.baseline.features import ASPECTS
+from datapro.patterns.features import UNSEEN
+from datapro.verification.baseline.features import FEATURES
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Reading, ranked_options
 from datapro.verification.statistics import Fraction
@@ -47,20 +47,20 @@ _SHARES_SHOWN = 5
 
 
 def evidence_of(field: FieldProfile, reading: Reading) -> FieldEvidence:
-    shown = ("value",) if field.kind == "category" else ("notation", "link", "start", "end")
-    shares = [share for aspect in shown for share in _shares(aspect, field, reading)]
+    shown = ("value",) if field.kind == "category" else ("form", "start", "end")
+    shares = [share for feature in shown for share in _shares(feature, field, reading)]
     column = reading.column
     blank = Fraction(column.rows - column.filled, column.rows).share
     return FieldEvidence(field.kind, round(field.blank_share, 4), round(blank, 4), tuple(shares))
 
 
-def _shares(aspect: str, field: FieldProfile, reading: Reading) -> Iterator[Share]:
-    expected = dict(ranked_options([run.tallies[aspect] for run in field.history if aspect in run.tallies]))
-    now = reading.tallies.get(aspect)
+def _shares(feature: str, field: FieldProfile, reading: Reading) -> Iterator[Share]:
+    expected = dict(ranked_options([run.tallies[feature] for run in field.history if feature in run.tallies]))
+    now = reading.tallies.get(feature)
     observed = dict(ranked_options([now] if now else []))
     options = dict.fromkeys([*list(expected)[:_SHARES_SHOWN], *(o for o, share in observed.items() if share >= 0.1)])
     for option in options:
-        texts = [(text, count) for text, count, own in reading.having(aspect) if option in own]
-        label = ASPECTS[aspect].unseen if option == UNSEEN else ASPECTS[aspect].phrase(option)
+        texts = [(text, count) for text, count, own in reading.having(feature) if option in own]
+        label = FEATURES[feature].unseen if option == UNSEEN else FEATURES[feature].phrase(option)
         shares = round(expected.get(option, 0), 4), round(observed.get(option, 0), 4)
         yield Share(label.removeprefix("are "), *shares, commonest_texts(texts))

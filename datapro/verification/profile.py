@@ -9,7 +9,7 @@ from typing import Any
 
 from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
-from datapro.patterns import Prototype
+from datapro.patterns.prototype import Prototype
 from datapro.records import Records, is_frame
 from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field

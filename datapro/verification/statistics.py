@@ -26,13 +26,13 @@ class DriftPrior:
 
     `drift` is the variance of the share between runs, as a part of p(1-p): a baseline never weighs more than 1/drift
     rows. `mixing` is added to it as the share nears a half, since a mix of forms follows the content and a format
-    does not. A small `prior` says that a share seen to be none or all tends to stay so. `effect` is the least change
+    does not. A small `pseudocount` says that a share of none or all tends to stay so. `effect` is the least change
     that matters. A value seen n times counts as n ** `damping` pieces of evidence.
     """
 
     drift: float
     mixing: float
-    prior: float
+    pseudocount: float
     effect: float
     damping: float
 
@@ -59,36 +59,36 @@ def pooled(fractions: Sequence[Fraction]) -> Fraction:
     return Fraction(sum(f.share * weight for f, weight in zip(fractions, weights, strict=True)), sum(weights))
 
 
-def has_risen(past: Sequence[Fraction], now: Fraction, firmness: DriftPrior, strictness: Strictness) -> bool:
+def has_risen(past: Sequence[Fraction], now: Fraction, prior: DriftPrior, strictness: Strictness) -> bool:
     """Whether a share is above that of every past run, by enough to matter, and too far above for chance."""
     past = [fraction for fraction in past if fraction.whole]
-    if not past or now.share < pooled(past).share + firmness.effect * strictness.effect:
+    if not past or now.share < pooled(past).share + prior.effect * strictness.effect:
         return False
     # A past run counts as far as its size vouches for it: one row in a one-row run is no precedent.
     if now.share <= max(fraction.share - 1 / fraction.whole for fraction in past):
         return False
-    return rise_probability(past, now, firmness) < strictness.alpha
+    return rise_probability(past, now, prior) < strictness.alpha
 
 
-def rise_probability(past: Sequence[Fraction], now: Fraction, firmness: DriftPrior) -> float:
+def rise_probability(past: Sequence[Fraction], now: Fraction, prior: DriftPrior) -> float:
     """The chance that a sound run shows a share at least this high."""
     baseline = pooled(past)
-    weight = 1 / (1 / baseline.whole + _drift(past, baseline.share, firmness))
+    weight = 1 / (1 / baseline.whole + _drift(past, baseline.share, prior))
     trials = max(1, min(round(now.whole), _MOST_TRIALS))
-    hits, misses = weight * baseline.share + firmness.prior, weight * (1 - baseline.share) + firmness.prior
+    hits, misses = weight * baseline.share + prior.pseudocount, weight * (1 - baseline.share) + prior.pseudocount
     return beta_binomial_tail(round(now.share * trials), trials, hits, misses)
 
 
-def _drift(past: Sequence[Fraction], share: float, firmness: DriftPrior) -> float:
+def _drift(past: Sequence[Fraction], share: float, prior: DriftPrior) -> float:
     """The assumed drift, giving way to the variation between runs that sampling does not explain."""
     spread = share * (1 - share)
-    assumed = firmness.drift + firmness.mixing * 4 * spread
+    assumed = prior.drift + prior.mixing * 4 * spread
     if len(past) < 2 or spread <= 0:
         return assumed
     runs = len(past)
     excess = sum((f.share - share) ** 2 / spread * runs / (runs - 1) - 1 / f.whole for f in past) / runs
     learned = (_PRIOR_RUNS * assumed + (runs - 1) * max(0.0, excess)) / (_PRIOR_RUNS + runs - 1)
-    return max(learned, firmness.drift)
+    return max(learned, prior.drift)
 
 
 def beta_binomial_tail(successes: int, trials: int, a: float, b: float) -> float:

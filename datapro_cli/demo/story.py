@@ -56,7 +56,7 @@ def _learn(project: Project, shop: Shop) -> None:
     fields, records = require_baseline(project, SOURCE).profile.columns, induced.batch.records
     say(f"   {counted(len(records), 'row')} on {counted(len(induced.batch.pages), 'page')} at {shop.url}")
     rows = [
-        (name, values_line(records[name][:1]), field.kind, str(field.prototype.start_outlines[0]))
+        (name, values_line(records[name][:1]), field.kind, str(field.prototype.start[0]))
         for name, field in fields.items()
     ]
     say_table(("Field", "For example", "Kind", "Starts with"), rows, indent="   ")

@@ -22,7 +22,6 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from datapro.wording import counted, percent
-from datapro_expectations import rendering
 from datapro_expectations.reports import pictures, places, wording
 
 _PACKAGE = "datapro_expectations.reports"
@@ -89,7 +88,7 @@ def _environment() -> Environment:
     style = Markup(re.sub(r"\s+", " ", (files(_PACKAGE) / "templates" / "style.css").read_text(encoding="utf-8")))
     environment.globals.update(gx_version=gx_version, pictures=pictures, places=places, style=style)
     environment.filters.update(block=_block, content=_content, local_link=_local_link)
-    plain = counted, percent, rendering.token_range, wording.argument, wording.label, wording.shortened, wording.tone
+    plain = counted, percent, wording.argument, wording.label, wording.shortened, wording.tone
     marked_up = wording.described, wording.marked, wording.prose, wording.tokens
     environment.filters.update({word.__name__: word for word in (*plain, *marked_up, wording.sentence, wording.when)})
     return environment

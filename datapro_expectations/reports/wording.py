@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from markupsafe import Markup, escape
 
 from datapro import wording
-from datapro.patterns.tokens import TokenType
+from datapro.patterns.tokens import ANY, TokenType, symbol_name
 from datapro.secrets import redact
 
 _TONES = {
@@ -18,8 +18,9 @@ _TONES = {
 }
 _TONE_OF = {state: colour for colour, states in _TONES.items() for state in states}
 _LABELS = {"pass": "Passed", "fail": "Failed", "error": "Not checked", "ok": "OK"}
-_TOKEN_TYPES = frozenset(kind.name for kind in TokenType)
-_PATTERN = re.compile(r"(?P<lead>(?:starts?|ends?) with |have the shape )<(?P<pattern>.+)>", re.DOTALL)
+_TOKEN_TYPES = frozenset(map(symbol_name, [*TokenType, ANY]))
+_TYPED = re.compile(rf"(?P<type>{'|'.join(_TOKEN_TYPES)})\((?P<notation>.*)\)", re.DOTALL)
+_PATTERN = re.compile(r"(?P<lead>(?:starts?|ends?) with |have the shape |)<(?P<pattern>.+)>", re.DOTALL)
 _NOTATION = re.compile(r"(?P<lead>written as |URLs like )(?P<notation>.+)", re.DOTALL)
 # Where a long quotation was cut. What is left of the word there may also be half of a secret.
 _CUT_FIRST_WORD, _CUT_LAST_WORD = re.compile(r"^(?=.{40})\S* "), re.compile(r"(?: \S*)$(?<=.{40})")
@@ -66,9 +67,11 @@ def prose(text: str) -> Markup:
 
 def tokens(pattern: object) -> Markup:
     """A pattern, with types set apart from literal tokens."""
-    parts = [
-        Markup("<i>{}</i>" if word in _TOKEN_TYPES else "<b>{}</b>").format(word) for word in shown(pattern).split()
-    ]
+    text = shown(pattern)
+    if typed := _TYPED.fullmatch(text):
+        parts = [Markup("<i>{}</i>").format(typed["type"]), Markup("<b>{}</b>").format(typed["notation"])]
+    else:
+        parts = [Markup("<i>{}</i>" if word in _TOKEN_TYPES else "<b>{}</b>").format(word) for word in text.split()]
     return Markup('<span class="tokens">{}</span>').format(Markup(" ").join(parts))
 
 

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+import datapro
 from tests.maintenance.shops import (
     NEW,
     OLD,
@@ -250,3 +251,12 @@ def test_a_list_in_several_parts_is_read_whole(knowing):
     assert repaired(list_examples(ROW, "name", "price"), [new], knowing).proposal.extract(new) == only(
         NEW, "name", "price"
     )
+
+
+def test_dates_that_could_be_read_both_ways_keep_the_old_rule_s_order():
+    goods = [one | {"day": f"2024-{n % 12 + 1:02}-{n * 5 % 12 + 1:02}"} for n, one in enumerate(OLD)]
+    rules = {"rows": "li", "fields": {"name": "b", "day": {"css": "i", "convert": "date", "dayfirst": True}}}
+    shown = [one | {"day": "/".join(one["day"].split("-")[::-1])} for one in goods]
+    new = listing('<li class="good"><h2>{name}</h2><span class="day">{day}</span></li>', shown)
+    result = datapro.repair(datapro.learn(only(goods, "name", "day")), [new], wrapper=datapro.Wrapper(rules))
+    assert result.wrapper.extract(new) == only(goods, "name", "day")

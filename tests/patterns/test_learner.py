@@ -6,8 +6,8 @@ from itertools import product
 import pytest
 from scipy.stats import norm
 
-from datapro.patterns import learn_patterns, token_texts
-from datapro.patterns.learner import is_significant
+from datapro.patterns.learner import is_significant, learn_patterns
+from datapro.patterns.tokens import token_texts
 
 NAMES = ["".join(letters).capitalize() for letters in product("bcdfglmnprst", "aeiou", ["ton", "ley", "ford"])]
 # Other words keep CAPS from being the type of every token, when it could never be significant.

@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from datapro.patterns import TokenType, token_texts, token_type, tokenize
-from datapro.patterns.tokens import LINEAGE, symbol_name
+from datapro.patterns.tokens import LINEAGE, TokenType, symbol_name, token_texts, token_type, tokenize
 
 
 @pytest.mark.parametrize(

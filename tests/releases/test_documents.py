@@ -6,6 +6,7 @@ import pytest
 
 import datapro
 import datapro_expectations
+from datapro.patterns.prototype import Prototype
 from tests.releases.verdicts import assert_as_released
 
 
@@ -32,10 +33,23 @@ def test_a_profile_keeps_its_history_and_follows_drift(release):
     for before, after in zip(stored["fields"], saved["fields"], strict=True):
         assert (after["name"], after["kind"], after["sample"]) == (before["name"], before["kind"], before["sample"])
         for part in ("accepted", "recent"):
-            assert [run["aspects"].keys() for run in after[part]] == [run["aspects"].keys() for run in before[part]]
+            for old, new in zip(before[part], after[part], strict=True):
+                # Which patterns the values fit is counted again, since the prototype is learned again from the sample.
+                history = {
+                    name: tally for name, tally in old["aspects"].items() if name not in ("start", "end", "link")
+                }
+                assert history.items() <= new["aspects"].items()
+                assert old | {"aspects": {}} == new | {"aspects": {}}
     followed = profile.updated(runs["the next day"])
     assert followed.verify(runs["all new items"]).ok
     assert followed.verify(runs["price in euros"]).failed_fields == ["price"]
+
+
+def test_a_prototype_that_was_saved_alone_matches_its_values(release):
+    for field in release.read("profile.json")["fields"]:
+        prototype = Prototype.from_dict(field["prototype"])
+        assert all(map(prototype.matches, field["sample"]))
+        assert Prototype.from_dict(prototype.to_dict()) == prototype
 
 
 def test_a_verdict_opens_and_its_findings_lead_to_their_rows(release, expected):

@@ -23,9 +23,9 @@ def test_a_profile_prints_each_fields_kind_and_general_form():
         "12 fields, from 80 rows in 1 run",
         "",
         "sku: identifier, never blank",
-        "  shape:  <ALLCAPS - NUMBER> 100%",
+        "  form:   <ALLCAPS - NUMBER> 100%",
     ]
-    assert "  as:     N kg 100%" in lines
+    assert "  form:   <NUMBER(N kg)> 100%" in lines
     assert '  one of: "In stock" 66%, "Sold out" 26% and "Pre-order" 8%' in lines
     assert max(map(len, lines)) <= 140
 

@@ -146,7 +146,10 @@ def test_fields_of_one_shape_are_told_apart_by_their_words():
 def test_a_finding_says_what_was_expected_and_what_came():
     rows = changed(products(50, seed=1), "price", lambda row: "Save 20%" if row["boxed"] else "Save 5%", share=0.5)
     (finding,) = shop_profile().verify(rows).findings
-    assert finding.message == "25 of 50 values are written as Save N%; in the baseline, they were written as $N (100%)."
+    assert finding.message == (
+        "25 of 50 values do not match the prototype: they are written as Save N%; "
+        "in the baseline, they were written as $N (100%)."
+    )
     assert set(finding.examples) == {"Save 20%", "Save 5%"}
     assert (finding.field, finding.severity, finding.rows) == ("price", "critical", 25)
 

@@ -10,7 +10,7 @@ from typing import Any
 from datapro.maintenance.scan.old_rules import OldRule, rule_keys, source_of
 from datapro.maintenance.scan.similarity import FieldModel
 from datapro.pages.text import squash
-from datapro.patterns.tokens import tokenize
+from datapro.patterns.spans import best_span
 from datapro.records import cell_values
 from datapro.sampling import mean, spread
 from datapro.wrappers.extract import first_element, read_column
@@ -160,7 +160,9 @@ def _transforms_for(
     texts = spread([text for texts in location.cells for text in texts[: 8 if field.many or not view.rows else 1]], 8)
     if view.rows and location.keys.get("where") == "above":
         texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), 8)
-    transforms = list(field.notation.transforms(texts))
+    transforms = list(
+        field.notation.transforms(texts, dayfirst=any(("dayfirst", True) in old for old in past.transforms))
+    )
     transforms += [
         transform
         for transform in past.transforms[:3]
@@ -193,21 +195,7 @@ def _cut_up(
 
 
 def _prototype_transforms(field: FieldModel, texts: Sequence[str]) -> Iterator[RuleKeys]:
-    """The paper's scan: spans that start and end with the prototype's patterns, told by the tokens next to them."""
-    if field.prototype.examples < 5 or field.prototype.token_variance > 4 or max(map(len, texts)) > 200:
-        return
-    spans = []
-    for text in texts:
-        tokens = tokenize(text)
-        words = [token.text for token in tokens]
-
-        def strength(span: tuple[int, int], words: list[str] = words) -> tuple[int, int]:
-            inside = words[span[0] : span[1]]
-            ends = (field.prototype.starts(inside)[0], field.prototype.ends(inside)[0])
-            return sum(len(pattern.symbols) for pattern in ends if pattern.significant), span[1] - span[0]
-
-        best = max(field.prototype.spans(tokens), key=strength, default=None)
-        if best and strength(best)[0] > 2:
-            spans.append((text, tokens[best[0]].start, tokens[best[1] - 1].end))
+    """The paper's scan: spans that match the prototype, told by the tokens next to them."""
+    spans = [(text, *span) for text in texts if (span := best_span(field.prototype, text))]
     if len(spans) == len(texts):
         yield from around(spans)

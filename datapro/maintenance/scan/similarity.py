@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from datapro.pages.text import squash
 from datapro.patterns.prototype import Prototype
-from datapro.patterns.tokens import token_texts, token_type
+from datapro.patterns.shape import token_shape
+from datapro.patterns.tokens import token_texts
 from datapro.patterns.types.dates import find_date
 from datapro.patterns.types.links import is_link
 from datapro.sampling import mean, spread
@@ -25,9 +26,10 @@ _SLACK = 0.3  # added to the spread of log lengths, so that one example does not
 class Likeness(NamedTuple):
     """One text against a field. Shares run from 0 to 1; the gaps are 0 when the two are alike."""
 
-    starts: float  # with one of the prototype's start patterns
+    fits: float  # the prototype
+    starts: float  # how common the prototype's pattern is that it starts with
     ends: float
-    tokens: float  # their number is likely under the prototype
+    tokens: float  # their number is one that the prototype allows
     same_shape: float
     shape_known: float  # share of its pairs of token types that the field has had
     shape_typical: float  # share of the field's usual pairs that it has
@@ -95,7 +97,7 @@ def form_of(text: str) -> Form:
         tokens = token_texts(text[:_HEAD])[:-1] + token_texts(text[-_TAIL:])[1:] or [text[:_HEAD]]
     else:
         tokens = token_texts(text)
-    shape = tuple(map(_shape, tokens))
+    shape = tuple(map(token_shape, tokens))
     counts = Counter(shape)
     worded = counts["A"] + counts["U"] + counts["a"]
     return Form(
@@ -107,16 +109,6 @@ def form_of(text: str) -> Form:
         sum(not token[0].isalnum() for token in tokens) / (len(tokens) or 1),
         len(text) < 50 and find_date(text) is not None,
     )
-
-
-@lru_cache(maxsize=1 << 15)
-def _shape(token: str) -> str:
-    kind = token_type(token)
-    if kind == "<NUMBER>":
-        return "9" if len(token) < 3 else "999" if len(token) < 6 else "999999"
-    if kind == "<ALPHANUM>":
-        return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "X", token))[:5]
-    return {"<PUNCT>": token, "<ALLCAPS>": "U", "<CAPS>": "A", "<LOWER>": "a"}.get(kind, "x")
 
 
 class Grams:
@@ -239,10 +231,12 @@ class FieldModel:
         distance = max(-5.0, min(5.0, (measures.length - self.length) / self._spread)) / 5
         words = form.words
         grams_known, grams_typical = self.grams.compare(text)
+        fit = self.prototype.fit(text)
         return Likeness(
-            starts=float(bool(self.prototype.starts(form.tokens[:8]))),
-            ends=float(bool(self.prototype.ends(form.tokens[-8:]))),
-            tokens=float(len(text) > _HEAD + _TAIL or self.prototype.likely_length(len(form.tokens))),
+            fits=float(fit.is_match),
+            starts=math.sqrt(self.prototype.share_of(fit.start)),
+            ends=math.sqrt(self.prototype.share_of(fit.end)),
+            tokens=float(fit.length),
             same_shape=float(form.shape in self._shapes),
             shape_known=len(form.pairs & self._pairs.keys()) / len(form.pairs),
             shape_typical=len(form.pairs & self._typical_pairs) / len(self._typical_pairs)

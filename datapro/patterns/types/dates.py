@@ -36,9 +36,9 @@ class FoundDate(NamedTuple):
     match: re.Match[str]
 
 
-def find_date(text: str, *, dayfirst: bool = False) -> FoundDate | None:
+def find_date(text: str, *, dayfirst: bool = False, start: int = 0) -> FoundDate | None:
     """The first date with a day, a month and a year. Where both orders are possible, `dayfirst` decides."""
-    match = _DATE.search(text)
+    match = _DATE.search(text, start)
     while match:
         try:
             return FoundDate(_moment(match, dayfirst), match)

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 
-from datapro.patterns import Prototype
-from datapro.patterns.format import UNSEEN, single_values
-from datapro.patterns.kinds import TEXT_KINDS
+from datapro.records import single_values
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.observations import ranked_options, resampled
-from datapro.wording import EXAMPLES, counted, listed, number, percent, quoted, shortened
+from datapro.verification.baseline.observations import resampled
+from datapro.wording import EXAMPLES, listed, number, percent, quoted, shortened
 
 _OPTIONS_SHOWN = 5
 _LONGEST_EXAMPLE = 40
-_WHOLE = 0.5  # an outline within this many tokens of the mean length spans the value
 
 
 def describe_field(field: FieldProfile) -> tuple[str, list[str]]:
@@ -28,28 +25,12 @@ def _details(field: FieldProfile) -> Iterator[tuple[str, str]]:
         values = single_values(field.sample)
         shares = (f"{_example(text)} {percent(count / values.total())}" for text, count in values.most_common())
         yield "one of", listed(shares, _OPTIONS_SHOWN)
-        return
-    for aspect in ("notation", "link"):
-        options = ranked_options([run.tallies[aspect] for run in field.history if aspect in run.tallies])
-        if shown := [f"{option} {percent(share)}" for option, share in options if option != UNSEEN]:
-            yield "as", listed(shown, _OPTIONS_SHOWN)
+    yield from field.prototype.lines()
     if sizes := [run.sizes for run in field.history if run.sizes]:
         low, high = number(10 ** min(size.low for size in sizes)), number(10 ** max(size.high for size in sizes))
         yield "size", f"mostly {low}" if low == high else f"mostly {low} to {high}"
-    if field.kind in TEXT_KINDS and field.prototype.start_outlines:
-        yield from _patterns(field.prototype)
-    yield "like", ", ".join(map(_example, resampled(field.sample, EXAMPLES)))
-
-
-def _patterns(prototype: Prototype) -> Iterator[tuple[str, str]]:
-    start, end = prototype.shares(prototype.start_outlines), prototype.shares(prototype.end_outlines)
-    if start == end and abs(len(prototype.start_outlines[0].symbols) - prototype.token_mean) < _WHOLE:
-        yield "shape", start
-    else:
-        yield from (("start", start), ("end", end))
-    fewest, most = prototype.min_tokens, prototype.max_tokens
-    if fewest < most:
-        yield "length", f"{fewest} to {counted(most, 'token')}"
+    if field.kind != "category":
+        yield "like", ", ".join(map(_example, resampled(field.sample, EXAMPLES)))
 
 
 def _example(text: str) -> str:

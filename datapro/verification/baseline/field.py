@@ -7,18 +7,21 @@ from functools import cached_property
 from typing import Any
 
 from datapro.documents import DocumentFormat
-from datapro.patterns import Prototype, learn_prototype
-from datapro.patterns.format import Format, learn_format, single_values
+from datapro.patterns.features import PROTOTYPE_FEATURES, value_features
 from datapro.patterns.kinds import Kind
-from datapro.verification.baseline.observations import Observation, Reading, resampled, sampled_values
+from datapro.patterns.learning import following, learn_prototype, with_patterns
+from datapro.patterns.prototype import Prototype, kind_from_dict
+from datapro.records import single_values
+from datapro.verification.baseline.observations import Observation, Reading, Tally, resampled, sampled_values
 from datapro.verification.statistics import pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column
 from datapro.wording import shortened
 
-_FORMAT = DocumentFormat("field", 1)
+_FORMAT = DocumentFormat("field", 2)
 
-# Raise this when aspects or their options change. Older profiles are then observed afresh from their samples.
-_TRAITS_EDITION = 1
+# Raise this when features or their options change. An older profile is then read again from its sample.
+_EDITION = 2
+_RETIRED = ("link",)  # features that only an older edition has
 
 ACCEPTED_RUNS = 30  # a month of daily runs
 RECENT_RUNS = 10  # more than a week of daily runs, so that weekends stay known
@@ -27,6 +30,7 @@ _KEPT_CHARACTERS = 60_000  # for one field, so that a field of articles does not
 _FEWEST_KEPT = 8
 _LONGEST_KEPT = 12_000
 _ONE_SHAPE = 0.9
+_RARE = 0.05  # of a sample's values
 _TEMPLATED_TOKEN_VARIANCE = 0.5  # about one token more or less in every other value
 _RENEWED = 0.25  # the share of the kept sample that a passed run replaces
 
@@ -39,7 +43,6 @@ class FieldProfile:
     """
 
     name: str
-    format: Format
     prototype: Prototype
     sample: Mapping[str, int]
     accepted: tuple[Observation, ...]
@@ -48,11 +51,11 @@ class FieldProfile:
 
     @property
     def kind(self) -> Kind:
-        return self.format.kind
+        return self.prototype.kind
 
     @property
     def is_list(self) -> bool:
-        return self.format.is_list
+        return self.prototype.is_list
 
     @property
     def history(self) -> tuple[Observation, ...]:
@@ -77,7 +80,7 @@ class FieldProfile:
 
     @cached_property
     def labels(self) -> frozenset[str]:
-        """The options of the "value" aspect that a category has had."""
+        """The options of the "value" feature that a category has had."""
         return frozenset(
             label for run in self.history if "value" in run.tallies for label in run.tallies["value"].options
         )
@@ -93,24 +96,25 @@ class FieldProfile:
             first = learn_field(self.name, [column], budget=self.budget)
             blank_runs = self.history[-RECENT_RUNS:]
             return replace(first, accepted=blank_runs + first.accepted)
-        recent = (*self.recent, Reading(column, self.format).observation)[-RECENT_RUNS:]
-        if not column.filled:
-            return replace(self, recent=recent)
-        fresh = resampled(column.sample, max(int(_KEPT_VALUES * _RENEWED), _KEPT_VALUES - sum(self.sample.values())))
-        old = resampled(self.sample, _KEPT_VALUES - min(sum(fresh.values()), _KEPT_VALUES // 2))
-        sample = _kept(Counter(old) + Counter(fresh))
-        return replace(self, recent=recent, sample=sample, prototype=learn_prototype(sample))
+        sample, prototype = self.sample, self.prototype
+        if column.filled:
+            fresh = resampled(column.sample, max(int(_KEPT_VALUES * _RENEWED), _KEPT_VALUES - sum(sample.values())))
+            old = resampled(sample, _KEPT_VALUES - min(sum(fresh.values()), _KEPT_VALUES // 2))
+            sample = _kept(Counter(old) + Counter(fresh))
+            prototype = following(prototype, sampled_values(sample))
+        recent = (*self.recent, Reading(column, prototype).observation)[-RECENT_RUNS:]
+        return replace(self, recent=recent, sample=sample, prototype=prototype)
 
     def to_dict(self) -> dict[str, Any]:
         """The field's profile as plain, versioned JSON data."""
         return _FORMAT.stamp(
             {
                 "name": self.name,
-                **self.format.to_dict(),
+                "kind": self.kind,
                 "prototype": self.prototype.to_dict(),
                 "budget": self.budget,
                 "sample": dict(self.sample),
-                "traits_edition": _TRAITS_EDITION,
+                "traits_edition": _EDITION,
                 "accepted": [run.to_dict() for run in self.accepted],
                 "recent": [run.to_dict() for run in self.recent],
             }
@@ -125,12 +129,11 @@ class FieldProfile:
             accepted, recent = (tuple(map(Observation.from_dict, body[runs])) for runs in ("accepted", "recent"))
             if not accepted:
                 raise ValueError("no accepted run")
-            prototype = Prototype.from_dict(body["prototype"])
-            field = cls(
-                body["name"], Format.from_dict(body), prototype, sample, accepted, recent, float(body["budget"])
-            )
+            is_first = body["version"] == 1  # it kept the kind beside a prototype that was not matched
+            prototype = Prototype(**kind_from_dict(body)) if is_first else Prototype.from_dict(body["prototype"])
+            field = cls(body["name"], prototype, sample, accepted, recent, float(body["budget"]))
             field._check_usable()
-            return field if body["traits_edition"] == _TRAITS_EDITION else field._observed_afresh()
+            return field if body["traits_edition"] == _EDITION and not is_first else field._read_again()
 
         return _FORMAT.parse(document, build)
 
@@ -139,15 +142,30 @@ class FieldProfile:
         if not isinstance(self.name, str) or not 0 < self.budget <= 1:
             raise ValueError(f"the field {self.name!r} has no valid name and budget")
         for text in list(self.sample)[:1]:
-            self.format.value_traits(text)
+            value_features(self.prototype, text)
 
-    def _observed_afresh(self) -> "FieldProfile":
-        """Counts of rows and blanks stay true in any edition. The tallies are made again from the sample."""
-        fresh = learn_field(self.name, [Column.from_counts(self.sample, 0)])
-        tallies = fresh.accepted[0].tallies
-        accepted = tuple(replace(run, tallies={} if at else tallies) for at, run in enumerate(self.accepted))
-        recent = tuple(replace(run, tallies={}) for run in self.recent)
-        return replace(self, format=fresh.format, accepted=accepted, recent=recent)
+    def _read_again(self) -> "FieldProfile":
+        """An older edition's profile. A feature keeps its history unless the sample now shows new options in it.
+
+        Such a feature starts again from the sample, which stands in the first run.
+        """
+        prototype = with_patterns(self.prototype, sampled_values(self.sample))
+        fresh = Reading(Column.from_counts(self.sample, 0), prototype).observation.tallies
+        stale = {name for name, tally in fresh.items() if name in PROTOTYPE_FEATURES or not self._has_seen(name, tally)}
+
+        def read_again(run: Observation) -> Observation:
+            kept = {name: tally for name, tally in run.tallies.items() if name not in (*stale, *_RETIRED)}
+            return replace(run, tallies=kept | {name: fresh[name] for name in stale} if run is first else kept)
+
+        first = next((run for run in self.accepted if run.filled), None)
+        accepted, recent = (tuple(map(read_again, runs)) for runs in (self.accepted, self.recent))
+        return replace(self, prototype=prototype, accepted=accepted, recent=recent)
+
+    def _has_seen(self, feature: str, now: Tally) -> bool:
+        """Whether past runs had the options of nearly all of a sample. A rare one may have left the history."""
+        past = [run.tallies[feature] for run in self.history if feature in run.tallies]
+        new = sum(support.rows for option, support in now.options.items() if all(option not in t.options for t in past))
+        return bool(past) and new <= _RARE * now.whole.rows
 
 
 def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) -> FieldProfile:
@@ -156,10 +174,9 @@ def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) ->
     for column in columns:
         cells.update(column.sample)
     sample = resampled(cells, SAMPLE_ROWS)
-    field_format = learn_format(sample, sampled_values(sample))
-    accepted = tuple(Reading(column, field_format).observation for column in columns)
-    kept = _kept(sample)
-    return FieldProfile(name, field_format, learn_prototype(kept), kept, accepted, budget=budget)
+    prototype = learn_prototype(sample, sampled_values(sample))
+    accepted = tuple(Reading(column, prototype).observation for column in columns)
+    return FieldProfile(name, prototype, _kept(sample), accepted, budget=budget)
 
 
 def _kept(sample: Mapping[str, int]) -> dict[str, int]:

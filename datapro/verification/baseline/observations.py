@@ -10,17 +10,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from datapro.patterns.format import Format, Traits, single_values
+from datapro.patterns.features import Features, cell_features, value_features
 from datapro.patterns.kinds import NUMBER_KINDS
+from datapro.patterns.prototype import Prototype
 from datapro.patterns.types.date_notation import read_date
 from datapro.patterns.types.quantities import Quantity, read_quantity
-from datapro.verification.baseline.features import ASPECTS
+from datapro.records import single_values
+from datapro.verification.baseline.features import FEATURES
 from datapro.verification.statistics import Fraction, pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column, systematic_sample
 from datapro.verification.table.hashing import text_keys
 from datapro.wording import percent
 
-_MOST_OPTIONS = 48  # kept for each aspect; rarer ones are only counted together
+_MOST_OPTIONS = 48  # kept for each feature; rarer ones are only counted together
 _QUANTILES = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
 
 
@@ -84,12 +86,12 @@ class Observation:
     def to_dict(self) -> dict[str, Any]:
         body: dict[str, Any] = {name: getattr(self, name) for name in ("rows", "filled", "distinct", "commonest")}
         body["aspects"] = {
-            aspect: {
+            feature: {
                 "of": _spelled(tally.whole),
                 "options": {option: _spelled(support) for option, support in tally.options.items()},
                 **({"dropped": tally.dropped} if tally.dropped else {}),
             }
-            for aspect, tally in self.tallies.items()
+            for feature, tally in self.tallies.items()
         }
         body |= {"sizes": self.sizes and list(self.sizes), "latest": self.latest}
         return body | {"dashes": self.dashes} if self.dashes else body
@@ -97,12 +99,12 @@ class Observation:
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Observation":
         tallies = {
-            aspect: Tally(
+            feature: Tally(
                 _read(tally["of"]),
                 {option: _read(support) for option, support in tally["options"].items()},
                 float(tally.get("dropped", 0)),
             )
-            for aspect, tally in body["aspects"].items()
+            for feature, tally in body["aspects"].items()
         }
         rows, filled, distinct, commonest = (int(body[name]) for name in ("rows", "filled", "distinct", "commonest"))
         latest = body["latest"] and "{:04}-{:02}-{:02}".format(*map(int, body["latest"].split("-")))
@@ -112,50 +114,50 @@ class Observation:
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A column seen through a field's format. Unlike its observation, it still has the values."""
+    """A column seen through a field's prototype. Unlike its observation, it still has the values."""
 
     column: Column
-    format: Format
+    prototype: Prototype
 
     @cached_property
     def values(self) -> Mapping[str, int]:
         return sampled_values(self.column.sample)
 
     @cached_property
-    def traits(self) -> list[tuple[str, int, Traits]]:
-        """Each sampled cell and single value, with its count and traits."""
-        cells = [(text, count, self.format.cell_traits(text)) for text, count in self.column.sample.items()]
-        return cells + [(text, count, self.format.value_traits(text)) for text, count in self.values.items()]
+    def features(self) -> list[tuple[str, int, Features]]:
+        """Each sampled cell and single value, with its count and features."""
+        cells = [(text, count, cell_features(self.prototype, text)) for text, count in self.column.sample.items()]
+        return cells + [(text, count, value_features(self.prototype, text)) for text, count in self.values.items()]
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        # Most values agree in most aspects, so they are counted by their options first.
-        by_count: defaultdict[int, list[Traits]] = defaultdict(list)
-        for _, count, traits in self.traits:
-            by_count[count].append(traits)
+        # Most values agree in most features, so they are counted by their options first.
+        by_count: defaultdict[int, list[Features]] = defaultdict(list)
+        for _, count, features in self.features:
+            by_count[count].append(features)
         alike = {
-            (trait, count): distinct
+            (feature_options, count): distinct
             for count, group in by_count.items()
-            for trait, distinct in Counter(chain.from_iterable(map(dict.items, group))).items()
+            for feature_options, distinct in Counter(chain.from_iterable(map(dict.items, group))).items()
         }
         sums: defaultdict[str, defaultdict[str | None, list[float]]] = defaultdict(lambda: defaultdict(lambda: [0] * 3))
-        for ((aspect, options), count), distinct in alike.items():
-            evidence = count ** ASPECTS[aspect].firmness.damping * distinct
+        for ((feature, options), count), distinct in alike.items():
+            evidence = count ** FEATURES[feature].prior.damping * distinct
             for option in (None, *options):
-                total = sums[aspect][option]
+                total = sums[feature][option]
                 total[0] += count * distinct
                 total[1] += evidence
                 total[2] += distinct
         tallies = {}
-        for aspect in filter(sums.__contains__, ASPECTS):
-            supports = {option: Support(int(a), round(b, 2), int(c)) for option, (a, b, c) in sums[aspect].items()}
-            tallies[aspect] = Tally(supports[None], {key: value for key, value in supports.items() if key is not None})
+        for feature in filter(sums.__contains__, FEATURES):
+            supports = {option: Support(int(a), round(b, 2), int(c)) for option, (a, b, c) in sums[feature].items()}
+            tallies[feature] = Tally(supports[None], {key: value for key, value in supports.items() if key is not None})
         return tallies
 
     @cached_property
     def quantities(self) -> list[tuple[str, int, Quantity]]:
         """The sampled numbers that have an order of magnitude."""
-        if self.format.kind not in NUMBER_KINDS:
+        if self.prototype.kind not in NUMBER_KINDS:
             return []
         read = ((text, count, read_quantity(text)) for text, count in self.values.items())
         return [(text, count, quantity) for text, count, quantity in read if quantity and 0 < quantity.size < math.inf]
@@ -163,14 +165,14 @@ class Reading:
     @cached_property
     def observation(self) -> Observation:
         column = self.column
-        tallies = {aspect: tally.trimmed() for aspect, tally in self.tallies.items()}
-        days = filter(None, map(day_of, self.values)) if self.format.kind == "date" else ()
+        tallies = {feature: tally.trimmed() for feature, tally in self.tallies.items()}
+        days = filter(None, map(day_of, self.values)) if self.prototype.kind == "date" else ()
         counts = column.rows, column.filled, len(column.keys), column.commonest[1]
         return Observation(*counts, tallies, self._sizes(), max(days, default=None), column.dashes)
 
-    def having(self, aspect: str) -> Iterator[tuple[str, int, tuple[str, ...]]]:
-        """The sampled values that show an aspect, with their counts and options."""
-        return ((text, count, traits[aspect]) for text, count, traits in self.traits if aspect in traits)
+    def having(self, feature: str) -> Iterator[tuple[str, int, tuple[str, ...]]]:
+        """The sampled values that show a feature, with their counts and options."""
+        return ((text, count, features[feature]) for text, count, features in self.features if feature in features)
 
     def extent(self, offenders: Iterable[tuple[str, int]], among: int | None = None) -> tuple[str, int]:
         """How many values these sampled ones stand for, in words such as `3 of 50 values`, and how many rows."""

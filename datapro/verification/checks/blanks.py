@@ -8,7 +8,7 @@ from datapro.verification.row_rules import Blank
 from datapro.verification.statistics import DriftPrior, Fraction, has_risen, pooled
 from datapro.wording import counted, portion
 
-_BLANKS = DriftPrior(drift=1 / 60, mixing=0.15, prior=0.05, effect=0.12, damping=1.0)
+_BLANKS = DriftPrior(drift=1 / 60, mixing=0.15, pseudocount=0.05, effect=0.12, damping=1.0)
 _NEARLY_ALWAYS_FILLED = 0.1
 _ALL_BUT_STRAYS = 0.99
 

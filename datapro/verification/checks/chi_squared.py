@@ -2,8 +2,11 @@
 
 from collections.abc import Mapping
 
-from datapro.patterns import Pattern, Prototype, token_texts
-from datapro.patterns.format import single_values
+from datapro.patterns.learner import Pattern
+from datapro.patterns.learning import paper_prototype
+from datapro.patterns.prototype import Prototype
+from datapro.patterns.tokens import token_texts
+from datapro.records import single_values
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.evidence import FieldEvidence, Share
 from datapro.verification.finding import Finding
@@ -27,7 +30,8 @@ def check_by_paper(
     """Pearson's test that the run matches each significant pattern as often as the training examples do."""
     from scipy.special import chdtrc
 
-    prototype, known, values = field.prototype, single_values(field.sample), single_values(column.sample)
+    known, values = single_values(field.sample), single_values(column.sample)
+    prototype = paper_prototype(known)
     training, test = _matches(prototype, known), _matches(prototype, values)
     # A blank is an example that matches no pattern.
     training_rows = known.total() / (1 - field.blank_share) if known else 1.0
@@ -69,6 +73,5 @@ def _matches(prototype: Prototype, values: Mapping[str, int]) -> dict[tuple[str,
         tokens = token_texts(text)
         for side, patterns in (("start", prototype.starts(tokens)), ("end", prototype.ends(tokens))):
             for pattern in patterns:
-                if pattern.significant:
-                    matched.setdefault((side, pattern), []).append((text, count))
+                matched.setdefault((side, pattern), []).append((text, count))
     return matched

@@ -14,7 +14,7 @@ from datapro.verification.row_rules import Filled, ValueRule
 from datapro.verification.statistics import DriftPrior, Fraction, Strictness, has_risen
 from datapro.wording import number
 
-_OUTLIERS = DriftPrior(drift=1 / 40, mixing=0.25, prior=0.05, effect=0.15, damping=0.5)
+_OUTLIERS = DriftPrior(drift=1 / 40, mixing=0.25, pseudocount=0.05, effect=0.15, damping=0.5)
 _SCALE_STEP = math.log10(7)  # the nearest change of scale is tenfold, and prices move a little besides
 _UNIT_STEP = math.log10(1.5)  # miles to kilometres is the nearest change of unit
 _LARGE_COUNT = math.log10(1000)

@@ -6,10 +6,10 @@ from itertools import chain
 from statistics import median
 from typing import NamedTuple
 
-from datapro.patterns.format import UNSEEN
+from datapro.patterns.features import UNSEEN
 from datapro.patterns.kinds import TEXT_KINDS
 from datapro.records import cell_values
-from datapro.verification.baseline.features import ASPECTS
+from datapro.verification.baseline.features import FEATURES
 from datapro.verification.baseline.field import FieldProfile, kept_text
 from datapro.verification.baseline.observations import Reading
 from datapro.verification.checks.inputs import TableRun
@@ -28,9 +28,9 @@ _FEWEST_CODES = 5  # fewer share a shape by chance
 _REAL_LIST = 3  # items; a list of two may well be followed by a list of one
 
 # What the template decides, whichever item it shows.
-_FIRM_ASPECTS = (
-    *("debris", "stand-in", "container", "zero", "cut", "notation", "era", "language", "decimal mark"),
-    *("link", "trailer", "nature", "script"),
+_FIRM_FEATURES = (
+    *("debris", "stand-in", "container", "zero", "cut", "notation", "unit", "era", "language", "decimal mark"),
+    *("form", "trailer", "nature", "script"),
 )
 
 
@@ -60,7 +60,7 @@ def small_run_findings(new: TableRun) -> Iterator[Finding]:
     for name, field in heeded.items():
         if name in blamed or min(table.rows, sum(run.filled for run in field.history)) >= FEW_ROWS:
             continue
-        reading = Reading(table.column(name), field.format)
+        reading = Reading(table.column(name), field.prototype)
         if reading.observation in field.accepted:
             continue
         finding = _lost(field, table, settings, incremental) or _different(field, reading, heeded, settings)
@@ -109,15 +109,15 @@ def _doubted(finding: Finding) -> Finding:
 
 def _other_forms(field: FieldProfile, reading: Reading) -> Iterator[_Difference]:
     is_code = field.kind == "identifier" and len(field.sample) >= _FEWEST_CODES and field.is_one_shape
-    for name in (*_FIRM_ASPECTS, *["shape"] * is_code):
+    for name in (*_FIRM_FEATURES, *["shape"] * is_code):
         past = [run.tallies[name] for run in field.history if name in run.tallies]
         known = {option for tally in past for option in tally.options}
         new = [(text, count, own[0]) for text, count, own in reading.having(name) if not known.issuperset(own)]
         if past and new and (name != "zero" or is_far_from_zero(field)):
-            aspect, option = ASPECTS[name], min(option for _, _, option in new)
+            feature, option = FEATURES[name], min(option for _, _, option in new)
             among = reading.column.sample if name == "container" else reading.values
-            found = aspect.unseen if option == UNSEEN else aspect.phrase(option)
-            yield _Difference(aspect.code, [(text, count) for text, count, _ in new], among, found)
+            found = feature.unseen if option == UNSEEN else feature.phrase(option)
+            yield _Difference(feature.code, [(text, count) for text, count, _ in new], among, found)
 
 
 def _other_sizes(field: FieldProfile, reading: Reading, slack: float) -> Iterator[_Difference]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from datapro.patterns.features import value_features
 from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Observation, Reading, day_of
@@ -13,7 +14,7 @@ from datapro.verification.statistics import DriftPrior, Fraction, Strictness, ha
 from datapro.verification.table.column import Column
 from datapro.wording import percent, portion, quoted
 
-_REPEATS = DriftPrior(drift=1 / 20, mixing=0.1, prior=0.2, effect=0.35, damping=1.0)
+_REPEATS = DriftPrior(drift=1 / 20, mixing=0.1, pseudocount=0.2, effect=0.35, damping=1.0)
 _FIRST_REPEATS = replace(_REPEATS, drift=1 / 40, effect=0.2)  # a repeat where there was never one
 _RARELY_REPEATED = 0.05
 _DOUBT = 30  # a repeat this many times likelier than the budget allows is still worth a warning
@@ -71,7 +72,7 @@ def _labels_gave_way(field: FieldProfile, past: Sequence[Observation], column: C
         return False
     value = column.commonest[0]
     if field.kind == "category":
-        is_new = field.labels.isdisjoint(field.format.value_traits(value)["value"])
+        is_new = field.labels.isdisjoint(value_features(field.prototype, value)["value"])
     else:  # a few rows of labels are learned as text
         is_new = field.kind == "text" and value not in field.sample and all(2 * r.commonest >= r.filled for r in past)
     return is_new and 2 * sum(run.distinct > 1 for run in past) > len(past)

@@ -4,15 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.patterns import token_texts
-from datapro.patterns.format import single_values
+from datapro.patterns.features import value_features
 from datapro.patterns.kinds import NUMBER_KINDS, TEXT_KINDS
+from datapro.patterns.tokens import token_texts
 from datapro.patterns.types.quantities import read_quantity
+from datapro.records import single_values
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import resampled
 from datapro.verification.finding import Finding, contrast
@@ -27,11 +29,11 @@ MOST_COMPARED = 200  # fields; every pair is compared, so the work grows with th
 _COMPARED_ROWS = 1000
 _SCORED_VALUES = 100
 _SCORED_TOKENS = 24
-_COPIES = DriftPrior(drift=1 / 100, mixing=0.5, prior=0.02, effect=0.1, damping=1.0)
-_LIKENESS = DriftPrior(drift=1 / 20, mixing=0.25, prior=0.2, effect=0.45, damping=1.0)
+_COPIES = DriftPrior(drift=1 / 100, mixing=0.5, pseudocount=0.02, effect=0.1, damping=1.0)
+_LIKENESS = DriftPrior(drift=1 / 20, mixing=0.25, pseudocount=0.2, effect=0.45, damping=1.0)
 _CLEARLY_LIKELIER = math.log(8)
 _SMOOTHING = 0.3
-_FORMS = ("notation", "link", "value", "opening", "closing")
+_FORMS = ("notation", "form", "value", "opening", "closing")
 
 
 @dataclass(frozen=True)
@@ -216,11 +218,11 @@ def _swaps(
 
 def _could_be_of(field: FieldProfile, texts: Sequence[str]) -> bool:
     """Whether most texts are written as the field's values are. Odd values lean to some field, however unlike it."""
-    tallies = [(aspect, tally) for run in field.history for aspect, tally in run.tallies.items() if aspect in _FORMS]
-    known = {(aspect, option) for aspect, tally in tallies for option in tally.options}
+    tallies = [(feature, tally) for run in field.history for feature, tally in run.tallies.items() if feature in _FORMS]
+    known = {(feature, option) for feature, tally in tallies for option in tally.options}
     forms = (
-        [(aspect, traits[aspect]) for aspect in _FORMS if aspect in traits]
-        for traits in map(field.format.value_traits, texts)
+        [(feature, features[feature]) for feature in _FORMS if feature in features]
+        for features in map(partial(value_features, field.prototype), texts)
     )
-    fitting = sum(all((aspect, option) in known for aspect, options in own for option in options) for own in forms)
+    fitting = sum(all((feature, option) in known for feature, options in own for option in options) for own in forms)
     return 2 * fitting >= len(texts)

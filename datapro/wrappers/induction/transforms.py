@@ -85,8 +85,8 @@ class Notation:
             return None
         return code_regex(self.values)
 
-    def transforms(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
-        """The transforms worth trying on a location, given a few of its texts."""
+    def transforms(self, texts: Sequence[str], *, dayfirst: bool = False) -> Iterator[RuleKeys]:
+        """The transforms worth trying on a location, given a few of its texts. `dayfirst` is the old rule's order."""
         if self.is_link:
             convert: RuleKeys = (("convert", "url"),) if self.is_url else ()
             yield convert
@@ -97,7 +97,7 @@ class Notation:
                 yield (("regex", r"""\(['"]([^'"]*[/.][^'"]*)['"]"""), *convert)
             return
         if self.is_date:
-            yield from self._date_transforms(texts)
+            yield from self._date_transforms(texts, dayfirst)
             if self.date_format:
                 return
         yield WHOLE
@@ -112,7 +112,7 @@ class Notation:
         elif len(texts) > 1 and any("," in value for value in self.values):
             yield (("join", ", "),)
 
-    def _date_transforms(self, texts: Sequence[str]) -> Iterator[RuleKeys]:
+    def _date_transforms(self, texts: Sequence[str], dayfirst: bool) -> Iterator[RuleKeys]:
         dates = [found for text in texts if (found := find_date(text[:2000]))]
         if not dates:
             return
@@ -122,7 +122,7 @@ class Notation:
             dayfirst = any(a > 12 for a, _ in numeric)
         else:
             dotted = any(match["mark"] == "." for _, match in dates)
-            dayfirst = bool(numeric) and (dotted or bool(form and re.match(r"%-?d[/.-]%-?m", form)))
+            dayfirst = bool(numeric) and (dayfirst or dotted or bool(form and re.match(r"%-?d[/.-]%-?m", form)))
         whole = all(is_whole_date(match.string) for _, match in dates)
         if form is None:
             # A time zone cannot be rewritten without changing what is said, so the text is kept as it is.
