@@ -14,7 +14,7 @@ from datapro.records import cell_values
 from datapro.sampling import spread
 from datapro.verification.profile import Profile
 from datapro.wrappers.induction.examples import Examples
-from datapro.wrappers.induction.transforms import Notation
+from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, View
 
 MAX_PAGES = 8  # scanned; the rules are then proved on the rest
@@ -38,10 +38,10 @@ class Search:
             if not any(cells):
                 cells = [cell_values(text) for text in column.sample]
             # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
-            notation = examples.notations.get(name) or Notation(list(column.values), many=column.is_list)
+            target = examples.targets.get(name) or Target(list(column.values), many=column.is_list)
             if column.values and name not in history.added:
                 known = list(dict.fromkeys(column.values))
-                expected.append(FieldModel(name, notation, column.prototype, cells, also=known))
+                expected.append(FieldModel(name, target, column.prototype, cells, also=known))
         has_rows = history.has_rows
         if has_rows is None and profile.rows_per_page is not None:
             has_rows = profile.rows_per_page > 1.2

@@ -72,7 +72,7 @@ class _Weighing:
         self._page = around[view.units[0].page]
         self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
         # Other fields' codes and dates that this field's values did not use to have in them.
-        typed = [o for o in self._siblings if o.notation.is_date or (o.notation.code and o.is_long)]
+        typed = [o for o in self._siblings if o.target.is_date or (o.target.code and o.is_long)]
         self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
         self._locations: dict[int, dict[str, float]] = {}
 
@@ -95,15 +95,15 @@ class _Weighing:
         return Cluster(rule, cells, identity, features, sound, found.given is not None)
 
     def _of_field(self) -> dict[str, float]:
-        field, notation = self._field, self._field.notation
+        field, target = self._field, self._field.target
         return {
             "field_is_list": field.many,
-            "field_is_link": notation.is_link,
-            "field_is_date": notation.is_date,
+            "field_is_link": target.is_link,
+            "field_is_date": target.is_date,
             "field_length": field.length / 5,
             "field_digits": field.digits,
             "field_items": math.log(field.items) / 3,
-            "field_examples": math.log(min(len(notation.values), 50)) / 4,
+            "field_examples": math.log(min(len(target.values), 50)) / 4,
             "field_variety": field.variety,
             "has_history": self._past.is_known,
         }
@@ -226,7 +226,7 @@ class _Weighing:
 
     def _site_name_in(self, text: str) -> float:
         """1 for the site's own name, a half for a text that holds it."""
-        letters = "" if self._field.notation.is_link else letters_of(text)
+        letters = "" if self._field.target.is_link else letters_of(text)
         held = [name for name in self._page.site_names if name in letters]
         return max((1.0 if len(letters) <= len(name) + 4 else 0.5 for name in held), default=0.0)
 
@@ -240,7 +240,7 @@ class _Weighing:
         outside = raw.replace(str(pairs[0][1][0]), " ") if transform and len(raw) < 80 else ""
         return {
             "cut": bool(regex),
-            "cut_to_code": bool(regex) and regex == self._field.notation.code,
+            "cut_to_code": bool(regex) and regex == self._field.target.code,
             "cut_at_label": bool(label),
             "cut_keeps_start": bool(regex) and raw.startswith(str(pairs[0][1][0])),
             "cut_cost": transform_cost(found.transform) / 4,

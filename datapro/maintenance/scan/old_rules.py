@@ -70,28 +70,26 @@ def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
             many: frozenset(
                 locator.keys for location in induced.view.locations(many=many) for locator in location.locators
             )
-            for many in {notation.many for notation in examples.notations.values()}
+            for many in {target.many for target in examples.targets.values()}
         }
         locations = [location for many in present for location in induced.view.locations(many=many)]
         texts = frozenset(text for location in locations for texts in location.cells for text in texts[:20])
         for name, fits in induced.fits.items():
-            fields[name] = _from_fits(fits, present[examples.notations[name].many], around)
+            fields[name] = _from_fits(fits, present[examples.targets[name].many], around)
             fields[name].other_texts = texts
     for name, rule in (template.rules if template else {}).items():
         if is_given:
             _add_rule(fields.setdefault(name, OldRule()), rule, template.rows if template else None)
     ruled = template.rules if template else {}
-    added = frozenset(name for name in examples.notations if name not in ruled and _is_stamp(name, examples))
-    return OldRules(
-        template, fields, has_rows, is_given, added if len(added) < len(examples.notations) else frozenset()
-    )
+    added = frozenset(name for name in examples.targets if name not in ruled and _is_stamp(name, examples))
+    return OldRules(template, fields, has_rows, is_given, added if len(added) < len(examples.targets) else frozenset())
 
 
 def _is_stamp(name: str, examples: Examples) -> bool:
     """Whether a field that no rule reads is a time or a constant that is on no old page."""
-    notation = examples.notations[name]
-    is_constant = len(set(notation.values)) == 1 and len(notation.values) > 2
-    is_time = notation.is_date and all(":" in value for value in notation.values[:5])
+    target = examples.targets[name]
+    is_constant = len(set(target.values)) == 1 and len(target.values) > 2
+    is_time = target.is_date and all(":" in value for value in target.values[:5])
     return (is_constant or is_time) and not examples.shows(name)
 
 

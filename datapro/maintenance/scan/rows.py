@@ -66,13 +66,13 @@ def _worth(text: str, others: list[str], expected: Sequence[FieldModel], *, is_j
     """How much of one record a row seems to hold, from 0 to 1."""
     parts = [text, *others[:30]] if is_json else [text]
     shares = sorted(
-        max(map(field.holds, others[:8] if field.notation.is_link and not is_json else parts), default=0.0)
+        max(map(field.holds, others[:8] if field.target.is_link and not is_json else parts), default=0.0)
         for field in expected
     )
     # One field may stand in a heading above the rows.
     share = (sum(shares) - shares[0] / 2) / (len(shares) - 0.5) if len(shares) > 2 else mean(shares)
     # A group of records has each of their codes.
-    repeats = [field.count_codes(text) for field in expected if field.notation.code and field.variety > 0.5]
+    repeats = [field.count_codes(text) for field in expected if field.target.code and field.variety > 0.5]
     return share * (0.75 if repeats and min(repeats) > 3 else 1.0)
 
 

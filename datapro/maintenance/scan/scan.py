@@ -58,7 +58,7 @@ def scan(view: View, field: FieldModel, past: OldRule, siblings: Sequence[FieldM
     rated = sorted(((*rate(location), location) for location in locations), key=lambda entry: -entry[0] - entry[1])
     outside = [entry for entry in rated[: 8 * _PLACES] if entry[2].locators[0].keys[:1] in _OUTSIDE]
     crowding = {entry[2] for entry in outside[_BESIDE:]}
-    codes = [other.notation.code for other in siblings if other.notation.code and other.is_long]
+    codes = [other.target.code for other in siblings if other.target.code and other.is_long]
     most_places, most_clusters = (_ROW_PLACES, _ROW_CLUSTERS) if view.rows else (_PLACES, _CLUSTERS)
     best = [(context, location) for context, _, location in rated if location not in crowding][:most_places]
     named = {location for _, location in sorted(best, key=lambda pair: -pair[0])[:_NAMED]}
@@ -74,7 +74,7 @@ def scan(view: View, field: FieldModel, past: OldRule, siblings: Sequence[FieldM
 def _may_hold(field: FieldModel, text: str) -> bool:
     if ":" in text[:40] and name_fit(field.name, (text.partition(":")[0],)).akin > 0.7:
         return True
-    typed = field.notation.is_date or field.notation.code or field.notation.is_link
+    typed = field.target.is_date or field.target.code or field.target.is_link
     return (field.holds(text) if typed else field.roughly(text)) > 0.6
 
 
@@ -108,7 +108,7 @@ class _Rater:
         self._field = field
         self._in_rows = in_rows
         self._past = past
-        values = [value for value in dict.fromkeys(field.notation.values) if len(value) > 5]
+        values = [value for value in dict.fromkeys(field.target.values) if len(value) > 5]
         self._has_old_value = re.compile("|".join(re.escape(value[:40]) for value in spread(values, 4)) or "$^").search
         self._names = cache(self._rate_names)
         self._text = cache(self._rate_text)
@@ -146,7 +146,7 @@ class _Rater:
             fit = 0.7
         if self._in_rows and len(text) < 1000:
             fit = 0.7 * fit + 0.5 * self._field.grams.typical_in(text)
-        return fit + 0.6 * (len(text) < 4 * self._field.notation.longest + 60 and bool(self._has_old_value(text)))
+        return fit + 0.6 * (len(text) < 4 * self._field.target.longest + 60 and bool(self._has_old_value(text)))
 
     def _rate_names(self, names: tuple[str, ...], parent_names: tuple[str, ...]) -> float:
         fit = name_fit(self._field.name, names)
@@ -161,14 +161,14 @@ def _transforms_for(
     if view.rows and location.keys.get("where") == "above":
         texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), 8)
     transforms = list(
-        field.notation.transforms(texts, dayfirst=any(("dayfirst", True) in old for old in past.transforms))
+        field.target.transforms(texts, dayfirst=any(("dayfirst", True) in old for old in past.transforms))
     )
     transforms += [
         transform
         for transform in past.transforms[:3]
         if transform and not any(key == "convert" for key, _ in transform)
     ]
-    if len(texts) > 2 and not field.notation.is_link and not field.notation.is_date:
+    if len(texts) > 2 and not field.target.is_link and not field.target.is_date:
         transforms += _prototype_transforms(field, texts[:4])
         transforms += beside_codes(texts, codes) if view.rows else ()
     return sorted(dict.fromkeys(transforms), key=transform_cost)

@@ -16,7 +16,7 @@ from datapro.patterns.tokens import token_texts
 from datapro.patterns.types.dates import find_date
 from datapro.patterns.types.links import is_link
 from datapro.sampling import mean, spread
-from datapro.wrappers.induction.transforms import Notation
+from datapro.wrappers.induction.transforms import Target
 
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
 _MAX_VALUES = 80
@@ -143,23 +143,23 @@ class FieldModel:
     def __init__(
         self,
         name: str,
-        notation: Notation,
+        target: Target,
         prototype: Prototype,
         cells: Sequence[list[str]],
         *,
         also: Sequence[str] = (),
     ) -> None:
         self.name = name
-        self.notation = notation
-        self.many = notation.many
+        self.target = target
+        self.many = target.many
         self.prototype = prototype
         filled = [cell for cell in cells if cell]
         self.rows = len(filled)
         self.fill = len(filled) / max(1, len(cells))
         self.items = fmean(map(len, filled)) if filled else 1.0
         self.variety = variety([tuple(cell) for cell in spread(filled, 20)])
-        self.known = frozenset(squash(value).lower() for value in (*notation.values, *also))
-        values = spread(also if len(also) > len(notation.values) else notation.values, _MAX_VALUES)
+        self.known = frozenset(squash(value).lower() for value in (*target.values, *also))
+        values = spread(also if len(also) > len(target.values) else target.values, _MAX_VALUES)
         measures, forms = [measures_of(value) for value in values], [form_of(value) for value in values]
         self.length = fmean(m.length for m in measures)
         self.is_long = self.length > 1.6  # over four characters; any text has a shorter number in it
@@ -177,7 +177,7 @@ class FieldModel:
         self._count = len(forms)
         self.grams = Grams(values)
         self.sample = values
-        self._code = re.compile(notation.code).search if notation.code else None
+        self._code = re.compile(target.code).search if target.code else None
         self._likeness: dict[str, Likeness] = {}
         self._holds: dict[str, float] = {}
 
@@ -203,17 +203,17 @@ class FieldModel:
 
     def has_typed_part(self, text: str) -> bool:
         """Whether the field is a date or a code, and the text has one."""
-        if self.notation.is_date:
+        if self.target.is_date:
             return find_date(text) is not None
         return bool(self._code and self._code(text))
 
     def count_codes(self, text: str) -> int:
-        return len(set(re.findall(self.notation.code, text[:3000]))) if self.notation.code else 0
+        return len(set(re.findall(self.target.code, text[:3000]))) if self.target.code else 0
 
     def _hold(self, text: str) -> float:
-        if self.notation.is_link:
+        if self.target.is_link:
             return max(0.3, self.likeness(text).words_typical) if measures_of(text).link else 0.0
-        if self.notation.is_date:
+        if self.target.is_date:
             return float(self.has_typed_part(text[:1000]))
         if self.has_typed_part(text[:1000]):
             return 1.0 if self.is_long else 0.5
@@ -254,7 +254,7 @@ class FieldModel:
             spaces_gap=min(1.0, 4 * abs(measures.spaces - self._spaces)),
             link_gap=abs(measures.link - self._link),
             date_gap=abs(form.date - self._date),
-            seen_before=float(len(text) <= self.notation.longest + 40 and squash(text).lower() in self.known),
+            seen_before=float(len(text) <= self.target.longest + 40 and squash(text).lower() in self.known),
             overlap=max(
                 (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
             ),

@@ -9,7 +9,7 @@ from datapro.errors import DataProError
 from datapro.pages.page import Page
 from datapro.pages.text import squash, text_of
 from datapro.records import ORIGIN_FIELDS, cell_items, cell_text, cell_values, iter_records
-from datapro.wrappers.induction.transforms import Notation
+from datapro.wrappers.induction.transforms import Target
 
 Example = dict[str, list[str]]  # a field that the record does not mention is absent; an empty one has no texts
 
@@ -20,18 +20,18 @@ class ExamplesUnusable(DataProError):
 
 @dataclass(frozen=True)
 class Examples:
-    """Pages, the records that each holds, and how each field is written."""
+    """Pages, the records that each holds, and the values that each field's rule must give."""
 
     pages: list[Page]
     records: list[list[Example]]
-    notations: dict[str, Notation]
+    targets: dict[str, Target]
 
     def only(self, numbers: Sequence[int]) -> "Examples":
-        return Examples([self.pages[n] for n in numbers], [self.records[n] for n in numbers], self.notations)
+        return Examples([self.pages[n] for n in numbers], [self.records[n] for n in numbers], self.targets)
 
     def shows(self, name: str) -> bool:
         """Whether one of a field's first values stands anywhere on the pages, in their text or their source."""
-        needles = [squash(value) for value in self.notations[name].values[:5]]
+        needles = [squash(value) for value in self.targets[name].values[:5]]
         texts = (squash(text) for page in self.pages for text in (text_of(page.root), page.text))
         return any(needle in text for text in texts for needle in needles)
 
@@ -53,22 +53,22 @@ def read_examples(pairs: Iterable[tuple[Page, Any]]) -> Examples:
         if filled := [row for row in texts if any(row.values())]:
             pages.append(pair[0])
             records.append(filled)
-    notations = {name: notation for name, column in cells.items() if (notation := _notation(column)).values}
-    return Examples(pages, records, notations)
+    targets = {name: target for name, column in cells.items() if (target := _target(column)).values}
+    return Examples(pages, records, targets)
 
 
-def _notation(cells: list[Any]) -> Notation:
+def _target(cells: list[Any]) -> Target:
     cells = cells[:: 1 + len(cells) // 400]
     lists = [cell_items(cell) for cell in cells]
     items = [item for cell, listed in zip(cells, lists, strict=True) for item in ([cell] if listed is None else listed)]
     types = {type(item) for item in items if cell_text(item)}
     python_type = float if any(issubclass(kind, float) for kind in types) else types.pop() if len(types) == 1 else None
     values = [text for cell in cells for text in cell_values(cell, as_written=True)]
-    return Notation(values, many=any(listed is not None for listed in lists), python_type=python_type)
+    return Target(values, many=any(listed is not None for listed in lists), python_type=python_type)
 
 
-def comparable(value: Any, notation: Notation) -> str:
-    return cell_text(value) if notation.is_number or not isinstance(value, str) else squash(value)
+def comparable(value: Any, target: Target) -> str:
+    return cell_text(value) if target.is_number or not isinstance(value, str) else squash(value)
 
 
 def agreement(got: Sequence[str], wanted: Sequence[str]) -> float:

@@ -13,7 +13,7 @@ from datapro.wrappers.induction.examples import Example, agreement, comparable
 from datapro.wrappers.induction.field_names import name_fit
 from datapro.wrappers.induction.locations import Location
 from datapro.wrappers.induction.page_index import RuleKeys
-from datapro.wrappers.induction.transforms import Notation, apply, around, rule_of
+from datapro.wrappers.induction.transforms import Target, apply, around, rule_of
 from datapro.wrappers.induction.views import RowView, View
 from datapro.wrappers.rules import Rule
 
@@ -59,11 +59,11 @@ def transform_cost(transform: RuleKeys) -> float:
     return sum(1.5 + len(str(value)) / 40 if key == "regex" else 0.3 for key, value in transform)
 
 
-def fit_field(field: str, notation: Notation, view: View, examples: Sequence[Example]) -> list[Fit]:
+def fit_field(field: str, target: Target, view: View, examples: Sequence[Example]) -> list[Fit]:
     """Every fit of some accuracy. `examples` has one record for each of the view's units."""
     wanted = [example.get(field) for example in examples]
     probes = spread([(n, values) for n, values in enumerate(wanted) if values], 5)
-    tests = [(n, _holder_test(values, notation)) for n, values in probes]
+    tests = [(n, _holder_test(values, target)) for n, values in probes]
 
     def fits_among(locations: list[Location]) -> list[Fit]:
         held = [
@@ -71,16 +71,16 @@ def fit_field(field: str, notation: Notation, view: View, examples: Sequence[Exa
         ]
         held = [pair for pair in held if pair[0]]
         held.sort(key=lambda pair: (-pair[0], sum(map(len, pair[1].cells[probes[0][0]])), pair[1].locators[0].cost))
-        fits = (_best_transform(field, notation, location, view, wanted) for _, location in held[:_MAX_PLACES])
+        fits = (_best_transform(field, target, location, view, wanted) for _, location in held[:_MAX_PLACES])
         return [fit for fit in fits if fit]
 
-    fits = fits_among(view.locations(many=notation.many))
-    if not notation.many and any(", " in values[0] for _, values in probes) and view.rows is None:
+    fits = fits_among(view.locations(many=target.many))
+    if not target.many and any(", " in values[0] for _, values in probes) and view.rows is None:
         fits += [fit for fit in fits_among(view.locations(many=True)) if fit.rule.join]
     if isinstance(view, RowView) and not any(fit.accuracy > 0.9 for fit in fits):
         anywhere = [test for _, test in tests]
-        known = _any_value_test(notation)
-        beside = view.places_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=notation.many)
+        known = _any_value_test(target)
+        beside = view.places_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=target.many)
         fits += fits_among(list(beside))
     return sorted(fits, key=lambda fit: -fit.score)
 
@@ -106,23 +106,23 @@ def link_tail(url: str) -> str:
     return re.split(r"[/\\](?=.)", url.rstrip("/"))[-1] if url.count("/") < 4 else "/".join(url.split("/")[-2:])[-24:]
 
 
-def _any_value_test(notation: Notation) -> Callable[[str], bool]:
-    if notation.is_date:
+def _any_value_test(target: Target) -> Callable[[str], bool]:
+    if target.is_date:
         return lambda text: find_date(text[:300]) is not None
-    values = [link_tail(value) if notation.is_link else value for value in dict.fromkeys(notation.values)]
-    return lambda text: len(text) < notation.longest + _SURROUNDING and any(value in text for value in values)
+    values = [link_tail(value) if target.is_link else value for value in dict.fromkeys(target.values)]
+    return lambda text: len(text) < target.longest + _SURROUNDING and any(value in text for value in values)
 
 
-def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]], float]:
+def _holder_test(values: list[str], target: Target) -> Callable[[list[str]], float]:
     """A quick test of whether some texts may hold a cell's values: of a list, the share that they seem to hold."""
     limit = 2 * sum(map(len, values)) + _SURROUNDING
     needles = [squash(value).lower() for value in spread(values, 3)]
-    if notation.is_link:
+    if target.is_link:
         needles = [squash(re.split(r"[/\\](?=.)", value)[-1]).lower() for value in spread(values, 3)]
-    elif not notation.many and ", " in values[0]:
+    elif not target.many and ", " in values[0]:
         needles.append(squash(values[0].partition(", ")[0]).lower())
-    date = find_date(values[0]) if notation.is_date else None
-    digits = re.sub(r"\D", "", values[0].partition(".")[0]) if notation.is_number else ""
+    date = find_date(values[0]) if target.is_date else None
+    digits = re.sub(r"\D", "", values[0].partition(".")[0]) if target.is_number else ""
     shortest = 1 if date or digits else min(map(len, needles))
 
     def test(texts: list[str]) -> float:
@@ -130,7 +130,7 @@ def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]],
             return False
         text = squash("".join(texts)).lower()
         if held := sum(needle in text for needle in needles):
-            return held / len(needles) if notation.many else 1.0
+            return held / len(needles) if target.many else 1.0
         if date:
             return f"{date[0].year % 100:02}" in text and find_date(" ".join(texts)) is not None
         if not digits or len(text) >= 60:
@@ -141,40 +141,40 @@ def _holder_test(values: list[str], notation: Notation) -> Callable[[list[str]],
 
 
 def _best_transform(
-    field: str, notation: Notation, location: Location, view: View, wanted: Sequence[list[str] | None]
+    field: str, target: Target, location: Location, view: View, wanted: Sequence[list[str] | None]
 ) -> Fit | None:
-    targets = [None if values is None else [comparable(v, notation) for v in values] for values in wanted]
+    answers = [None if values is None else [comparable(v, target) for v in values] for values in wanted]
     weights = [0.0 if values is None else 1.0 if values else _BLANK_WEIGHT for values in wanted]
     names = name_fit(field, (*location.names, location.element.tag if location.element is not None else ""))  # type: ignore[arg-type]
     base_cost = location.address_for(field).cost - 1.5 * names.akin_exact - names.covered
     # What follows a heading ends at the first block, and the next page's list may come in several.
-    base_cost += 1.5 * (notation.many and location.source == "label")
+    base_cost += 1.5 * (target.many and location.source == "label")
     base_cost += 1.0 * (location.keys.get("ld") in _ABOUT_THE_PAGE)
     best = None
-    for transform in dict.fromkeys(_transforms(notation, location, wanted)):
-        cells = apply(transform, location, view.units, many=notation.many)
+    for transform in dict.fromkeys(_transforms(target, location, wanted)):
+        cells = apply(transform, location, view.units, many=target.many)
         marks = [
-            None if target is None else agreement([comparable(value, notation) for value in values], target)
-            for values, target in zip(cells, targets, strict=True)
+            None if answer is None else agreement([comparable(value, target) for value in values], answer)
+            for values, answer in zip(cells, answers, strict=True)
         ]
-        if not any(mark and target for mark, target in zip(marks, targets, strict=True)):
+        if not any(mark and answer for mark, answer in zip(marks, answers, strict=True)):
             continue
         accuracy = sum((mark or 0.0) * weight for mark, weight in zip(marks, weights, strict=True)) / sum(weights)
         cost = base_cost + transform_cost(transform)
         if best is None or accuracy - _COST_WEIGHT * cost > best.score:
-            rule = make_rule(field, location, transform, many=notation.many)
+            rule = make_rule(field, location, transform, many=target.many)
             best = Fit(location, transform, rule, marks, [not values for values in cells], accuracy, cost)
             if accuracy == 1 and not any(key == "regex" for key, _ in transform):
                 break
     return best
 
 
-def _transforms(notation: Notation, location: Location, wanted: Sequence[list[str] | None]) -> Iterator[RuleKeys]:
-    yield from notation.transforms(spread([text for texts in location.cells for text in texts[:8]], 10))
-    if notation.is_link or notation.is_date:
+def _transforms(target: Target, location: Location, wanted: Sequence[list[str] | None]) -> Iterator[RuleKeys]:
+    yield from target.transforms(spread([text for texts in location.cells for text in texts[:8]], 10))
+    if target.is_link or target.is_date:
         yield ()
-    if notation.is_date and notation.date_format:
-        yield (("convert", "date"), ("format", notation.date_format), ("dayfirst", True))
+    if target.is_date and target.date_format:
+        yield (("convert", "date"), ("format", target.date_format), ("dayfirst", True))
     spans = [
         (text, start, start + len(value))
         for texts, values in zip(location.cells, wanted, strict=True)
@@ -186,8 +186,8 @@ def _transforms(notation: Notation, location: Location, wanted: Sequence[list[st
         if len(spans) > 2:  # one example may be a mistake, or an exception
             yield from around(spans[: len(spans) // 2])
             yield from around(spans[len(spans) // 2 :])
-    if not notation.many:
+    if not target.many:
         yield (("join", ", "),)
     for case in ("lower", "upper"):
-        if all(value == getattr(value, case)() for value in notation.values[:20]):
+        if all(value == getattr(value, case)() for value in target.values[:20]):
             yield (("convert", case),)

@@ -51,7 +51,7 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
         if 0 < len(unread) < len(known.pages):
             templates = _combined(templates[0], induce_template(known.only(unread)).template)
     wrapper = Wrapper.of_templates(*map(Shortener(known.pages).template, templates))
-    lost = [name for name in known.notations if name not in wrapper.fields]
+    lost = [name for name in known.targets if name not in wrapper.fields]
     if absent := [name for name in lost if not known.shows(name)]:
         raise ExamplesUnusable(
             f"The example values of {_with_examples(absent, known)} are on none of their pages. "
@@ -81,7 +81,7 @@ def induce_template(examples: Examples, *, effort: int = 5) -> Induced:
     repeated = [
         location for location in firsts if location.matches > 1 or "nth-of-type" in str(location.locators[0].keys)
     ]
-    if len(known.notations) > 1 and 2 * len(repeated) > len(firsts):
+    if len(known.targets) > 1 and 2 * len(repeated) > len(firsts):
         rows = _best_rows(whole, known, effort)
         if rows and rows.accuracy >= single.accuracy and not any(rule.where for rule in rows.template.rules.values()):
             records = rows.template.extract(known.pages[0])
@@ -91,7 +91,7 @@ def induce_template(examples: Examples, *, effort: int = 5) -> Induced:
 
 
 def _fit_view(view: View, examples: list[Example], known: Examples) -> Induced:
-    fits = {name: fit_field(name, notation, view, examples) for name, notation in known.notations.items()}
+    fits = {name: fit_field(name, target, view, examples) for name, target in known.targets.items()}
     chosen = {name: with_fallback(found) for name, found in fits.items() if found}
     rules = {name: rule for name, (rule, accuracy) in chosen.items() if accuracy >= _FOUND}
     accuracy = sum(chosen[name][1] for name in rules) / len(fits)
@@ -130,7 +130,7 @@ def _matching_rows(
     """Ways to give each example a row of its own, best first, each with the row sets that have those rows."""
     needles = [
         [
-            squash(link_tail(values[0]) if known.notations[name].is_link else values[0])[:80]
+            squash(link_tail(values[0]) if known.targets[name].is_link else values[0])[:80]
             for name, values in record.items()
             if values
         ]
@@ -227,9 +227,9 @@ def _reads(template: Template, page: Page, examples: list[Example], known: Examp
     """Whether the template finds at least half of a page's example values."""
     records = template.extract(page)
     hits = []
-    for name, notation in known.notations.items():
-        got = {comparable(value, notation) for record in records for value in _listed(record.get(name))}
-        hits += [comparable(value, notation) in got for example in examples[:20] for value in example.get(name, [])[:1]]
+    for name, target in known.targets.items():
+        got = {comparable(value, target) for record in records for value in _listed(record.get(name))}
+        hits += [comparable(value, target) in got for example in examples[:20] for value in example.get(name, [])[:1]]
     return 2 * sum(hits) >= len(hits)
 
 

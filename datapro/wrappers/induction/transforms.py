@@ -1,4 +1,4 @@
-"""Transforms: the parts of a text that could be a field's value, and the clean-up that gives them its notation."""
+"""Transforms: the parts of a text that could be a field's value, and the clean-up that makes them look like it."""
 
 import re
 from collections import Counter
@@ -50,8 +50,8 @@ def apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, man
     return cells if many else [values[:1] for values in cells]
 
 
-class Notation:
-    """How a field's values are written, as far as that decides how a page's text is cut and converted."""
+class Target:
+    """The values that a field's rule must give. It proposes the transforms that may get them from a page's text."""
 
     def __init__(self, values: Sequence[str], *, many: bool, python_type: type | None = None) -> None:
         self.values = values
