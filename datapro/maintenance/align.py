@@ -18,7 +18,7 @@ def key_field(chosen: Mapping[str, Cluster]) -> str | None:
     best_fill = max(sum(cluster.sound) for cluster in own.values())
     usual = [cluster for cluster in own.values() if sum(cluster.sound) >= _USUALLY * best_fill]
     rows = range(len(next(iter(own.values())).cells))
-    # The text that tells one record from another is worth more than an amount or a date.
+    # The field that identifies a record, such as its title, counts for more than an amount or a date.
     identity = max(own.values(), key=lambda c: (c.features["field_variety"] - c.features["field_digits"], sum(c.sound)))
     junk = {
         n

@@ -27,7 +27,7 @@ _CLEAR = 6  # an answer with this many times the share of its rival has a clear 
 
 @dataclass(frozen=True)
 class Case:
-    """What a result is about."""
+    """The inputs of one repair."""
 
     profile: Profile
     pages: Sequence[Page]
@@ -50,7 +50,7 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         offered = list(zip(ranked, sure[name], strict=True))
         offered[1:1] = [(twin, 0.0) for twin in twins(ranking, name)]  # so that a swap can be undone
         candidates[name] = tuple(presenter.candidate(n, *pair) for n, pair in enumerate(offered[:RUNNERS_UP], 1))
-    # An old rule can only stay where it acts in the same rows.
+    # An old rule can only stay if the rule for the rows is unchanged.
     usable = case.old.rules if case.old and case.old.rows == rows else {}
     fields = {}
     for name, ranked in ranking.answers.items():
@@ -89,7 +89,7 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
 
 
 def _rests_on_one_field(fields: dict[str, FieldRepair], leads: dict[str, Answer]) -> bool:
-    """Whether all that says that the pages are of the right kind is one heading, date, link or picture."""
+    """Whether the only sign that the pages are of the right kind is one heading, date, link or picture."""
     likely = [name for name, field in fields.items() if field.confidence >= _LIKELY]
     if len(fields) == 1 or len(likely) != 1 or likely[0] not in leads:
         return False
@@ -130,7 +130,7 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
 
 
 def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
-    """The leading answer, as repaired or unsure. It is the `same` when the old rule gives its values too."""
+    """The leading answer, as repaired or unsure. `same` says that the old rule gives its values too."""
     leads = ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]

@@ -21,13 +21,13 @@ def example_values(values: Sequence[str]) -> tuple[str, ...]:
 
 def scores_of(answer: Answer) -> dict[str, float]:
     features = answer.best.features
-    old_place = any(cluster.features["old_address"] for cluster in answer.clusters)
+    is_old_location = any(cluster.features["old_address"] for cluster in answer.clusters)
     scores = {
         "fits the prototype": features["fits"],
         "like the old values": max(0.0, features["overall"]),
         "old values seen again": features["seen_before"],
         "name or label": max(features["also_named"], features["name_before"], features["name_cut_off"]),
-        "like the old place": max(float(old_place), features["also_old_name"]),
+        "like the old place": max(float(is_old_location), features["also_old_name"]),
         "other places agree": features["sources"],
         "filled": features["filled"],
         "lead over the others": answer.share,
@@ -61,7 +61,7 @@ def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
 
 
 class Presenter:
-    """Makes candidates of answers."""
+    """Turns answers into the candidates that a user sees."""
 
     def __init__(self, pages: Sequence[Page]) -> None:
         self._pages = pages[:_CONTEXTS]

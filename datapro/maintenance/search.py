@@ -22,40 +22,40 @@ MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 
 @dataclass(frozen=True)
 class Search:
-    """What is looked for."""
+    """The fields to look for, and what is known of their old values and rules."""
 
-    expected: list[FieldModel]
-    history: OldRules
+    models: list[FieldModel]
+    old_rules: OldRules
     has_rows: bool | None
     has_equal_fields: bool  # two of the fields used to hold the same values
     known_rows: Sequence[KnownRow]
 
     @classmethod
-    def of(cls, profile: Profile, examples: Examples, history: OldRules) -> "Search":
-        expected = []
+    def of(cls, profile: Profile, examples: Examples, old_rules: OldRules) -> "Search":
+        models = []
         for name, column in profile.columns.items():
             cells = [cell_values(row.get(name)) for row in profile.sample_rows]
             if not any(cells):
                 cells = [cell_values(text) for text in column.sample]
             # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
             target = examples.targets.get(name) or Target(list(column.values), many=column.is_list)
-            if column.values and name not in history.added:
+            if column.values and name not in old_rules.added:
                 known = list(dict.fromkeys(column.values))
-                expected.append(FieldModel(name, target, column.prototype, cells, also=known))
-        has_rows = history.has_rows
+                models.append(FieldModel(name, target, column.prototype, cells, also=known))
+        has_rows = old_rules.has_rows
         if has_rows is None and profile.rows_per_page is not None:
             has_rows = profile.rows_per_page > 1.2
         elif has_rows is None and len(profile.sample_rows) == 1:
             has_rows = False
-        columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in expected]
+        columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in models]
         has_equal_fields = len(profile.sample_rows) > 2 and len(set(columns)) < len(columns)
         kept = [{name: cell_values(text) for name, text in row.items()} for row in profile.sample_rows]
         given = [record for records in examples.records for record in records]
-        return cls(expected, history, has_rows, has_equal_fields, max(given, kept, key=len))
+        return cls(models, old_rules, has_rows, has_equal_fields, max(given, kept, key=len))
 
     def layouts(self, pages: Sequence[Page]) -> list[Layout]:
         whole = PageView.of(spread(pages, MAX_PAGES))
-        views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.expected, self.history)]
+        views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.models, self.old_rules)]
         if not self.has_rows or not views:
             views.append(whole)
-        return read_views(views, self.expected, self.history)
+        return read_views(views, self.models, self.old_rules)

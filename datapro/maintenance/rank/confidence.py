@@ -25,7 +25,7 @@ def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
 
 
 def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str, float]:
-    """An answer's lead, and how the other fields fare. More of its evidence, already in its score, fitted worse."""
+    """An answer's lead, and how the other fields fare. Its own evidence is in its score; adding it fitted worse."""
     others = [ranked[0].share if ranked else 0.0 for other, ranked in ranking.answers.items() if other != name]
     shares = others or [answer.share]
     share = min(max(answer.share, _FLOOR), 1 - _FLOOR)
@@ -51,7 +51,7 @@ def _rivals(ranked: Sequence[Answer], answer: Answer) -> list[Answer]:
 
 
 def _is_sole_fit(ranked: Sequence[Answer], answer: Answer) -> bool:
-    """Whether several whole values have the shapes of many old ones, and nothing else looks like the field."""
+    """Whether the values, taken whole, are shaped like many old ones, and nothing else looks like the field."""
     features = answer.best.features
     is_known = features["same_shape"] * features["field_examples"] > 0.65  # from about 14 old values
     is_plain = len(answer.best.cells) > 2 and not (features["cut"] or features["above"] or features["unsound"])

@@ -1,4 +1,4 @@
-"""Items that were there before the redesign. The day after one most are, and their old values say what is what."""
+"""Items that are on both the old and the new pages. Their old values show which cluster is which field."""
 
 import math
 import re
@@ -40,7 +40,7 @@ class Match(NamedTuple):
 
 
 class KnownItems:
-    """Old rows, each under the values that pick it out."""
+    """Old rows, indexed by the values that identify them."""
 
     def __init__(self, known: Iterable[KnownRow]) -> None:
         rows = list({tuple(map(_key, row.values())): row for row in known}.values())
@@ -54,7 +54,7 @@ class KnownItems:
                 self._by_field[name] = unique
 
     def matches(self, clusters: Mapping[str, Sequence[Cluster]]) -> dict[str, dict[Cluster, Match]]:
-        """For each field, the clusters that the items met again prove or refute."""
+        """For each field, the clusters that the recognised items prove or refute."""
         met: dict[int, KnownRow] = {}
         for name, rows in self._by_field.items():
             for cluster in clusters.get(name, ()):

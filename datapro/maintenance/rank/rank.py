@@ -1,4 +1,4 @@
-"""Rank the clusters, choose how the pages part into records, and give each field one cluster."""
+"""Rank the clusters, choose how the pages split into records, and give each field one cluster."""
 
 import math
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Answer:
     score: float
     own_share: float
     share: float  # with that of the answers that nearly agree
-    match: Match  # with the old values of the items that are met again
+    match: Match  # with the old values of the recognised items
 
     @property
     def best(self) -> Cluster:
@@ -106,7 +106,7 @@ def rank(
 
 def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
     def merit(ranking: Ranking) -> float:
-        # One row a page is more often the holder of the list, read as its first item.
+        # A single row on a page is more often the list's container, which gives only its first item.
         prior = 1.3 if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else 0.7
         return ranking.strength * prior * 0.97**ranking.outside
 
@@ -123,7 +123,7 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
         return rows
     if rows.whole_rows < 1.8 * pages:  # no more than the page itself, or its parts
         return page
-    # Read as one record, a list gives one of its rows. A page about one thing gives what its teasers do not.
+    # Read as one record, a list gives one of its rows. A detail page gives values that its teasers lack.
     listed = [
         _is_one_of(ranked[0].best, rows.answers[name][0].best)
         for name, ranked in page.answers.items()
@@ -192,11 +192,11 @@ def _answers(
 
 
 def is_plainly_wrong(cluster: Cluster) -> bool:
-    """What is not the field however well it fits, but too rare in real redesigns to be fitted."""
+    """Whether a cluster is wrong however well it scores. These cases are too rare for the ranker to learn."""
     features = cluster.features
     if features["field_is_date"]:
         return False
-    if features["above"]:  # one item's name, lent to the parts of its row
+    if features["above"]:  # one heading repeated over rows whose values should differ
         return features["field_variety"] > 0.85 and features["less_varied"] > 0.3
     is_stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and len(cluster.cells) > 2
     return is_stuck or bool(features["struck"] and features["field_digits"] > 0.3)
@@ -225,7 +225,7 @@ def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
 
 
 def _without(ranked: list[Answer], taken: set[int], own: Answer | None) -> list[Answer]:
-    """A field's own answer first, then those that no other field took, which share out what the taken ones had."""
+    """A field's own answer first, then those that no other field took, rescaled to make up for the taken ones."""
     free = [*([own] if own else []), *(answer for answer in ranked if answer.best.identity not in taken)]
     # Had the field lost its first choice, it may be the other field that is wrong, so the rest gain little.
     left = max(0.5, 1 - sum(answer.own_share for answer in ranked if answer not in free))

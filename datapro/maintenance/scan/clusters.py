@@ -1,4 +1,4 @@
-"""Clusters and layouts, and the evidence that only shows when they are set beside each other."""
+"""Clusters and layouts, and the evidence that only shows when they are compared."""
 
 import math
 from collections import defaultdict
@@ -27,7 +27,7 @@ class Cluster:
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """One way to part the pages into records, with each field's clusters in it."""
+    """One way to split the pages into records, with each field's clusters in it."""
 
     rows: Rule | None
     count: int
@@ -35,7 +35,7 @@ class Layout:
 
 
 def compare_clusters(clusters: Sequence[Cluster]) -> None:
-    """Add what only shows beside the other clusters: who gives the same values, or a part of them."""
+    """Add the features that compare clusters: which others give the same values, or a part of them."""
     sources = [next(s for s in SOURCES if cluster.features[f"in_{s}"]) for cluster in clusters]
     same: defaultdict[int, list[int]] = defaultdict(list)
     for n, cluster in enumerate(clusters):
@@ -85,14 +85,14 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
         is_struck = any(one["struck"] for one in features)
         for one in features:
             one.update(shared)
-            # A cut may take the struck-out value from a text that is not struck out as a whole.
+            # A transform may take the struck-out value from a text that is not struck out as a whole.
             one["struck"] = one["struck"] or (is_struck and (one["cut"] or one["converted"]))
             one["behind_in_likeness"] = best_overall - one["overall"]
             one["behind_in_name"] = best_name - one["name_akin_exact"]
 
 
-def compare_layouts(layouts: Sequence[Layout], history: OldRules) -> None:
-    """Add how well each kind of row does beside the others."""
+def compare_layouts(layouts: Sequence[Layout], old_rules: OldRules) -> None:
+    """Add the features that compare each kind of row with the others."""
     for name in layouts[0].clusters if layouts else ():
         amounts = {
             cluster: layout.count * cluster.features["sound"] * max(0.1, cluster.features["overall"])
@@ -117,7 +117,7 @@ def compare_layouts(layouts: Sequence[Layout], history: OldRules) -> None:
                     for found in layout.clusters.values()
                 ]
             ),
-            "rows_as_before": history.template is not None and layout.rows == history.template.rows,
+            "rows_as_before": old_rules.template is not None and layout.rows == old_rules.template.rows,
         }
         for clusters in layout.clusters.values():
             for cluster in clusters:

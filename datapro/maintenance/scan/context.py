@@ -1,4 +1,4 @@
-"""What stands around an element: the names above it, the words before it, and the part of the page that it is in."""
+"""An element's context: its ancestors' names, the words before it, and the part of the page that it is in."""
 
 import re
 from functools import cached_property
@@ -20,11 +20,11 @@ _STRUCK_WORDS = words_of("was old previous strike strikethrough struck crossed r
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|sr-only|visually-?hidden|screen-reader-text|d-none)(?:\s|$)")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_NEAR = 3  # ancestors whose names still speak of the element itself
+_NEAR = 3  # ancestors whose names still describe the element itself
 
 
 class Region(NamedTuple):
-    """What holds for an element because of its ancestors."""
+    """The part of the page that an element is in, going by its ancestors."""
 
     aside: bool = False
     main: bool = False
@@ -33,7 +33,7 @@ class Region(NamedTuple):
 
 
 class Surroundings:
-    """Answers about the elements of one page, each worked out once."""
+    """The context of one page's elements, cached."""
 
     def __init__(self, page_index: PageIndex) -> None:
         self._page_index = page_index
@@ -120,7 +120,7 @@ def names_struck(name: str) -> bool:
 
 
 def is_struck(element: Element) -> bool:
-    """Whether a value is shown as no longer holding, like the price before a sale."""
+    """Whether a value is struck out or marked as old, like the price before a sale."""
     inner = element[0] if len(element) == 1 and not (element.text or "").strip() and not element[0].tail else element
     for node in (inner, element, *list(element.iterancestors())[:2]):
         if node.tag in _STRUCK_TAGS or "line-through" in node.get("style", "") + node.get("class", ""):

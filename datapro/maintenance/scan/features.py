@@ -25,29 +25,29 @@ _SOUND = 0.3  # the overall likeness below which a value does not look like the 
 _DEBRIS = re.compile(r"^[^\w\"'“„‘«(\[$€£¥#¿¡.]|[,;:|(–—-]$| \| |\{.*\}|\.\.\.$|…$")
 
 
-def read_views(views: Sequence[View], expected: Sequence[FieldModel], history: OldRules) -> list[Layout]:
+def read_views(views: Sequence[View], models: Sequence[FieldModel], old_rules: OldRules) -> list[Layout]:
     """Scan each view for each field, and weigh what is found."""
-    pasts = {field.name: history.fields.get(field.name) or OldRule() for field in expected}
+    old_by_field = {field.name: old_rules.fields.get(field.name) or OldRule() for field in models}
     around = {page: Surroundings(PageIndex.of(page)) for view in views for page in {unit.page for unit in view.units}}
     layouts = []
     for view in views:
-        clusters, holders = {}, _fields_by_document(view, expected)
-        for field in expected:
-            found = scan(view, field, pasts[field.name], [other for other in expected if other is not field])
-            clusters[field.name] = _Weighing(view, field, pasts, expected, around, holders).clusters(found)
+        clusters, holders = {}, _fields_by_document(view, models)
+        for field in models:
+            found = scan(view, field, old_by_field[field.name], [other for other in models if other is not field])
+            clusters[field.name] = _Weighing(view, field, old_by_field, models, around, holders).clusters(found)
         count = len(view.rows.units) if view.rows else len(view.units)
         layouts.append(Layout(view.rows.rule if view.rows else None, count, clusters))
-    compare_layouts([layout for layout in layouts if layout.rows], history)
+    compare_layouts([layout for layout in layouts if layout.rows], old_rules)
     return layouts
 
 
-def _fields_by_document(view: View, expected: Sequence[FieldModel]) -> dict[object, float]:
+def _fields_by_document(view: View, models: Sequence[FieldModel]) -> dict[object, float]:
     """For each JSON document on the pages, the share of the fields that it has a key for."""
     names: defaultdict[object, set[str]] = defaultdict(set)
-    for location in () if view.rows else view.locations(many=expected[0].many):
+    for location in () if view.rows else view.locations(many=models[0].many):
         if location.source == "ld":
             names[location.locators[0].keys[0]].update(location.names)
-    return {key: mean([name_fit(field.name, found).akin for field in expected]) for key, found in names.items()}
+    return {key: mean([name_fit(field.name, found).akin for field in models]) for key, found in names.items()}
 
 
 class _Weighing:
@@ -57,21 +57,21 @@ class _Weighing:
         self,
         view: View,
         field: FieldModel,
-        pasts: Mapping[str, OldRule],
-        expected: Sequence[FieldModel],
+        old_by_field: Mapping[str, OldRule],
+        models: Sequence[FieldModel],
         around: Mapping[Any, Surroundings],
         holders: Mapping[object, float],
     ) -> None:
         self._view = view
         self._field = field
-        self._past = pasts[field.name]
-        self._siblings = [other for other in expected if other is not field]
-        self._sibling_pasts = [pasts[other.name] for other in self._siblings]
+        self._old_rule = old_by_field[field.name]
+        self._siblings = [other for other in models if other is not field]
+        self._sibling_rules = [old_by_field[other.name] for other in self._siblings]
         self._around = around
         self._holders = holders
         self._page = around[view.units[0].page]
         self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
-        # Other fields' codes and dates that this field's values did not use to have in them.
+        # The other fields whose codes or dates were not in this field's old values.
         typed = [o for o in self._siblings if o.target.is_date or (o.target.code and o.is_long)]
         self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
         self._locations: dict[int, dict[str, float]] = {}
@@ -85,9 +85,9 @@ class _Weighing:
     def _cluster(self, found: Found) -> Cluster:
         field = self._field
         if id(found.location) not in self._locations:
-            self._locations[id(found.location)] = self._of_field() | self._of_place(found)
+            self._locations[id(found.location)] = self._of_field() | self._of_location(found)
         cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
-        features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_cut(found)
+        features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_transform(found)
         sound = tuple(bool(cell) and field.likeness(cell[0]).overall > _SOUND for cell in cells)
         features["sound"] = mean(sound)
         identity = hash(tuple(tuple(map(squash, cell)) for cell in cells))
@@ -105,11 +105,11 @@ class _Weighing:
             "field_items": math.log(field.items) / 3,
             "field_examples": math.log(min(len(target.values), 50)) / 4,
             "field_variety": field.variety,
-            "has_history": self._past.is_known,
+            "has_history": self._old_rule.is_known,
         }
 
-    def _of_place(self, found: Found) -> dict[str, float]:
-        location, field, past = found.location, self._field, self._past
+    def _of_location(self, found: Found) -> dict[str, float]:
+        location, field, old_rule = found.location, self._field, self._old_rule
         element, keys = location.element, location.keys
         page = next(unit.page for unit, texts in zip(self._view.units, location.cells, strict=True) if texts)
         names, near, far, before, region, tag = (
@@ -128,7 +128,7 @@ class _Weighing:
             position = positions_of(page).get(element, 0) / len(positions_of(page))
         own = name_fit(field.name, names)
         rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
-        old_costs = [past.locators[a.keys] for a in location.locators if a.keys in past.locators]
+        old_costs = [old_rule.locators[one.keys] for one in location.locators if one.keys in old_rule.locators]
         return {
             **{f"in_{source}": location.source == source for source in SOURCES},
             "name_covered": own.covered,
@@ -144,19 +144,19 @@ class _Weighing:
             "document_fields": self._holders.get(location.locators[0].keys[0], 0.0) if location.source == "ld" else 0.0,
             "main_document": location.source == "ld"
             and self._holders.get(location.locators[0].keys[0]) == max(self._holders.values(), default=None),
-            "old_best_address": any(locator.keys in past.best_addresses for locator in location.locators),
+            "old_best_address": any(locator.keys in old_rule.best_locators for locator in location.locators),
             "has_name": bool(any(names)),
             "old_address": bool(old_costs),
             "old_sturdy_address": bool(old_costs) and min(old_costs) <= 2.2,
-            "old_other_address": not old_costs and location.locators[0].keys in past.other_addresses,
+            "old_other_address": not old_costs and location.locators[0].keys in old_rule.other_locators,
             "old_sibling_address": not old_costs
-            and any(location.locators[0].keys in other.locators for other in self._sibling_pasts),
-            "old_name": name_overlap(names, past.names),
-            "old_near_name": name_overlap((*near, *names), past.near_names),
-            "old_words_before": name_overlap((before, *names), past.words_before),
-            "old_source": location.source in past.sources,
-            "old_tag": tag in past.tags,
-            "old_side": keys.get("where") in past.sides,
+            and any(location.locators[0].keys in other.locators for other in self._sibling_rules),
+            "old_name": name_overlap(names, old_rule.names),
+            "old_near_name": name_overlap((*near, *names), old_rule.near_names),
+            "old_words_before": name_overlap((before, *names), old_rule.words_before),
+            "old_source": location.source in old_rule.sources,
+            "old_tag": tag in old_rule.tags,
+            "old_side": keys.get("where") in old_rule.sides,
             "cost": min(location.locators[0].cost, 8) / 4,
             "matches": min(3.0, abs(math.log(location.matches))) / 3,
             "depth": min(len(location.outer_names), 8) / 8,
@@ -176,7 +176,9 @@ class _Weighing:
             "anchor": tag == "a",
             "children": min(len(element), 6) / 6 if element is not None else 0.0,
             "position": position,
-            "struck": element is not None and not (past.was_struck or names_struck(field.name)) and is_struck(element),
+            "struck": element is not None
+            and not (old_rule.was_struck or names_struck(field.name))
+            and is_struck(element),
         }
 
     def _link_text(self, element: Element | None) -> str:
@@ -220,7 +222,7 @@ class _Weighing:
             "site_name": max(0.0, self._site_name_in(sample[0]) - self._own_site),
             "in_title": len(sample[0]) > 3 and squash(sample[0]).lower() in self._page.title,
             "was_something_else": mean(
-                [t in self._past.other_texts and not a.seen_before for t, a in zip(sample, alike, strict=True)]
+                [t in self._old_rule.other_texts and not a.seen_before for t, a in zip(sample, alike, strict=True)]
             ),
         }
 
@@ -230,7 +232,7 @@ class _Weighing:
         held = [name for name in self._page.site_names if name in letters]
         return max((1.0 if len(letters) <= len(name) + 4 else 0.5 for name in held), default=0.0)
 
-    def _of_cut(self, found: Found) -> dict[str, float]:
+    def _of_transform(self, found: Found) -> dict[str, float]:
         transform = dict(found.transform)
         regex = str(transform.get("regex", ""))
         pairs = [(texts, values) for texts, values in zip(found.location.cells, found.cells, strict=True) if values][:6]
@@ -246,8 +248,8 @@ class _Weighing:
             "cut_cost": transform_cost(found.transform) / 4,
             "cut_kept": min(1.0, sum(len(str(value)) for _, values in pairs for value in values) / max(1, read)),
             "cut_drops": _dropped(found, many=self._field.many),
-            "cut_as_before": bool(transform) and found.transform in self._past.transforms,
-            "cut_unlike_before": bool(regex) and self._past.transforms[:1] == [()],
+            "cut_as_before": bool(transform) and found.transform in self._old_rule.transforms,
+            "cut_unlike_before": bool(regex) and self._old_rule.transforms[:1] == [()],
             "name_cut_off": name_fit(self._field.name, (label[1] if label else outside,)).akin,
             "converted": "convert" in transform,
             "split": "split" in transform,
@@ -257,7 +259,7 @@ class _Weighing:
 
 
 def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> None:
-    """Add how often a rule passes over a nearer heading, which another rule reads as a sound and different value."""
+    """Add how often a rule skips a nearer heading from which another rule gets a different, plausible value."""
     read: dict[Cluster, dict[int, int]] = {}
     for one, cluster in zip(found, clusters, strict=True):
         cluster.features["stale"] = 0.0
@@ -281,12 +283,12 @@ def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> No
 
 
 def _stock_start(texts: Sequence[str]) -> float:
-    """Whether most of some different texts begin with one word, as after a bullet or a label."""
+    """The share of the distinct texts that begin with the same word, such as a bullet or a label."""
     firsts = [text.partition(" ")[0] for text in dict.fromkeys(texts) if " " in text]
     return max(map(firsts.count, firsts)) / len(firsts) if len(firsts) > 2 else 0.0
 
 
 def _dropped(found: Found, *, many: bool) -> float:
-    """The share of a place's values that its cut loses altogether."""
+    """The share of a location's values that its transform loses altogether."""
     count = len if many else bool
     return max(0.0, 1 - sum(map(count, found.cells)) / sum(map(count, found.location.cells)))

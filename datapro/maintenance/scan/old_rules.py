@@ -1,4 +1,4 @@
-"""Where each field used to stand: what the old pages and the old wrapper say about it."""
+"""Where each field used to be: what the old pages and the old wrapper say about it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -14,20 +14,20 @@ from datapro.wrappers.induction.selectors import words_of
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template
 
-_HELD = 0.75  # a place that gave this share of the old values is one where the field stood
+_HELD = 0.75  # a location counts as the field's old one with this share of the best location's accuracy,
 
 
 @dataclass
 class OldRule:
-    """The places that held one field's values, and those that only seemed to."""
+    """The locations that held one field's values, and those that only seemed to."""
 
     rule: Rule | None = None  # the user's own
     rows: Rule | None = None
     was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
     locators: dict[RuleKeys, float] = field(default_factory=dict)  # with the cost of each
-    best_addresses: frozenset[RuleKeys] = frozenset()  # those of the place that a rule would read
-    other_texts: frozenset[str] = frozenset()  # all that the old pages said, the field's own values too
-    other_addresses: frozenset[RuleKeys] = frozenset()  # on the old pages, and holding something else
+    best_locators: frozenset[RuleKeys] = frozenset()  # those of the location that a rule would read
+    other_texts: frozenset[str] = frozenset()  # every text on the old pages, the field's own values too
+    other_locators: frozenset[RuleKeys] = frozenset()  # on the old pages, and holding something else
     transforms: list[RuleKeys] = field(default_factory=list)
     sources: set[str] = field(default_factory=set)
     tags: set[str] = field(default_factory=set)
@@ -94,31 +94,31 @@ def _is_stamp(name: str, examples: Examples) -> bool:
 
 
 def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[Element, Surroundings]) -> OldRule:
-    history = OldRule()
+    old = OldRule()
     best = max((fit.accuracy for fit in fits), default=0.0)
     held = [fit for fit in fits if fit.accuracy >= max(_HELD * best, 0.4) and fit.accuracy >= best - 0.1]
-    # Where the value stood whole, the places from which it can also be cut say little.
+    # If some location held just the value, ignore those that need a regex to extract it.
     plain = [fit for fit in held if not any(key == "regex" for key, _ in fit.transform)]
     for fit in (plain or held)[:25]:
         location = fit.location
-        history.locators.update((locator.keys, locator.cost) for locator in location.locators)
-        history.sources.add(location.source)
-        history.sides.add(location.keys.get("where"))
-        history.names.update(map(words_of, location.names))
-        history.near_names.update(map(words_of, location.outer_names))
-        if fit.transform not in history.transforms:
-            history.transforms.append(fit.transform)
+        old.locators.update((locator.keys, locator.cost) for locator in location.locators)
+        old.sources.add(location.source)
+        old.sides.add(location.keys.get("where"))
+        old.names.update(map(words_of, location.names))
+        old.near_names.update(map(words_of, location.outer_names))
+        if fit.transform not in old.transforms:
+            old.transforms.append(fit.transform)
         if location.element is not None:
-            history.was_struck |= fit is held[0] and is_struck(location.element)
-            history.tags.add(str(location.element.tag))
-            history.near_names.update(map(words_of, outer_names(location.element)[0]))
+            old.was_struck |= fit is held[0] and is_struck(location.element)
+            old.tags.add(str(location.element.tag))
+            old.near_names.update(map(words_of, outer_names(location.element)[0]))
             if location.source in ("text", "label"):
                 surroundings = around[location.element.getroottree().getroot()]
-                history.words_before.add(words_of(surroundings.words_before(location.element)))
+                old.words_before.add(words_of(surroundings.words_before(location.element)))
     if held:
-        history.best_addresses = frozenset(locator.keys for locator in held[0].location.locators)
-        history.other_addresses = present - {locator.keys for fit in held for locator in fit.location.locators}
-    return history
+        old.best_locators = frozenset(locator.keys for locator in held[0].location.locators)
+        old.other_locators = present - {locator.keys for fit in held for locator in fit.location.locators}
+    return old
 
 
 def source_of(rule: Rule) -> str:
@@ -126,25 +126,25 @@ def source_of(rule: Rule) -> str:
 
 
 def rule_keys(rule: Rule) -> RuleKeys:
-    """A whole rule as the address of a place."""
+    """A whole rule as the keys of a locator."""
     return tuple((key, getattr(rule, key)) for key in rule.to_dict() if key not in ("many", "required"))
 
 
-def _add_rule(history: OldRule, rule: Rule, rows: Rule | None) -> None:
-    history.rule, history.rows = rule, rows
-    known = history.is_known
-    history.locators[rule_keys(rule)] = 1.0
-    history.best_addresses |= {rule_keys(rule)}
+def _add_rule(old: OldRule, rule: Rule, rows: Rule | None) -> None:
+    old.rule, old.rows = rule, rows
+    known = old.is_known
+    old.locators[rule_keys(rule)] = 1.0
+    old.best_locators |= {rule_keys(rule)}
     if known:
         return
-    history.was_struck = names_struck(rule.css or rule.xpath or "")
+    old.was_struck = names_struck(rule.css or rule.xpath or "")
     said = rule.to_dict()
     transform = tuple((key, said.pop(key)) for key in CLEANING_KEYS if key in said)
-    history.locators[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
-    history.transforms.append(transform)
-    history.sources.add(source_of(rule))
-    history.sides.add(rule.where)
+    old.locators[tuple((k, v) for k, v in said.items() if k not in ("many", "required", "fallback"))] = 1.0
+    old.transforms.append(transform)
+    old.sources.add(source_of(rule))
+    old.sides.add(rule.where)
     last_step = (rule.css or rule.xpath or "").replace(">", " ").replace("/", " ").split()[-1:]
     for name in (rule.json, rule.label, rule.column, *(step.partition(".")[2] or step for step in last_step)):
         if isinstance(name, str):
-            history.names.add(words_of(name))
+            old.names.add(words_of(name))

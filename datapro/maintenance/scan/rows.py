@@ -18,7 +18,7 @@ _OPENERS = frozenset({"h2", "h3", "h4", "h5", "h6", "dt"})  # may start a record
 _RUN_WEIGHT = 0.9  # where an element does hold the record, it is the better row
 
 
-def row_views(whole: PageView, expected: Sequence[FieldModel], history: OldRules) -> list[RowView]:
+def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules) -> list[RowView]:
     """The kinds of row that seem to hold most of the fields, and the old kind if the pages still have it."""
     worths: dict[int, float] = {}
 
@@ -26,15 +26,15 @@ def row_views(whole: PageView, expected: Sequence[FieldModel], history: OldRules
         units = spread(rows.units, sample)
         for unit in units:
             if id(unit.node) not in worths:
-                worths[id(unit.node)] = _worth(*whole.summary(unit), expected, is_json=rows.is_json)
+                worths[id(unit.node)] = _worth(*whole.summary(unit), models, is_json=rows.is_json)
                 if not rows.is_json and unit.node.tag in _OPENERS:
-                    run = _worth(*_run_from(unit, whole), expected, is_json=False)
+                    run = _worth(*_run_from(unit, whole), models, is_json=False)
                     worths[id(unit.node)] = max(worths[id(unit.node)], _RUN_WEIGHT * run)
         share = mean([worths[id(unit.node)] for unit in units])
         return share**2 * math.pow(math.log(1 + len(rows.units)), 0.7) - 0.004 * rows.cost
 
-    # What stands once on each page is the page, unless the pages are known to be lists.
-    row_sets = list(whole.row_sets(fewest=1 if history.has_rows else len(whole.pages) + 1))
+    # What occurs once on each page is not a row, unless the pages are known to be lists.
+    row_sets = list(whole.row_sets(fewest=1 if old_rules.has_rows else len(whole.pages) + 1))
     row_sets = [rows for rows in row_sets if not _is_picked(rows, len(whole.pages))]
     screened = sorted(row_sets, key=lambda rows: -promise(rows, 4))[:_SCREENED]
     chosen: list[RowSet] = []
@@ -48,7 +48,7 @@ def row_views(whole: PageView, expected: Sequence[FieldModel], history: OldRules
         if key not in seen and rivals < 2 and not any(_is_part(rows, other) for other in chosen):
             seen.add(key)
             chosen.append(rows)
-    if history.template and (rule := history.template.rows):
+    if old_rules.template and (rule := old_rules.template.rows):
         units = [Unit(page, node) for page in whole.pages for node in find_rows(rule, page)]
         if units:
             old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
@@ -57,27 +57,27 @@ def row_views(whole: PageView, expected: Sequence[FieldModel], history: OldRules
 
 
 def _is_picked(rows: RowSet, pages: int) -> bool:
-    """Whether a position picks these out of the real rows, as the first item of each of several lists."""
+    """Whether :nth-of-type selects only some of the real rows, such as the first item of each of several lists."""
     css = str(dict(rows.keys).get("css", ""))
     return ":nth-of-type" in (css.rpartition(" ")[2] if len(rows.units) > pages else css)
 
 
-def _worth(text: str, others: list[str], expected: Sequence[FieldModel], *, is_json: bool) -> float:
+def _worth(text: str, others: list[str], models: Sequence[FieldModel], *, is_json: bool) -> float:
     """How much of one record a row seems to hold, from 0 to 1."""
     parts = [text, *others[:30]] if is_json else [text]
     shares = sorted(
         max(map(field.holds, others[:8] if field.target.is_link and not is_json else parts), default=0.0)
-        for field in expected
+        for field in models
     )
-    # One field may stand in a heading above the rows.
+    # One field may be in a heading above the rows.
     share = (sum(shares) - shares[0] / 2) / (len(shares) - 0.5) if len(shares) > 2 else mean(shares)
-    # A group of records has each of their codes.
-    repeats = [field.count_codes(text) for field in expected if field.target.code and field.variety > 0.5]
+    # An element with many codes of each field is a group of records, not one.
+    repeats = [field.count_codes(text) for field in models if field.target.code and field.variety > 0.5]
     return share * (0.75 if repeats and min(repeats) > 3 else 1.0)
 
 
 def _run_from(unit: Unit, whole: PageView) -> tuple[str, list[str]]:
-    """All that a heading and the siblings up to the next such heading say."""
+    """The text and attribute values of a heading and its siblings, up to the next such heading."""
     following = takewhile(lambda node: node.tag != unit.node.tag, islice(unit.node.itersiblings(), 6))
     said = [(*whole.summary(Unit(unit.page, node)), node.tail or "") for node in (unit.node, *following)]
     return " ".join(f"{text} {tail.strip()}" for text, _, tail in said), [
@@ -91,7 +91,7 @@ def _same_kind(one: RowSet, other: RowSet) -> bool:
 
 
 def _is_part(inner: RowSet, outer: RowSet) -> bool:
-    """Whether each inner row stands alone in an outer one, from which a rule reaches it and more."""
+    """Whether each inner row has an outer row to itself. The outer rows then offer all that the inner ones do."""
     if inner.is_json or outer.is_json or not 0.8 * len(outer.units) - 1 <= len(inner.units) <= len(outer.units):
         return False
     nodes = {unit.node for unit in outer.units}

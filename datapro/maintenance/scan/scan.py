@@ -1,4 +1,4 @@
-"""Scan and cluster: for each field, the places and cuts on the new pages that could be it."""
+"""Scan and cluster: for each field, the locations and transforms on the new pages that could be it."""
 
 import math
 import re
@@ -22,11 +22,11 @@ from datapro.wrappers.induction.transforms import apply, around, beside_codes
 from datapro.wrappers.induction.views import RowView, View
 from datapro.wrappers.rules import Rule
 
-_PLACES = 32  # for each field, tried with every cut
-_ROW_PLACES = 20  # a row has fewer than a page
+_LOCATIONS = 32  # for each field, tried with every transform
+_ROW_LOCATIONS = 20  # a row has fewer than a page
 _BESIDE = 7  # of them outside the rows
 _NAMED = 5  # the best named of them are also offered whole, however unlike the old values that is
-_CUTS = 4  # kept for each place
+_TRANSFORMS = 4  # kept for each location
 _CLUSTERS = 45  # for each field and view, handed to the ranker
 _ROW_CLUSTERS = 30
 _OUTSIDE = ((("where", "above"),), (("where", "below"),))
@@ -35,7 +35,7 @@ _SOURCE_PRIOR = {"ld": 0.5, "meta": 0.35, "label": 0.1, "text": 0.1}
 
 @dataclass(slots=True, eq=False)
 class Found:
-    """One cluster of candidate values: a place, a cut, and the values that they give in each unit."""
+    """One cluster of candidate values: a location, a transform, and the values that they give in each unit."""
 
     location: Location
     transform: RuleKeys
@@ -45,30 +45,32 @@ class Found:
     given: Rule | None = None  # the user's own rule, when that is what gave these values
 
 
-def scan(view: View, field: FieldModel, past: OldRule, siblings: Sequence[FieldModel]) -> list[Found]:
+def scan(view: View, field: FieldModel, old_rule: OldRule, siblings: Sequence[FieldModel]) -> list[Found]:
     """The most promising clusters for one field in one view."""
     locations = list(view.locations(many=field.many))
     if isinstance(view, RowView):
-        beside = view.places_beside(partial(_may_hold, field), many=field.many)
+        beside = view.locations_beside(partial(_may_hold, field), many=field.many)
         distinct: dict[Any, Location] = {}
         for location in sorted(beside, key=lambda location: location.locators[0].cost):
             distinct.setdefault((location.keys["where"], *(tuple(texts[:2]) for texts in location.cells)), location)
         locations += distinct.values()
-    rate = _Rater(field, past, in_rows=view.rows is not None)
+    rate = _Rater(field, old_rule, in_rows=view.rows is not None)
     rated = sorted(((*rate(location), location) for location in locations), key=lambda entry: -entry[0] - entry[1])
-    outside = [entry for entry in rated[: 8 * _PLACES] if entry[2].locators[0].keys[:1] in _OUTSIDE]
+    outside = [entry for entry in rated[: 8 * _LOCATIONS] if entry[2].locators[0].keys[:1] in _OUTSIDE]
     crowding = {entry[2] for entry in outside[_BESIDE:]}
     codes = [other.target.code for other in siblings if other.target.code and other.is_long]
-    most_places, most_clusters = (_ROW_PLACES, _ROW_CLUSTERS) if view.rows else (_PLACES, _CLUSTERS)
-    best = [(context, location) for context, _, location in rated if location not in crowding][:most_places]
+    most_locations, most_clusters = (_ROW_LOCATIONS, _ROW_CLUSTERS) if view.rows else (_LOCATIONS, _CLUSTERS)
+    best = [(context, location) for context, _, location in rated if location not in crowding][:most_locations]
     named = {location for _, location in sorted(best, key=lambda pair: -pair[0])[:_NAMED]}
     found, plainest = [], []
     for context, location in best:
-        clusters = list(_cut_up(location, view, field, _transforms_for(location, view, field, past, codes), context))
-        found += sorted(clusters, key=lambda cluster: -cluster.promise)[:_CUTS]
+        clusters = list(
+            _clusters_at(location, view, field, _transforms_for(location, view, field, old_rule, codes), context)
+        )
+        found += sorted(clusters, key=lambda cluster: -cluster.promise)[:_TRANSFORMS]
         plainest += clusters[: location in named]
     found.sort(key=lambda cluster: -cluster.promise)
-    return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, past)]
+    return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, old_rule)]
 
 
 def _may_hold(field: FieldModel, text: str) -> bool:
@@ -78,10 +80,10 @@ def _may_hold(field: FieldModel, text: str) -> bool:
     return (field.holds(text) if typed else field.roughly(text)) > 0.6
 
 
-def _given(view: View, past: OldRule) -> Iterator[Found]:
+def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
     """What the user's own rule gives now, as one more cluster. It may be a rule that the scan would never write."""
-    rule = past.rule
-    if rule is None or past.rows != (view.rows.rule if view.rows else None):
+    rule = old_rule.rule
+    if rule is None or old_rule.rows != (view.rows.rule if view.rows else None):
         return
     read: dict[int, Any] = {}
     for page in dict.fromkeys(unit.page for unit in view.units):
@@ -102,12 +104,12 @@ def _given(view: View, past: OldRule) -> Iterator[Found]:
 
 
 class _Rater:
-    """A quick rating of places for one field: by what is around each, and by what is in it."""
+    """A quick rating of locations for one field: by what is around each, and by what is in it."""
 
-    def __init__(self, field: FieldModel, past: OldRule, *, in_rows: bool) -> None:
+    def __init__(self, field: FieldModel, old_rule: OldRule, *, in_rows: bool) -> None:
         self._field = field
         self._in_rows = in_rows
-        self._past = past
+        self._old_rule = old_rule
         values = [value for value in dict.fromkeys(field.target.values) if len(value) > 5]
         self._has_old_value = re.compile("|".join(re.escape(value[:40]) for value in spread(values, 4)) or "$^").search
         self._names = cache(self._rate_names)
@@ -136,7 +138,7 @@ class _Rater:
         )
         if filled < field.fill:
             context -= 0.8 * (field.fill - filled)
-        if self._past.locators and location.locators[0].keys in self._past.locators:
+        if self._old_rule.locators and location.locators[0].keys in self._old_rule.locators:
             context += 0.8
         return context, 1.3 * content
 
@@ -150,22 +152,22 @@ class _Rater:
 
     def _rate_names(self, names: tuple[str, ...], parent_names: tuple[str, ...]) -> float:
         fit = name_fit(self._field.name, names)
-        rating = 0.5 * fit.akin + 0.4 * fit.akin_exact + 0.4 * name_overlap(names[:2], self._past.names)
+        rating = 0.5 * fit.akin + 0.4 * fit.akin_exact + 0.4 * name_overlap(names[:2], self._old_rule.names)
         return rating + 0.4 * name_fit(self._field.name, parent_names).akin if parent_names else rating
 
 
 def _transforms_for(
-    location: Location, view: View, field: FieldModel, past: OldRule, codes: Sequence[str]
+    location: Location, view: View, field: FieldModel, old_rule: OldRule, codes: Sequence[str]
 ) -> list[RuleKeys]:
     texts = spread([text for texts in location.cells for text in texts[: 8 if field.many or not view.rows else 1]], 8)
     if view.rows and location.keys.get("where") == "above":
         texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), 8)
     transforms = list(
-        field.target.transforms(texts, dayfirst=any(("dayfirst", True) in old for old in past.transforms))
+        field.target.transforms(texts, dayfirst=any(("dayfirst", True) in keys for keys in old_rule.transforms))
     )
     transforms += [
         transform
-        for transform in past.transforms[:3]
+        for transform in old_rule.transforms[:3]
         if transform and not any(key == "convert" for key, _ in transform)
     ]
     if len(texts) > 2 and not field.target.is_link and not field.target.is_date:
@@ -174,7 +176,7 @@ def _transforms_for(
     return sorted(dict.fromkeys(transforms), key=transform_cost)
 
 
-def _cut_up(
+def _clusters_at(
     location: Location, view: View, field: FieldModel, transforms: Sequence[RuleKeys], context: float
 ) -> Iterator[Found]:
     seen = set()
@@ -189,13 +191,13 @@ def _cut_up(
         fit = mean([field.roughly(text) for text in sample[:5]]) + 0.5 * (squash(sample[0]).lower() in field.known)
         if view.rows:
             fit = 0.5 * fit + mean([field.likeness(text).overall for text in spread(sample, 3)])
-        # Some part of a text always has the length of the old values, so a close fit says less of a part.
+        # Some part of a text always has the length of the old values, so a regex's close fit counts for less.
         price = 0.06 * transform_cost(transform) + 0.2 * any(key == "regex" for key, _ in transform)
         yield Found(location, transform, cells, sample, context + 1.3 * fit - price - max(0, field.fill - filled))
 
 
 def _prototype_transforms(field: FieldModel, texts: Sequence[str]) -> Iterator[RuleKeys]:
-    """The paper's scan: spans that match the prototype, told by the tokens next to them."""
+    """Lerman and Minton's scan: find spans that match the prototype, and extract them by the tokens next to them."""
     spans = [(text, *span) for text in texts if (span := best_span(field.prototype, text))]
     if len(spans) == len(texts):
         yield from around(spans)

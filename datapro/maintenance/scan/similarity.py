@@ -26,10 +26,10 @@ _SLACK = 0.3  # added to the spread of log lengths, so that one example does not
 class Likeness(NamedTuple):
     """One text against a field. Shares run from 0 to 1; the gaps are 0 when the two are alike."""
 
-    fits: float  # the prototype
-    starts: float  # how common the prototype's pattern is that it starts with
+    fits: float  # it matches the prototype
+    starts: float  # how common its starting pattern is in the prototype
     ends: float
-    tokens: float  # their number is one that the prototype allows
+    tokens: float  # the prototype allows its number of tokens
     same_shape: float
     shape_known: float  # share of its pairs of token types that the field has had
     shape_typical: float  # share of the field's usual pairs that it has
@@ -126,7 +126,7 @@ class Grams:
         return known, len(grams.intersection(self._typical)) / len(self._typical) if self._typical else 0.5
 
     def typical_in(self, text: str) -> float:
-        """The share of the usual runs that stand anywhere in a text."""
+        """The share of the usual runs that occur anywhere in a text."""
         plain = text[:600].lower().translate(_ONE_DIGIT)
         return sum([gram in plain for gram in self._inner]) / len(self._inner) if self._inner else 0.5
 
@@ -195,7 +195,7 @@ class FieldModel:
         return max(0.0, 1 - gap - 0.6 * abs(measures.link - self._link))
 
     def holds(self, text: str) -> float:
-        """A guess, from 0 to 1, at whether such a value stands somewhere in the text."""
+        """A guess, from 0 to 1, at whether such a value occurs somewhere in the text."""
         found = self._holds.get(text)
         if found is None:
             found = self._holds[text] = self._hold(text)

@@ -30,7 +30,7 @@ class Examples:
         return Examples([self.pages[n] for n in numbers], [self.records[n] for n in numbers], self.targets)
 
     def shows(self, name: str) -> bool:
-        """Whether one of a field's first values stands anywhere on the pages, in their text or their source."""
+        """Whether one of a field's first values appears anywhere on the pages, in their text or their source."""
         needles = [squash(value) for value in self.targets[name].values[:5]]
         texts = (squash(text) for page in self.pages for text in (text_of(page.root), page.text))
         return any(needle in text for text in texts for needle in needles)

@@ -1,4 +1,4 @@
-"""How much the names around a place resemble the name of a field."""
+"""How much the names around a location resemble the name of a field."""
 
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -53,7 +53,7 @@ class NameFit(NamedTuple):
 
 
 def name_fit(field: str, names: Iterable[str]) -> NameFit:
-    """The best that any of the names does on each count."""
+    """How well the names match the field's. Each score is that of the name that does best on it."""
     fits = [fit for name in names if (fit := _fit(field, name))]
     return NameFit() if not fits else fits[0] if len(fits) == 1 else NameFit(*map(max, *fits))
 

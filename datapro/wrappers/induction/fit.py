@@ -18,10 +18,10 @@ from datapro.wrappers.induction.views import RowView, View
 from datapro.wrappers.rules import Rule
 
 _COST_WEIGHT = 0.01  # a brittle rule wins only by being right on a few more examples in a hundred
-_SURROUNDING = 600  # characters that may stand around a value in the text from which it is cut
-_MAX_PLACES = 40  # that hold the value and are tried with every cut
+_SURROUNDING = 600  # characters that may surround a value in the text from which it is extracted
+_MAX_LOCATIONS = 40  # locations that hold the value and are tried with every transform
 _BLANK_WEIGHT = 0.5  # an example's blank may only mean that nobody filled it in
-# JSON-LD that a publishing system writes about any page, beside that of the thing which the page is about.
+# JSON-LD types that a CMS writes on every page. They describe the page, and seldom the item on it.
 _ABOUT_THE_PAGE = frozenset(
     {"WebPage", "WebSite", "Article", "FAQPage", "BreadcrumbList", "ImageObject", "Organization"}
 )
@@ -29,7 +29,7 @@ _ABOUT_THE_PAGE = frozenset(
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A place and a cut, and how well they reproduce the examples."""
+    """A location and a transform, and how well they reproduce the examples."""
 
     location: Location
     transform: RuleKeys
@@ -45,11 +45,11 @@ class Fit:
 
 
 def make_rule(field: str, location: Location, transform: RuleKeys, *, many: bool) -> Rule:
-    keys = dict(location.address_for(field).keys) | dict(transform)
+    keys = dict(location.locator_for(field).keys) | dict(transform)
     if "join" in keys:
         keys.pop("index", None)
     elif transform and keys.get("index") and location.element is not None:
-        # An index counts the values that are left after the cut, and the cut may drop the lines before this one.
+        # An index counts the values that are left after the transform, which may drop the lines before this one.
         earlier = lines_of(location.element)[: int(str(keys["index"]))]
         keys["index"] = len(refine(rule_of(transform), earlier, "")) or None
     return Rule(**keys, many=many)  # type: ignore[arg-type]
@@ -60,7 +60,7 @@ def transform_cost(transform: RuleKeys) -> float:
 
 
 def fit_field(field: str, target: Target, view: View, examples: Sequence[Example]) -> list[Fit]:
-    """Every fit of some accuracy. `examples` has one record for each of the view's units."""
+    """The fits that get any example right, best first. `examples` has one record for each of the view's units."""
     wanted = [example.get(field) for example in examples]
     probes = spread([(n, values) for n, values in enumerate(wanted) if values], 5)
     tests = [(n, _holder_test(values, target)) for n, values in probes]
@@ -71,7 +71,7 @@ def fit_field(field: str, target: Target, view: View, examples: Sequence[Example
         ]
         held = [pair for pair in held if pair[0]]
         held.sort(key=lambda pair: (-pair[0], sum(map(len, pair[1].cells[probes[0][0]])), pair[1].locators[0].cost))
-        fits = (_best_transform(field, target, location, view, wanted) for _, location in held[:_MAX_PLACES])
+        fits = (_best_transform(field, target, location, view, wanted) for _, location in held[:_MAX_LOCATIONS])
         return [fit for fit in fits if fit]
 
     fits = fits_among(view.locations(many=target.many))
@@ -80,7 +80,7 @@ def fit_field(field: str, target: Target, view: View, examples: Sequence[Example
     if isinstance(view, RowView) and not any(fit.accuracy > 0.9 for fit in fits):
         anywhere = [test for _, test in tests]
         known = _any_value_test(target)
-        beside = view.places_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=target.many)
+        beside = view.locations_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=target.many)
         fits += fits_among(list(beside))
     return sorted(fits, key=lambda fit: -fit.score)
 
@@ -146,7 +146,7 @@ def _best_transform(
     answers = [None if values is None else [comparable(v, target) for v in values] for values in wanted]
     weights = [0.0 if values is None else 1.0 if values else _BLANK_WEIGHT for values in wanted]
     names = name_fit(field, (*location.names, location.element.tag if location.element is not None else ""))  # type: ignore[arg-type]
-    base_cost = location.address_for(field).cost - 1.5 * names.akin_exact - names.covered
+    base_cost = location.locator_for(field).cost - 1.5 * names.akin_exact - names.covered
     # What follows a heading ends at the first block, and the next page's list may come in several.
     base_cost += 1.5 * (target.many and location.source == "label")
     base_cost += 1.0 * (location.keys.get("ld") in _ABOUT_THE_PAGE)

@@ -21,7 +21,7 @@ from datapro.wrappers.wrapper import Template, Wrapper
 
 _MAX_PAGES = 8  # learned from; more only repeat what these show
 _MAX_RECORDS = 24
-_FOUND = 0.4  # a rule right on fewer of the examples than this has met them by chance
+_FOUND = 0.4  # a rule right on fewer of the examples than this matched them by chance
 _WHOLE_PAGES = 8  # with this many examples on a page, rows that they leave out count a little against a rule
 
 
@@ -76,7 +76,7 @@ def induce_template(examples: Examples, *, effort: int = 5) -> Induced:
     if any(len(records) > 1 for records in known.records):
         return _best_rows(whole, known, effort) or Induced(Template(None, {}), whole, {}, 0.0)
     single = _fit_view(whole, [records[0] for records in known.records], known)
-    # One record may also be the first row of a list. Then no rule reaches it alone, and rows like it stand beside it.
+    # One record may also be the first row of a list. Then its selectors match several elements, or need a position.
     firsts = [fits[0].location for fits in single.fits.values() if fits]
     repeated = [
         location for location in firsts if location.matches > 1 or "nth-of-type" in str(location.locators[0].keys)
@@ -181,7 +181,7 @@ def _nested(rows: RowSet, orders: Iterable[int]) -> bool:
 
 
 def _holders(page: Page, needle: str) -> set[Element]:
-    """The elements whose text or links hold a needle."""
+    """The elements whose text contains `needle`, or failing that, whose links do."""
     page_index = PageIndex.of(page)
     found: set[Element] = set()
     stack = [element for element, text in page_index.parts if needle in text]
@@ -198,7 +198,7 @@ def _holders(page: Page, needle: str) -> set[Element]:
 
 
 def _with_required(template: Template, known: Examples) -> tuple[Template, float]:
-    """The template, dropping rows that lack a field if that leaves fewer strays; and the share of strays left."""
+    """The template, with a field made required if that drops junk rows; and the share of junk rows left."""
     records = [record for page in known.pages for record in template.extract(page)]
     examples = [record for records in known.records for record in records]
     always = [name for name in template.rules if all(example.get(name) for example in examples)]

@@ -67,7 +67,7 @@ def json_locations(units: Sequence[Unit], *, many: bool, in_rows: bool) -> Itera
 
 
 def _likeliest(scalars: dict[Path, list[str]]) -> Iterable[tuple[Path, list[str]]]:
-    """All the paths of a modest document. Of a huge one, the shallowest, without those in its tables of settings."""
+    """All the paths of a modest document. Of a huge one, the shallowest, with those in very wide objects last."""
     if len(scalars) <= _MAX_PATHS:
         return scalars.items()
     siblings = Counter(path[:-1] for path in scalars)

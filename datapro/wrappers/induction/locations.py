@@ -1,4 +1,4 @@
-"""Places: the ways in which a rule could read a value from some pages or rows, each with what it would read."""
+"""Locations: the ways in which a rule could read a value from some pages or rows, each with what it would read."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,14 +16,14 @@ from datapro.wrappers.induction.selectors import DECLARED, NAMED, PLAIN, STYLED,
 
 _LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "caption", "summary"})
 _MAX_LABEL = 40  # characters
-_MAX_LIST = 400  # values in one cell; beyond this a group is the page's furniture
-_ADDRESSES = 6  # ways kept to address one place
+_MAX_LIST = 400  # values in one cell; beyond this a group is boilerplate, such as a menu
+_MAX_LOCATORS = 6  # kept for one location
 _LISTED = frozenset({TEXT, OWN_TEXT, *((("attr", name),) for name in ("content", "href", "src", "data-src", "title"))})
 _TAIL = "following-sibling::node()[1][self::text()]"
 
 
 class Locator(NamedTuple):
-    """One way to spell a place: the keys of a rule, how brittle they are, and the name that they rest on."""
+    """One way to reach a location: the keys of a rule, how brittle they are, and the name that they rely on."""
 
     cost: float
     keys: RuleKeys
@@ -38,27 +38,27 @@ class Unit(NamedTuple):
 
 
 class Glance(NamedTuple):
-    """Enough of a place to tell whether it is worth a closer look."""
+    """Enough of a location to tell whether it is worth a closer look."""
 
     texts: list[str]
     filled: float
-    items: float  # of texts in a unit that has any
+    items: float  # the mean number of texts in the units that have any
     names: tuple[str, ...]
     parent_names: tuple[str, ...]
 
 
 @dataclass(slots=True, eq=False)
 class Location:
-    """Texts that stand in the same place in each unit."""
+    """The texts that one selector, label, column or JSON path gives in each unit."""
 
     source: str  # "text", "attribute", "meta", "label", "ld" or "json"
     locators: list[Locator]  # the sturdiest first
     cells: list[list[str]]  # for each unit, its texts here
-    names: tuple[str, ...]  # what the page calls this place: classes, keys, a label, a header
+    names: tuple[str, ...]  # what the page calls this location: classes, keys, a label, a header
     element: Element | None = None  # the first one that is read
     outer_names: tuple[str, ...] = ()  # the keys above a JSON value
     matches: float = 1.0  # values in each unit, of which a rule for one value takes the first
-    positions: list[list[int]] | None = None  # of each text in the page, for places beside the rows
+    positions: list[list[int]] | None = None  # of each text in the page, for locations beside the rows
     _glance: "Glance | None" = None
 
     @property
@@ -81,96 +81,96 @@ class Location:
     def keys(self) -> dict[str, Any]:
         return dict(self.locators[0].keys)
 
-    def address_for(self, field: str) -> Locator:
-        """The sturdiest address, counting one that rests on the field's own name as sturdier."""
+    def locator_for(self, field: str) -> Locator:
+        """The sturdiest locator, counting one that uses the field's own name as sturdier."""
         wanted = words_of(field)
         return min(self.locators, key=lambda locator: locator.cost - bool(wanted & words_of(locator.name)))
 
 
 class ElementLocations:
-    """The places that selectors reach in some units."""
+    """The locations that selectors reach in some units."""
 
     def __init__(self, units: Sequence[Unit], *, in_rows: bool) -> None:
         self._units = units
         self._in_rows = in_rows
-        self._outlines = [PageIndex.of(unit.page) for unit in units]
+        self._indexes = [PageIndex.of(unit.page) for unit in units]
         self.groups = Groups([unit.node for unit in units], in_rows=in_rows)
         self.distinct = self.groups.distinct()
         pairs = zip(self.groups.elements, self.groups.scope_of, strict=True)
-        self.readings = [self._outlines[scope].readings(element) for element, scope in pairs]
+        self.values = [self._indexes[scope].values_of(element) for element, scope in pairs]
 
     @cached_property
     def numbers(self) -> dict[Element, int]:
-        """Each element's place in the order of the units."""
+        """Each element's number in document order, counted through all the units."""
         return {element: n for n, element in enumerate(self.groups.elements)}
 
     def singles(self) -> Iterator[Location]:
-        """Places for one value: each reading of the first match in each unit."""
-        scope_of, readings = self.groups.scope_of, self.readings
+        """Locations for one value: the text, a line or an attribute of the first match in each unit."""
+        scope_of, values = self.groups.scope_of, self.values
         found: defaultdict[tuple[RuleKeys, tuple[int, ...]], list[tuple[list[Selector], float]]] = defaultdict(list)
         for members, selectors in self.distinct:
             if len(members) == 1:
-                for reading in readings[members[0]]:
-                    found[reading, members].append((selectors, 1.0))
+                for keys in values[members[0]]:
+                    found[keys, members].append((selectors, 1.0))
                 continue
             if len(members) > _MAX_LIST * len(self._units):
                 continue
             firsts: defaultdict[RuleKeys, dict[int, int]] = defaultdict(dict)
             for member in members if len(self._units) > 1 else members[:4]:
-                for reading in readings[member]:
-                    firsts[reading].setdefault(scope_of[member], member)
-            for reading, chosen in firsts.items():
+                for keys in values[member]:
+                    firsts[keys].setdefault(scope_of[member], member)
+            for keys, chosen in firsts.items():
                 # Lines are counted through all the matches, so only the first match's are known here.
-                if len(reading) < 2 or members[0] in chosen.values():
-                    found[reading, tuple(chosen.values())].append((selectors, len(members) / len(chosen)))
-        for (reading, members), options in found.items():
+                if len(keys) < 2 or members[0] in chosen.values():
+                    found[keys, tuple(chosen.values())].append((selectors, len(members) / len(chosen)))
+        for (keys, members), options in found.items():
             cells: list[list[str]] = [[] for _ in self._units]
             for member in members:
-                cells[scope_of[member]].append(readings[member][reading])
-            yield self._place(reading, members, cells, options)
+                cells[scope_of[member]].append(values[member][keys])
+            yield self._location(keys, members, cells, options)
 
     def lists(self) -> Iterator[Location]:
-        """Places for a list of values: every match, or every line of the matches."""
-        scope_of, readings, elements = self.groups.scope_of, self.readings, self.groups.elements
+        """Locations for a list of values: every match, or every line of the matches."""
+        scope_of, values, elements = self.groups.scope_of, self.values, self.groups.elements
         for members, selectors in self.distinct:
             if len(members) > _MAX_LIST * len(self._units):
                 continue
-            kinds = {reading: None for member in members[:3] for reading in readings[member] if reading in _LISTED}
-            for reading in kinds:
+            kinds = {keys: None for member in members[:3] for keys in values[member] if keys in _LISTED}
+            for keys in kinds:
                 cells: list[list[str]] = [[] for _ in self._units]
                 for member in members:
-                    if text := readings[member].get(reading):
+                    if text := values[member].get(keys):
                         cells[scope_of[member]].append(text)
-                yield self._place(reading, members, cells, [(selectors, 1.0)])
+                yield self._location(keys, members, cells, [(selectors, 1.0)])
             if TEXT in kinds and len(members) <= 8 * len(self._units) and len(elements[members[0]]):
                 cells = [[] for _ in self._units]
                 for member in members:
-                    cells[scope_of[member]] += self._outlines[scope_of[member]].lines(elements[member])
+                    cells[scope_of[member]] += self._indexes[scope_of[member]].lines(elements[member])
                 if len(members) < sum(map(len, cells)) <= _MAX_LIST * len(self._units):
-                    yield self._place(LINES, members, cells, [(selectors, 1.0)])
+                    yield self._location(LINES, members, cells, [(selectors, 1.0)])
 
-    def _place(
+    def _location(
         self,
-        reading: RuleKeys,
+        keys: RuleKeys,
         members: tuple[int, ...],
         cells: list[list[str]],
         options: list[tuple[list[Selector], float]],
     ) -> Location:
         element = self.groups.elements[members[0]]
-        extra = 0.0 if not reading else 0.5 if reading is OWN_TEXT or reading[0][0] == "attr" else 1.0
+        extra = 0.0 if not keys else 0.5 if keys is OWN_TEXT or keys[0][0] == "attr" else 1.0
         ranked = sorted(
             (selector.cost + extra + (0.0 if count <= 1 else 0.7 if count <= 2 else 1.5), count, selector)
             for selectors, count in options
             for selector in selectors
-        )[:_ADDRESSES]
-        locators = [Locator(cost, (("css", selector.css), *reading), selector.name) for cost, _, selector in ranked]
+        )[:_MAX_LOCATORS]
+        locators = [Locator(cost, (("css", selector.css), *keys), selector.name) for cost, _, selector in ranked]
         if self._in_rows and all(self.groups.elements[m] is self._units[self.groups.scope_of[m]].node for m in members):
-            locators.insert(0, Locator(NAMED + extra, reading))
+            locators.insert(0, Locator(NAMED + extra, keys))
         names = element_names(element)
         source = "text"
-        if reading and reading[0][0] == "attr":
+        if keys and keys[0][0] == "attr":
             source = "meta" if element.tag in ("meta", "link") else "attribute"
-            if (attribute := str(reading[0][1])).startswith("data-"):
+            if (attribute := str(keys[0][1])).startswith("data-"):
                 names = (attribute[5:], *names)
         return Location(source, locators, cells, names, element, matches=ranked[0][1])
 
@@ -192,17 +192,17 @@ def label_locations(units: Sequence[Unit], *, many: bool) -> Iterator[Location]:
             if not text:
                 continue
             seen.add(key)
-            for reading, texts in _labelled_readings(page_index, text, elements, many=many):
-                if (key, reading) not in found:
-                    locator = Locator(cost + 0.5 * bool(reading), (("label", label), *reading), label)
+            for keys, texts in _labelled_values(page_index, text, elements, many=many):
+                if (key, keys) not in found:
+                    locator = Locator(cost + 0.5 * bool(keys), (("label", label), *keys), label)
                     holder = elements[0] if elements else element
-                    found[key, reading] = Location("label", [locator], [[] for _ in units], (label,), holder)
-                found[key, reading].cells[number] = texts
+                    found[key, keys] = Location("label", [locator], [[] for _ in units], (label,), holder)
+                found[key, keys].cells[number] = texts
     fewest = max(len(units) // 4 + 1, 2 if len(units) > 2 else 1)
     return (location for location in found.values() if sum(map(bool, location.cells)) >= fewest)
 
 
-def _labelled_readings(
+def _labelled_values(
     page_index: PageIndex, text: str, elements: list[Element], *, many: bool
 ) -> Iterator[tuple[RuleKeys, list[str]]]:
     yield TEXT, [text]
@@ -216,7 +216,7 @@ def _labelled_readings(
 
 
 def _labels(scope: Element) -> Iterator[tuple[str, float, Element, bool, str]]:
-    """Each text that may be a label: its words, the cost of resting on it, where it is, and what follows its colon."""
+    """Each text that may be a label: its words, the cost of relying on it, where it is, and what follows its colon."""
     for element in scope.iter():
         for text, in_tail in ((element.text, False), (element.tail, True)):
             if not text or text.isspace() or (element is scope if in_tail else element.tag in UNREAD):
@@ -245,7 +245,7 @@ def _leads_its_parent(element: Element) -> bool:
 
 
 def column_locations(units: Sequence[Unit], *, many: bool) -> Iterator[Location]:
-    """The cells of table rows by their header, and what stands inside them."""
+    """The cells of table rows by their header, and the elements inside them."""
     columns: defaultdict[str | int, dict[int, Element]] = defaultdict(dict)
     headers: dict[object, list[str | int]] = {}
     for number, unit in enumerate(units):

@@ -1,4 +1,4 @@
-"""Places outside a list's rows: the heading above each, and what runs on below it until the next."""
+"""Locations outside a list's rows: the heading above each row, and the elements between it and the next."""
 
 import re
 from bisect import bisect_left
@@ -14,18 +14,18 @@ from datapro.wrappers.induction.locations import ElementLocations, Location, Loc
 from datapro.wrappers.induction.page_index import LINES, OWN_TEXT, TEXT, RuleKeys, Selector
 from datapro.wrappers.induction.selectors import NAMED, PLAIN
 
-_READINGS: tuple[RuleKeys, ...] = (TEXT, OWN_TEXT, *((("attr", name),) for name in ("href", "src", "datetime")))
+_VALUE_KEYS: tuple[RuleKeys, ...] = (TEXT, OWN_TEXT, *((("attr", name),) for name in ("href", "src", "datetime")))
 _LINES: tuple[RuleKeys, ...] = tuple((*LINES, ("index", index)) for index in range(4))
 _NO_VALUES = frozenset({"html", "head", "body", "meta", "link", "script", "style", "option", "br", "input"})
 _LABEL = re.compile(r"([^\W\d]+(?: [^\W\d]+){0,3}) ?: ?(?!/)(\S.*)")
 _MAX_HEADING = 200  # characters
-_LOOKED_AT = 4  # matches on one side of a row, since a cut may reject the nearest
+_LOOKED_AT = 4  # matches on one side of a row, since a transform may reject the nearest
 _MAX_LIST = 400
-_LAGGING = 0.7  # headings that are rows themselves stand before half of the rows at most
+_LAGGING = 0.7  # a "heading" that lies in the previous row for more than this share of the rows is that row's data
 
 
 class Beside:
-    """What stands beside some of the rows of some pages. Elements are known by their number in `whole`."""
+    """The locations above and below a sample of rows. Elements are known by their number in `whole`."""
 
     def __init__(self, whole: ElementLocations, rows: Sequence[Unit], sample: Sequence[Unit]) -> None:
         self._whole = whole
@@ -34,7 +34,7 @@ class Beside:
         self._locations: dict[tuple[int, RuleKeys, bool], list[Location]] = {}
 
     def locations(self, wanted: Callable[[str], bool], *, many: bool) -> Iterator[Location]:
-        """The places in which `wanted` accepts one of a few texts."""
+        """The locations with a sample text that `wanted` accepts."""
         verdicts: dict[str, bool] = {}
 
         def accepts(text: str) -> bool:
@@ -42,11 +42,11 @@ class Beside:
                 verdicts[text] = wanted(text) or (": " in text[:40] and wanted(text.partition(": ")[2]))
             return verdicts[text]
 
-        for group, reading, texts in self._outside:
-            if not (many and reading in _LINES) and any(map(accepts, texts)):
-                if (group, reading, many) not in self._locations:
-                    self._locations[group, reading, many] = list(self._read(group, reading, many=many))
-                yield from self._locations[group, reading, many]
+        for group, keys, texts in self._outside:
+            if not (many and keys in _LINES) and any(map(accepts, texts)):
+                if (group, keys, many) not in self._locations:
+                    self._locations[group, keys, many] = list(self._read(group, keys, many=many))
+                yield from self._locations[group, keys, many]
 
     @cached_property
     def _all_spans(self) -> dict[Element, tuple[int, int, int]]:
@@ -66,7 +66,7 @@ class Beside:
 
     @cached_property
     def _groups(self) -> list[tuple[tuple[int, ...], list[Selector]]]:
-        """The page's groups, and `p + p` for the second of the like siblings that follow each row."""
+        """The page's groups, and `p + p` for the second of several same-tag siblings that follow each row."""
         groups, elements = list(self._whole.distinct), self._whole.groups.elements
         for members, selectors in self._whole.distinct:
             tag, best = str(elements[members[0]].tag), selectors[0]
@@ -82,8 +82,8 @@ class Beside:
 
     @cached_property
     def _outside(self) -> list[tuple[int, RuleKeys, list[str]]]:
-        """The groups that lie mostly outside the rows and start before they end, each reading with a few texts."""
-        elements, readings = self._whole.groups.elements, self._whole.readings
+        """The groups that lie mostly outside the rows and start before they end, with rule keys and sample texts."""
+        elements, values = self._whole.groups.elements, self._whole.values
         inside = {element for unit in self._rows for element in unit.node.iter()}
         end = max((stop for _, _, stop in self._spans), default=0)
         found = []
@@ -92,15 +92,15 @@ class Beside:
                 continue
             if all(elements[member] in inside for member in members[:8]):
                 continue
-            some = [readings[member] for member in spread(members, 4)]
+            some = [values[member] for member in spread(members, 4)]
             # Lines are worth reading where each row has its own.
-            for reading in _READINGS + _LINES * (2 * len(members) > len(self._rows)):
-                if texts := [read[reading] for read in some if reading in read]:
-                    found.append((group, reading, texts))
+            for keys in _VALUE_KEYS + _LINES * (2 * len(members) > len(self._rows)):
+                if texts := [read[keys] for read in some if keys in read]:
+                    found.append((group, keys, texts))
         return found
 
     def _lags(self, above: list[list[int]], members: Sequence[int]) -> bool:
-        """Whether what stands above each row is a part of the row before it, and so no heading."""
+        """Whether the element above each row belongs to the previous row, and so is not a heading."""
         numbers, elements = self._whole.numbers, self._whole.groups.elements
         lagging, own = [], []
         for found, (top, start, _) in zip(above, self._spans, strict=True):
@@ -111,11 +111,11 @@ class Beside:
                 own.append(found[0] > before)
         if sum(lagging) > _LAGGING * len(lagging):
             return True
-        # So is what stands between each two rows, and after the last.
+        # It also does if there is one after every row, including the last.
         _, start, stop = self._all_spans[self._rows[-1].node]
         if len(own) > 1 and all(own) and bisect_left(members, start) < bisect_left(members, stop):
             return True
-        # And what changes with every row but the first.
+        # Or if some row has none, and no two of the others share one.
         firsts = [found[0] for found in above if found]
         return len(self._rows) == len(above) > 4 and len(set(firsts)) == len(firsts) < len(above)
 
@@ -123,11 +123,11 @@ class Beside:
     def _starts(self) -> list[int]:
         return sorted(self._whole.numbers[unit.node] for unit in self._rows)
 
-    def _read(self, group: int, reading: RuleKeys, *, many: bool) -> Iterator[Location]:
-        (members, selectors), readings = self._groups[group], self._whole.readings
+    def _read(self, group: int, keys: RuleKeys, *, many: bool) -> Iterator[Location]:
+        (members, selectors), values = self._groups[group], self._whole.values
 
         def nearest(indexes: range, limit: int) -> list[int]:
-            return list(islice((members[n] for n in indexes[: 10 * limit] if reading in readings[members[n]]), limit))
+            return list(islice((members[n] for n in indexes[: 10 * limit] if keys in values[members[n]]), limit))
 
         above, below = [], []
         for top, start, stop in self._spans:
@@ -139,23 +139,20 @@ class Beside:
             if 2 * len(firsts) <= len(cells):
                 continue
             if where == "above" and (
-                many
-                or reading in _LINES
-                or len(readings[firsts[0]][reading]) > _MAX_HEADING
-                or self._lags(cells, members)
+                many or keys in _LINES or len(values[firsts[0]][keys]) > _MAX_HEADING or self._lags(cells, members)
             ):
                 continue
             locators = [
-                Locator(one.cost + PLAIN - 1, (("where", where), ("css", one.css), *reading), one.name)
+                Locator(one.cost + PLAIN - 1, (("where", where), ("css", one.css), *keys), one.name)
                 for one in selectors[:3]
             ]
-            texts = [[readings[member][reading] for member in found] for found in cells]
-            source = "text" if reading in (TEXT, OWN_TEXT, *_LINES) else "attribute"
+            texts = [[values[member][keys] for member in found] for found in cells]
+            source = "text" if keys in (TEXT, OWN_TEXT, *_LINES) else "attribute"
             element = self._whole.groups.elements[firsts[0]]
             matches = len(members) / len(self._rows)
             yield Location(source, locators, texts, element_names(element), element, matches=matches, positions=cells)
-            if where == "below" and reading in (TEXT, *_LINES) and not many:
-                yield from _labelled(selectors[0], texts, element, by_line=bool(reading))
+            if where == "below" and keys in (TEXT, *_LINES) and not many:
+                yield from _labelled(selectors[0], texts, element, by_line=bool(keys))
 
 
 def _labelled(selector: Selector, cells: list[list[str]], element: Element, *, by_line: bool) -> Iterator[Location]:

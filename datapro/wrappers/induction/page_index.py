@@ -34,7 +34,7 @@ _SCOPE = Step(0.5, ":scope > ", "")
 
 
 class Selector(NamedTuple):
-    """A whole selector, and the name that it rests on."""
+    """A whole selector, and the name that it relies on."""
 
     cost: float
     css: str
@@ -49,7 +49,7 @@ class PageIndex:
         self._marked: dict[Element, str | None] = {}
         self._texts: dict[Element, str] = {}
         self._squashed: dict[Element, str] = {}
-        self._readings: dict[Element, dict[RuleKeys, str]] = {}
+        self._values: dict[Element, dict[RuleKeys, str]] = {}
         for element in reversed(list(page.root.iter())):
             self._marked[element] = self._mark(element)
 
@@ -96,12 +96,12 @@ class PageIndex:
     def lines(self, element: Element) -> list[str]:
         return [line for part in (self._marked[element] or "").split("\0") if (line := " ".join(part.split()))]
 
-    def readings(self, element: Element) -> dict[RuleKeys, str]:
-        """Each way to read one value from an element, and that value."""
-        found = self._readings.get(element)
+    def values_of(self, element: Element) -> dict[RuleKeys, str]:
+        """An element's text, own text, lines and attributes, each under the rule keys that read it."""
+        found = self._values.get(element)
         if found is not None:
             return found
-        found = self._readings[element] = {}
+        found = self._values[element] = {}
         if text := self.text(element):
             found[TEXT] = text
             if len(element):
@@ -158,7 +158,7 @@ class Groups:
             if everywhere:
                 # A bare tag matches whatever else of that tag the next page has.
                 found[tuple(everywhere)].append((step.cost + (step.cost >= PLAIN), step, _NOTHING))
-            # A lead that narrows nothing only makes a named step longer.
+            # A lead is the part of a selector before its last step. One that narrows nothing only adds length.
             useless = len(everywhere) if step.cost <= NAMED else 0
             for lead, members in by_lead.items():
                 if len(members) != useless:
@@ -176,7 +176,7 @@ class Groups:
 
     def _walk(self, scope: Element) -> None:
         lead, matches, elements = self._lead, self._matches, self.elements
-        # Each entry: an element, its place among its kind, and the leads that hold for it.
+        # Each entry: an element, its :nth-of-type position, the leads that match above it, and its depth.
         stack: list[tuple[Element, int, tuple[Step, ...], list[Step], tuple[Step, ...], int]] = [
             (scope, 0, (), [], (), 0)
         ]
@@ -218,7 +218,7 @@ class Groups:
                     inner = tuple(lead(front, steps[0].css + " > ", 1.0) for front in outer)
                     if placed:
                         inner += tuple(lead(front, placed.css + " > ", POSITION) for front in outer)
-                    # One more level, so that `#results > tbody > tr > td:nth-of-type(2)` can be said.
+                    # One more level, so that `#results > tbody > tr > td:nth-of-type(2)` can be built.
                     if depth < _MAX_PATH if self._in_rows else element.tag in ("tr", "tbody", "table", "ul"):
                         direct += inner
                         inner = ()

@@ -1,4 +1,4 @@
-"""The names by which a person would address an element, and how likely each is to last."""
+"""The selectors that a person would write for an element, and how likely each is to last."""
 
 import re
 from functools import lru_cache

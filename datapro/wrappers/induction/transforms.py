@@ -41,7 +41,7 @@ def apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, man
     if not transform:
         return location.cells if many else [texts[:1] for texts in location.cells]
     rule = rule_of(transform)
-    if rule.regex and location.source == "label" and "regex" in location.keys:  # a rule has room for one
+    if rule.regex and location.source == "label" and "regex" in location.keys:  # a rule has only one regex
         return [[] for _ in units]
     pairs = zip(location.cells, units, strict=True)
     cells = [refine(rule, texts, unit.page.base_url) if texts else [] for texts, unit in pairs]
@@ -73,9 +73,9 @@ class Target:
         formats = [day + time for day in _date_formats() for time in _TIMES]
         counts: Counter[str] = Counter()
         for value in self.values[:12]:
-            readings = {found[0] for first in (False, True) if (found := find_date(value, dayfirst=first))}
+            dates = {found[0] for first in (False, True) if (found := find_date(value, dayfirst=first))}
             usable = [form for form in formats if (":" in form) == (":" in value)]
-            counts.update(form for form in usable if any(write_date(when, form) == value for when in readings))
+            counts.update(form for form in usable if any(write_date(when, form) == value for when in dates))
         return counts.most_common(1)[0][0] if counts else None
 
     @cached_property
@@ -212,7 +212,7 @@ def _parts(texts: Sequence[str]) -> Iterator[str]:
 
 
 def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[RuleKeys]:
-    """Transforms that leave what stands before, or after, another field's code or a date."""
+    """Transforms that leave the text before, or after, another field's code or a date."""
     for code in (*codes, _NUMERIC_DATE):
         matches = [match for text in texts if (match := re.search(code, text[:600]))]
         if 2 * len(matches) > len(texts):
@@ -223,7 +223,7 @@ def beside_codes(texts: Sequence[str], codes: Sequence[str]) -> Iterator[RuleKey
 
 
 def around(pairs: Sequence[tuple[str, int, int]]) -> Iterator[RuleKeys]:
-    """Transforms that take known spans out of their texts, by the tokens that stand next to all of them."""
+    """Transforms that take known spans out of their texts, by the tokens that all of them have on each side."""
     lefts = [text[:start] for text, start, _ in pairs]
     rights = [text[end:] for text, _, end in pairs]
     left = lefts[0][len(lefts[0]) - shared_start([side[::-1] for side in lefts]) :]

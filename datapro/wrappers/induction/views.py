@@ -1,4 +1,4 @@
-"""Views of some pages: each page as one record, or as rows. A view knows its units and the places in them."""
+"""Views of some pages: each page as one record, or as rows. A view knows its units and the locations in them."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -103,7 +103,7 @@ class PageView:
         yield from (RowSet(keys, 1.0, units) for keys, units in found.items() if len(units) >= fewest)
 
     def summary(self, unit: Unit) -> tuple[str, list[str]]:
-        """All that a row says: its text, and its links and other attributes."""
+        """A row's text, and its links and other attribute values."""
         key = id(unit.node)
         if key not in self._summaries:
             if isinstance(unit.node, Element):
@@ -111,7 +111,11 @@ class PageView:
                 text = page_index.text(unit.node)
                 inner = [element for element, _ in zip(unit.node.iter(), range(80), strict=False)]
                 others = [
-                    v for e in inner if e.attrib for r, v in page_index.readings(e).items() if r and r[0][0] == "attr"
+                    value
+                    for element in inner
+                    if element.attrib
+                    for keys, value in page_index.values_of(element).items()
+                    if keys and keys[0][0] == "attr"
                 ]
             else:
                 others = [squeeze(text) for texts in contents_of(unit.node).scalars.values() for text in texts[:20]]
@@ -147,8 +151,8 @@ class RowView:
             self._locations[many] = _merged(found)
         return self._locations[many]
 
-    def places_beside(self, wanted: Callable[[str], bool], *, many: bool) -> Iterator[Location]:
-        """Places outside the rows: headings above them, and what runs on below each. `wanted` screens their texts."""
+    def locations_beside(self, wanted: Callable[[str], bool], *, many: bool) -> Iterator[Location]:
+        """Locations outside the rows: headings above them, and the siblings after each. `wanted` screens the texts."""
         if not self.rows.is_json:
             yield from self._beside.locations(wanted, many=many)
 
@@ -162,7 +166,7 @@ View = PageView | RowView
 
 @contextmanager
 def forgetting(pages: Sequence[Page]) -> Iterator[None]:
-    """Drop what was worked out about the pages afterwards. It is many times their size, and callers keep pages."""
+    """Clear the pages' caches on exit. They are many times the size of the pages, which callers keep."""
     try:
         yield
     finally:
@@ -171,7 +175,7 @@ def forgetting(pages: Sequence[Page]) -> Iterator[None]:
 
 
 def _merged(locations: list[Location]) -> list[Location]:
-    """One place for each different content, with the addresses and names of all that share it."""
+    """Merge the locations that give the same texts, keeping the locators and names of all of them."""
     found: dict[Any, Location] = {}
     for location in locations:
         key = (location.source == "attribute", *map(tuple, location.cells))
