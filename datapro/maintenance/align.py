@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datapro.maintenance.scan.clusters import Cluster
 
 _USUALLY = 0.6  # a field sound in fewer rows than this is optional, and says nothing about a row that lacks it
+_LOSS = 2  # dropping a real record costs this many times what dropping a junk row gains
 
 
 def key_field(chosen: Mapping[str, Cluster]) -> str | None:
@@ -20,6 +21,7 @@ def key_field(chosen: Mapping[str, Cluster]) -> str | None:
     rows = range(len(next(iter(own.values())).cells))
     # The field that identifies a record, such as its title, counts for more than an amount or a date.
     identity = max(own.values(), key=lambda c: (c.features["field_variety"] - c.features["field_digits"], sum(c.sound)))
+    # A row is junk when under half of the usual fields are sound in it. That field breaks a tie.
     junk = {
         n
         for n in rows
@@ -29,7 +31,7 @@ def key_field(chosen: Mapping[str, Cluster]) -> str | None:
 
     def gain(name: str) -> tuple[int, float]:
         dropped = {n for n in rows if not own[name].cells[n] and any(c.cells[n] for c in own.values())}
-        return len(dropped & junk) - 2 * len(dropped - junk), own[name].features["overall"]
+        return len(dropped & junk) - _LOSS * len(dropped - junk), own[name].features["overall"]
 
     name = max(own, key=gain)
     return name if gain(name)[0] > 0 else None

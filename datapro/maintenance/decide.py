@@ -8,8 +8,9 @@ from datapro.maintenance.evidence import Presenter, evidence_of, example_values
 from datapro.maintenance.prove import Proof, prove
 from datapro.maintenance.rank.confidence import confidences, mistakable_for, rival_share, twins
 from datapro.maintenance.rank.model import Weights
-from datapro.maintenance.rank.rank import RUNNERS_UP, SAME, Answer, Ranking
+from datapro.maintenance.rank.rank import MAJORITY, RUNNERS_UP, SAME, Answer, Ranking
 from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
+from datapro.maintenance.scan.similarity import SOUND
 from datapro.pages import diagnosis as kinds
 from datapro.pages.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.pages.page import Page
@@ -23,6 +24,10 @@ _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
 _LIKELY = 0.6  # and one with this much as a sign of the right kind of page
 _CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
+_SOME_EXAMPLES = 0.3  # `field_examples` above this means four old values or more
+_ALIKE = 0.5  # with those and this likeness to them, one field can vouch for the kind of page
+_MAX_EMPTIER = 0.5  # a user's rule is broken when its share of filled rows has fallen by more than this
+_OUTDONE = 0.3  # a rival this far ahead in name or in values seen before can replace a user's rule
 
 
 @dataclass(frozen=True)
@@ -95,7 +100,7 @@ def _rests_on_one_field(fields: dict[str, FieldRepair], leads: dict[str, Answer]
         return False
     features = leads[likely[0]].best.features
     is_common = features["field_is_date"] or features["field_is_link"]
-    is_well_known = features["field_examples"] > 0.3 and features["overall"] > 0.5  # from four old values
+    is_well_known = features["field_examples"] > _SOME_EXAMPLES and features["overall"] > _ALIKE
     return bool(is_common) or not (is_well_known or features["seen_before"])
 
 
@@ -119,14 +124,14 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
     if not old.values(name) or old.faults(name):
         return False
     own = next((c.features for answer in ranked for c in answer.clusters if c.is_given), None)
-    if own is None or own["struck"] or own["emptier"] > 0.5:
+    if own is None or own["struck"] or own["emptier"] > _MAX_EMPTIER:
         return False
     if old.agreement(new, name) >= SAME:
-        return ranked[0].share >= _PLAUSIBLE or (own["overall"] > 0.3 and not old.changes(name))
+        return ranked[0].share >= _PLAUSIBLE or (own["overall"] > SOUND and not old.changes(name))
     rival = ranked[0].best.features
     named = max(rival["also_named"], rival["name_before"]) - max(own["also_named"], own["name_before"])
-    contradicted = named > 0.3 or rival["seen_before"] > own["seen_before"] + 0.3 or own["overall"] < 0.3
-    return not old.changes(name) and not (ranked[0].share > 0.5 and contradicted)
+    contradicted = named > _OUTDONE or rival["seen_before"] > own["seen_before"] + _OUTDONE or own["overall"] < SOUND
+    return not old.changes(name) and not (ranked[0].share > MAJORITY and contradicted)
 
 
 def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:

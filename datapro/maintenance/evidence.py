@@ -3,16 +3,24 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+from datapro.maintenance.rank.known_items import MOSTLY
 from datapro.maintenance.rank.rank import Answer
 from datapro.maintenance.result import Candidate
+from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.page import Page
 from datapro.pages.text import squeeze, text_of
 from datapro.wrappers.rules import Rule
 
 SHOWN_VALUES = 5
 _LONGEST_SHOWN = 200  # characters of a value; a stored result stays small whatever the page holds
-_CONTEXTS = 3
+_CONTEXTS = 3  # values quoted with the text around them, and pages searched for that text
 _AROUND = 60  # characters on each side of a value
+
+# What counts as evidence. A field with none stays unsure, whatever its confidence.
+_NAMED = 0.4  # match of the page's name or label with the field's name
+_NAMED_NEAR = 0.5  # match of an ancestor's name, which says less and so must be closer
+_AS_BEFORE = 0.5  # match with the old location, or with its name
+_ENOUGH_EXAMPLES = 0.35  # `field_examples` from five old values; with fewer, a lead within the rows is no evidence
 
 
 def example_values(values: Sequence[str]) -> tuple[str, ...]:
@@ -40,22 +48,25 @@ def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
     features, scores = answer.best.features, scores_of(answer)
     seen = 0.0 if features["field_is_date"] else scores["old values seen again"]  # any item may have an old date
     match = answer.match
-    kind = "their" if match.exact >= 0.8 else "nearly their"
+    kind = "their" if match.exact >= MOSTLY else "nearly their"
     evidence = [
         (match.proves, f"{match.items} items were there before, and it gives {kind} old values."),
         (
             seen > 0 and not match.proves,
             "The old value is there again." if seen == 1 else f"{seen:.0%} of the values were seen before.",
         ),
-        (scores["name or label"] >= 0.4, "The page's name or label for it matches the field's."),
-        (features["name_of_tag"] > 0 or features["name_near"] > 0.5, "The markup around it suits the field's name."),
-        (scores["like the old place"] >= 0.5, "It stands where the old values stood, or under the same name."),
+        (scores["name or label"] >= _NAMED, "The page's name or label for it matches the field's."),
+        (
+            features["name_of_tag"] > 0 or features["name_near"] > _NAMED_NEAR,
+            "The markup around it suits the field's name.",
+        ),
+        (scores["like the old place"] >= _AS_BEFORE, "It stands where the old values stood, or under the same name."),
         (features["sources"] > 0, "Separate parts of the page give the same value."),
         (
-            "rows" in features and features["field_examples"] > 0.35 and leads,
+            "rows" in features and features["field_examples"] > _ENOUGH_EXAMPLES and leads,
             "No other part of the rows comes close.",
         ),
-        (len(answer.best.cells) >= 3 and "rows" not in features and leads, "It leads on several pages."),
+        (len(answer.best.cells) >= SEVERAL and "rows" not in features and leads, "It leads on several pages."),
     ]
     return [words for holds, words in evidence if holds]
 

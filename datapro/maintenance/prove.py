@@ -17,7 +17,7 @@ from datapro.verification.profile import Profile
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
-_VERIFIED_ROWS = 500
+_VERIFIED_ROWS = 500  # a longer output is sampled, to bound the time that verifying takes
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,9 @@ STATUSES = ("kept", "repaired", "unsure", "not found")
 SAFE = ("kept", "repaired")
 
 _FORMAT = DocumentFormat("repair", 1)
+# These keep a printed result short. The result itself has more.
+_PRINTED = 3  # values on a line, and other candidates for a field
+_PRINTED_LENGTH = 50  # characters of a value
 
 
 class PickInvalid(DataProError):
@@ -156,13 +159,16 @@ class RepairResult:
                 lines.append(f"  values    {_listed(field.values)}")
             lines.append(f"  why       {' '.join(field.reasons)}")
             if field.status not in SAFE:
-                others = [one for one in self.candidates.get(name, ()) if one.rank != field.rank][:3]
+                others = [one for one in self.candidates.get(name, ()) if one.rank != field.rank][:_PRINTED]
                 lines += [f"  pick {one.rank}    {_listed(one.values)}  <-  {one.rule}" for one in others]
         return "\n".join("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines)
 
 
 def _listed(values: tuple[str, ...]) -> str:
-    return ", ".join(f'"{value if len(value) <= 50 else value[:49] + "…"}"' for value in values[:3])
+    return ", ".join(
+        f'"{value if len(value) <= _PRINTED_LENGTH else value[: _PRINTED_LENGTH - 1] + "…"}"'
+        for value in values[:_PRINTED]
+    )
 
 
 def _plain(value: Any) -> Any:

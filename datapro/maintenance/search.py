@@ -8,7 +8,7 @@ from datapro.maintenance.scan.clusters import Layout
 from datapro.maintenance.scan.features import read_views
 from datapro.maintenance.scan.old_rules import OldRules
 from datapro.maintenance.scan.rows import row_views
-from datapro.maintenance.scan.similarity import FieldModel
+from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
 from datapro.pages.page import Page
 from datapro.records import cell_values
 from datapro.sampling import spread
@@ -18,6 +18,7 @@ from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, View
 
 MAX_PAGES = 8  # scanned; the rules are then proved on the rest
+_LIST_ROWS = 1.2  # with more records a page than this on average, the pages are lists
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,11 @@ class Search:
                 models.append(FieldModel(name, target, column.prototype, cells, also=known))
         has_rows = old_rules.has_rows
         if has_rows is None and profile.rows_per_page is not None:
-            has_rows = profile.rows_per_page > 1.2
+            has_rows = profile.rows_per_page > _LIST_ROWS
         elif has_rows is None and len(profile.sample_rows) == 1:
             has_rows = False
         columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in models]
-        has_equal_fields = len(profile.sample_rows) > 2 and len(set(columns)) < len(columns)
+        has_equal_fields = len(profile.sample_rows) >= SEVERAL and len(set(columns)) < len(columns)
         kept = [{name: cell_values(text) for name, text in row.items()} for row in profile.sample_rows]
         given = [record for records in examples.records for record in records]
         return cls(models, old_rules, has_rows, has_equal_fields, max(given, kept, key=len))

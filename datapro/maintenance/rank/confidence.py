@@ -5,11 +5,22 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from datapro.maintenance.rank.model import Weights
-from datapro.maintenance.rank.rank import Answer, Ranking, is_plainly_wrong
+from datapro.maintenance.rank.rank import MAJORITY, Answer, Ranking, is_plainly_wrong
+from datapro.maintenance.scan.similarity import SEVERAL
 
-_FLOOR = 1e-4
+_FLOOR = 1e-4  # keeps a share off 0 and 1, where its log odds are infinite
 _PROVEN = 0.99  # for an answer that gives known items their old values
 _SOLE_FIT = 0.97  # for the only answer that has a well-known field's exact shape
+# A sole fit must pass all four of these.
+_OTHERS_FOUND = 0.8  # mean share of the other fields' answers, so that the page is of the right kind
+_WELL_KNOWN = 0.65  # `same_shape` times `field_examples`; it takes at least 14 old values
+_ALL_ROWS = 0.9  # sound values in its rows, as a share of those in the best kind of row
+_SOLE_LEAD = 0.25  # in likeness, over every rival
+
+# Two fields that could be swapped are both unsure.
+_AMOUNT_DIGITS = 0.4  # a field with a greater share of digits is taken for an amount
+_TWIN_SHAPE = 0.7  # share of the other field's values that must have a shape of this one's
+_TELLING = 0.2  # a lead of more than this in a name or label tells the two apart
 
 
 def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
@@ -17,7 +28,7 @@ def confidences(ranking: Ranking, name: str, weights: Weights) -> list[float]:
     rows = [confidence_features(ranking, name, answer) for answer in ranking.answers[name]]
     found = []
     for answer, row, score in zip(ranking.answers[name], rows, weights.confidence.scores(rows), strict=True):
-        is_sole_fit = row["others_mean"] > 0.8 and _is_sole_fit(ranking.answers[name], answer)
+        is_sole_fit = row["others_mean"] > _OTHERS_FOUND and _is_sole_fit(ranking.answers[name], answer)
         found.append(
             max(1 / (1 + math.exp(-score)), _PROVEN * answer.share * answer.match.proves, _SOLE_FIT * is_sole_fit)
         )
@@ -29,6 +40,7 @@ def confidence_features(ranking: Ranking, name: str, answer: Answer) -> dict[str
     others = [ranked[0].share if ranked else 0.0 for other, ranked in ranking.answers.items() if other != name]
     shares = others or [answer.share]
     share = min(max(answer.share, _FLOOR), 1 - _FLOOR)
+    # The caps and divisors scale the features to about 1. Changing one means refitting the weights.
     return {
         "lead": math.log(share / (1 - share)) / 4,
         "share": share,
@@ -53,20 +65,22 @@ def _rivals(ranked: Sequence[Answer], answer: Answer) -> list[Answer]:
 def _is_sole_fit(ranked: Sequence[Answer], answer: Answer) -> bool:
     """Whether the values, taken whole, are shaped like many old ones, and nothing else looks like the field."""
     features = answer.best.features
-    is_known = features["same_shape"] * features["field_examples"] > 0.65  # from about 14 old values
-    is_plain = len(answer.best.cells) > 2 and not (features["cut"] or features["above"] or features["unsound"])
-    has_all_rows = "rows_amount" not in features or features["rows_amount"] > 0.9
+    is_known = features["same_shape"] * features["field_examples"] > _WELL_KNOWN
+    is_plain = len(answer.best.cells) >= SEVERAL and not (features["cut"] or features["above"] or features["unsound"])
+    has_all_rows = "rows_amount" not in features or features["rows_amount"] > _ALL_ROWS
     rivals = [other.best for other in _rivals(ranked, answer) if not is_plainly_wrong(other.best)]
-    is_alone = all(rival.features["overall"] <= features["overall"] - 0.25 for rival in rivals)
-    return answer.share > 0.5 and is_known and is_plain and has_all_rows and is_alone
+    is_alone = all(rival.features["overall"] <= features["overall"] - _SOLE_LEAD for rival in rivals)
+    return answer.share > MAJORITY and is_known and is_plain and has_all_rows and is_alone
 
 
 def twins(ranking: Ranking, name: str) -> list[Answer]:
     """Other fields' answers that are written just as this field's dates or amounts are."""
 
     def is_alike(features: Mapping[str, float]) -> bool:
-        is_typed = features["field_is_date"] or (features["field_digits"] > 0.4 and not features["field_is_link"])
-        return bool(is_typed) and features["same_shape"] > 0.7
+        is_typed = features["field_is_date"] or (
+            features["field_digits"] > _AMOUNT_DIGITS and not features["field_is_link"]
+        )
+        return bool(is_typed) and features["same_shape"] > _TWIN_SHAPE
 
     return [answer for answer in ranking.yielded.get(name, ()) if is_alike(answer.best.features)]
 
@@ -76,7 +90,7 @@ def mistakable_for(ranking: Ranking, name: str) -> str | None:
 
     def is_told_from(own: Answer, other: Answer) -> bool:
         signs = ("also_named", "name_before", "name_cut_off", "also_old_name")
-        return own.match.proves or any(own.best.features[sign] > other.best.features[sign] + 0.2 for sign in signs)
+        return own.match.proves or any(own.best.features[sign] > other.best.features[sign] + _TELLING for sign in signs)
 
     def confusions(field: str) -> set[int]:
         own = ranking.answers[field][0]

@@ -8,14 +8,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from datapro.maintenance.scan.clusters import Cluster
+from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import squash
 from datapro.patterns.types.numbers import to_number
 
 KnownRow = Mapping[str, Sequence[str]]  # each field's texts
 
 _FEWEST = 3  # items that must be met again; fewer may agree by chance
-_MOSTLY = 0.8  # of the items met again, on which a cluster must give the old value
+MOSTLY = 0.8  # of the items met again, on which a cluster must give the old value
 _DRIFT = 0.12  # by which an amount may have moved since the old run; a price before a sale is further off
+_MISPLACED = 0.6  # a cluster that gives this share of the items another item's value is refused
+_KEY_LENGTH = 300  # characters of a value that are compared
 
 
 class Match(NamedTuple):
@@ -30,13 +33,13 @@ class Match(NamedTuple):
     @property
     def refutes(self) -> bool:
         """Whether these are the field's values in the wrong rows."""
-        return self.items > _FEWEST and self.misplaced >= 0.6
+        return self.items > _FEWEST and self.misplaced >= _MISPLACED
 
     @property
     def proves(self) -> bool:
         """Whether so many different values are right that it cannot be chance."""
         is_varied = self.distinct >= min(_FEWEST, self.items - 1)
-        return self.items >= _FEWEST and self.same >= _MOSTLY and is_varied and not self.refutes
+        return self.items >= _FEWEST and self.same >= MOSTLY and is_varied and not self.refutes
 
 
 class KnownItems:
@@ -48,9 +51,11 @@ class KnownItems:
         for name in {name: None for row in rows for name in row}:
             keys = [_key(row.get(name, ())) for row in rows]
             counts = Counter(keys)
-            unique = {key: row for key, row in zip(keys, rows, strict=True) if counts[key] == 1 and len(key) > 3}
+            unique = {
+                key: row for key, row in zip(keys, rows, strict=True) if counts[key] == 1 and len(key) > TOO_SHORT
+            }
             # New items meet old values by chance when a field has few to choose from.
-            if len(unique) >= max(_FEWEST, _MOSTLY * len(rows)):
+            if len(unique) >= max(_FEWEST, MOSTLY * len(rows)):
                 self._by_field[name] = unique
 
     def matches(self, clusters: Mapping[str, Sequence[Cluster]]) -> dict[str, dict[Cluster, Match]]:
@@ -85,7 +90,7 @@ def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
 
 
 def _key(texts: Sequence[str]) -> str:
-    return squash("".join(texts)[:300]).lower().removesuffix(".0")
+    return squash("".join(texts)[:_KEY_LENGTH]).lower().removesuffix(".0")
 
 
 def _is_same(old: Sequence[str], new: Sequence[str]) -> bool:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 Matrix = NDArray[np.float32]
 
+_MAX_SCORE = 30  # log odds are clipped to this, so that exp() of them neither overflows nor gives 0
+
 
 @dataclass(frozen=True)
 class Scorer:
@@ -36,7 +38,7 @@ class Scorer:
         # einsum stays on one thread; a threaded BLAS spends more on waking up than on a table this small.
         layer = np.maximum(np.einsum("ij,jk->ik", table, self.hidden) + self.hidden_bias, 0)
         total = (table * self.linear).sum(axis=1) + (layer * self.output).sum(axis=1) + self.bias
-        return [float(score) for score in np.clip(total, -30, 30)]
+        return [float(score) for score in np.clip(total, -_MAX_SCORE, _MAX_SCORE)]
 
 
 @dataclass(frozen=True)

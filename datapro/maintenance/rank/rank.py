@@ -11,16 +11,40 @@ import numpy as np
 from datapro.maintenance.rank.known_items import KnownItems, KnownRow, Match
 from datapro.maintenance.rank.model import Scorer, Weights
 from datapro.maintenance.scan.clusters import Cluster, Layout, compare_clusters
+from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.text import squash
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.rules import Rule
 
-RUNNERS_UP = 6
+RUNNERS_UP = 6  # candidates offered for a field; twice as many are ranked, since other fields may take some
+MAJORITY = 0.5  # an answer with a greater share is likelier than all its rivals together
 SAME = 0.9  # clusters that agree on this share of their values are one answer
 _UNRIVALLED = 0.98  # with this share, an answer that passes the profile need not wait for its rivals to fail
 _NO_RIVAL = 0.005  # an answer with a smaller share is not worth checking against the profile
-_FEWEST_CHECKED = 3  # values; the profile can say nothing of fewer
+_AS_ALIKE = 0.1  # the profile only rules answers out if one that passes is within this of the leader's likeness
 _PROVEN = 6.0  # log odds for giving known items nearly their old values, and as much again for the very same
+_RULED_OUT = 5  # a cluster that is ruled out scores at least this far below "none of these"
+
+# Choosing the layout. These multiply its strength.
+_KEPT_ROWS = 1.3  # the user's own rows
+_ONE_ROW = 0.7  # at most one row a page
+_OUTSIDE_FIELD = 0.97  # for each field that is read from outside the rows
+_PAGE_IS_A_ROW, _PAGE_IS_NO_ROW = 2.0, 0.8  # a list against the whole page, by whether the page gives one of its rows
+# And these are its cut-offs.
+_FOUND = 0.3  # share from which a field counts when whole rows are counted
+_CLOSE_MERIT = 0.75  # rows with this share of the old rows' merit can beat them by having more whole rows
+_FEWEST_ROWS = 1.8  # whole rows a page; fewer are only the page itself, or its parts
+_MANY_MATCHES = 0.5  # `matches` above this means the first of five or more
+
+# Clusters that are plainly wrong.
+_UNIQUE, _REPEATED = 0.85, 0.3  # a heading, when the field's variety was above the first and falls by the second
+_STUCK = 0.5  # a constant, when the field's variety was above this
+_PRICE_DIGITS = 0.3  # a struck-out value, when more than this share of the field's characters are digits
+
+# Assigning answers to fields. Costs are negative log odds.
+_UNASSIGNED = 8.0  # leaving a field without an answer is about as bad as a one-in-3,000 answer
+_NOT_OFFERED = 100.0  # far worse, so that no field gets an answer that only others have
+_LEAST_LEFT = 0.5  # the shares left to a field at most double, since the field that took its answer may be wrong
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +88,7 @@ class Ranking:
     @property
     def whole_rows(self) -> float:
         """About how many rows have a sound value of each field that was found in them."""
-        tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > 0.3]
+        tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > _FOUND]
         sound = [top.best.sound for top in tops if top.best.rule.where != "above"]
         return 0.1 + (self.layout.count * fmean(map(all, zip(*sound, strict=True))) if sound else 0.0)
 
@@ -107,8 +131,8 @@ def rank(
 def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
     def merit(ranking: Ranking) -> float:
         # A single row on a page is more often the list's container, which gives only its first item.
-        prior = 1.3 if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else 0.7
-        return ranking.strength * prior * 0.97**ranking.outside
+        prior = _KEPT_ROWS if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else _ONE_ROW
+        return ranking.strength * prior * _OUTSIDE_FIELD**ranking.outside
 
     page = next((ranking for ranking in rankings if ranking.layout.rows is None), None)
     lists = [ranking for ranking in rankings if ranking is not page]
@@ -117,11 +141,11 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
     rows = max(lists, key=merit)
     if rows.layout.rows != keep and rows.is_as_before:
         # A rule induced from the old pages may still match some rows by the accident of their markup.
-        rivals = [one for one in lists if merit(one) >= 0.75 * merit(rows) and one.outside <= rows.outside]
+        rivals = [one for one in lists if merit(one) >= _CLOSE_MERIT * merit(rows) and one.outside <= rows.outside]
         rows = max(rivals, key=lambda one: merit(one) * one.whole_rows**2)
     if page is None:
         return rows
-    if rows.whole_rows < 1.8 * pages:  # no more than the page itself, or its parts
+    if rows.whole_rows < _FEWEST_ROWS * pages:
         return page
     # Read as one record, a list gives one of its rows. A detail page gives values that its teasers lack.
     listed = [
@@ -130,28 +154,26 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
         if ranked and rows.answers[name]
     ]
     is_one_row = 2 * sum(listed) >= len(page.answers)
-    return rows if rows.strength * (2.0 if is_one_row else 0.8) > page.strength else page
+    return rows if rows.strength * (_PAGE_IS_A_ROW if is_one_row else _PAGE_IS_NO_ROW) > page.strength else page
 
 
 def _is_one_of(single: Cluster, column: Cluster) -> bool:
     """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
     if column.rule.where == "above":
         return False
-    is_picked = (
-        ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > 0.5
-    )  # the first of five or more
+    is_picked = ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > _MANY_MATCHES
     return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
     """The answers that fail the profile, if one that is about as like the field as the first passes it."""
     ranked = [answer for n, answer in enumerate(ranked[:RUNNERS_UP]) if n < 2 or answer.own_share > _NO_RIVAL]
-    if len(ranked) < 2 or len(ranked[0].best.cells) < _FEWEST_CHECKED:
+    if len(ranked) < 2 or len(ranked[0].best.cells) < SEVERAL:
         return set()
     if ranked[0].share > _UNRIVALLED and passes(name, ranked[0].best):
         return set()
     passing = [answer for answer in ranked if passes(name, answer.best)]
-    if not any(answer.best.features["overall"] > ranked[0].best.features["overall"] - 0.1 for answer in passing):
+    if not any(answer.best.features["overall"] > ranked[0].best.features["overall"] - _AS_ALIKE for answer in passing):
         return set()
     return {answer.best.identity for answer in ranked if answer not in passing}
 
@@ -170,7 +192,7 @@ def _answers(
         if cluster in proven:
             score += _PROVEN * (1 + proven[cluster].exact)
         elif proven or cluster in matches or cluster.identity in refuted or is_plainly_wrong(cluster):
-            score = min(score, 0) - 5
+            score = min(score, 0) - _RULED_OUT
         groups[cluster.identity].append((score, cluster))
     odds = {key: sum(math.exp(score) for score, _ in members) for key, members in groups.items()}
     total = 1 + sum(odds.values())
@@ -197,9 +219,9 @@ def is_plainly_wrong(cluster: Cluster) -> bool:
     if features["field_is_date"]:
         return False
     if features["above"]:  # one heading repeated over rows whose values should differ
-        return features["field_variety"] > 0.85 and features["less_varied"] > 0.3
-    is_stuck = features["variety"] == 0 and features["less_varied"] > 0.5 and len(cluster.cells) > 2
-    return is_stuck or bool(features["struck"] and features["field_digits"] > 0.3)
+        return features["field_variety"] > _UNIQUE and features["less_varied"] > _REPEATED
+    is_stuck = features["variety"] == 0 and features["less_varied"] > _STUCK and len(cluster.cells) >= SEVERAL
+    return is_stuck or bool(features["struck"] and features["field_digits"] > _PRICE_DIGITS)
 
 
 def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
@@ -210,9 +232,9 @@ def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
     from scipy.optimize import linear_sum_assignment
 
     identities = list(dict.fromkeys(answer.best.identity for ranked in answers.values() for answer in ranked))
-    costs = np.full((len(answers), len(identities) + len(answers)), 100.0)
+    costs = np.full((len(answers), len(identities) + len(answers)), _NOT_OFFERED)
     for row, ranked in enumerate(answers.values()):
-        costs[row, len(identities) :] = 8.0  # about as bad as a one-in-3,000 answer
+        costs[row, len(identities) :] = _UNASSIGNED
         for answer in ranked:
             costs[row, identities.index(answer.best.identity)] = -answer.score
     chosen = dict(zip(answers, linear_sum_assignment(costs)[1], strict=True))
@@ -227,6 +249,5 @@ def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:
 def _without(ranked: list[Answer], taken: set[int], own: Answer | None) -> list[Answer]:
     """A field's own answer first, then those that no other field took, rescaled to make up for the taken ones."""
     free = [*([own] if own else []), *(answer for answer in ranked if answer.best.identity not in taken)]
-    # Had the field lost its first choice, it may be the other field that is wrong, so the rest gain little.
-    left = max(0.5, 1 - sum(answer.own_share for answer in ranked if answer not in free))
+    left = max(_LEAST_LEFT, 1 - sum(answer.own_share for answer in ranked if answer not in free))
     return [replace(one, own_share=one.own_share / left, share=min(1.0, one.share / left)) for one in free]

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from datapro.maintenance.scan.old_rules import OldRules
+from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import squash
 from datapro.sampling import mean
 from datapro.wrappers.rules import Rule
 
 SOURCES = ("text", "attribute", "meta", "label", "ld", "json")
+_LEAST_LIKENESS = 0.1  # so that a cluster's rows still count when its likeness is zero or negative
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +58,7 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
         kinds = {"text" if sources[n] == "label" else sources[n] for n in members}
         others = [other for other in same if other != key]
         listed = len(sets[key]) > 1
+        # Caps and divisors only scale the features, as in features.py.
         shared = {
             "places": math.log(len(members)) / 2,
             "places_whole": math.log(1 + len(whole)) / 2,
@@ -70,8 +73,10 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
             "also_main_document": any(clusters[n].features["main_document"] for n in whole),
             "also_named": max(one["name_akin_exact"] for one in features),
             "also_old_name": max(one["old_name"] for one in features),
-            "has_a_part": math.log(1 + sum(joined[o] in joined[key] for o in others if len(joined[o]) > 3)) / 2,
-            "is_a_part": math.log(1 + sum(joined[key] in joined[o] for o in others)) / 2 * (len(joined[key]) > 3),
+            "has_a_part": math.log(1 + sum(joined[o] in joined[key] for o in others if len(joined[o]) > TOO_SHORT)) / 2,
+            "is_a_part": math.log(1 + sum(joined[key] in joined[o] for o in others))
+            / 2
+            * (len(joined[key]) > TOO_SHORT),
             "has_a_sublist": listed and any(len(sets[o]) > 1 and sets[o] < sets[key] for o in others),
             "is_a_sublist": any(sets[key] < sets[o] for o in others),
             "same_count_elsewhere": listed
@@ -95,7 +100,7 @@ def compare_layouts(layouts: Sequence[Layout], old_rules: OldRules) -> None:
     """Add the features that compare each kind of row with the others."""
     for name in layouts[0].clusters if layouts else ():
         amounts = {
-            cluster: layout.count * cluster.features["sound"] * max(0.1, cluster.features["overall"])
+            cluster: layout.count * cluster.features["sound"] * max(_LEAST_LIKENESS, cluster.features["overall"])
             for layout in layouts
             for cluster in layout.clusters[name]
         }

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import Element
 from datapro.wrappers.induction.locations import element_names
 from datapro.wrappers.induction.page_index import PageIndex
@@ -21,6 +22,11 @@ _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|sr-only|visually-?hidden|screen-reader-text|d-none)(?:\s|$)")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _NEAR = 3  # ancestors whose names still describe the element itself
+_FAR = 9  # ancestors whose names are read at all
+_STRUCK_ANCESTORS = 2  # a mark further up than this is not taken to strike out the value
+_SIBLINGS_BEFORE = 3  # searched for a label, past empty ones such as icons
+_LONGEST_LABEL = 60  # characters; a longer text before a value is prose
+_NAME_LENGTH = 200  # characters of a text that are searched for the site's name
 
 
 class Region(NamedTuple):
@@ -52,7 +58,7 @@ class Surroundings:
         metas = (meta for meta in page.root.iter("meta") if meta.get("property") == "og:site_name")
         host = re.match(r"\w+://(?:www\.)?([\w-]+)", page.url or "")
         names = [*(meta.get("content", "") for meta in metas), host[1] if host else ""]
-        return [letters for name in names if len(letters := letters_of(name)) > 3]
+        return [letters for name in names if len(letters := letters_of(name)) > TOO_SHORT]
 
     def region(self, element: Element) -> Region:
         chain, region = [], Region()
@@ -88,14 +94,14 @@ class Surroundings:
         """The short text just before an element, which may be its label or its heading."""
         for node in (element, *list(element.iterancestors())[:_NEAR]):
             previous, parent = node.getprevious(), node.getparent()
-            for _ in range(3):
+            for _ in range(_SIBLINGS_BEFORE):
                 if previous is None:
                     break
                 if text := (previous.tail or "").strip() or self._page_index.text(previous):
-                    return text if len(text) <= 60 else ""
+                    return text if len(text) <= _LONGEST_LABEL else ""
                 previous = previous.getprevious()
             if parent is not None and (text := (parent.text or "").strip()):
-                return text if len(text) <= 60 else ""
+                return text if len(text) <= _LONGEST_LABEL else ""
         return ""
 
 
@@ -104,14 +110,14 @@ def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:
     near: list[str] = []
     far: list[str] = []
     for height, ancestor in enumerate(element.iterancestors()):
-        if height >= 9 or ancestor.tag == "body":
+        if height >= _FAR or ancestor.tag == "body":
             break
         (near if height < _NEAR else far).extend(element_names(ancestor))
     return tuple(near), tuple(far)
 
 
 def letters_of(text: str) -> str:
-    return re.sub(r"\W+", "", text[:200].lower())
+    return re.sub(r"\W+", "", text[:_NAME_LENGTH].lower())
 
 
 def names_struck(name: str) -> bool:
@@ -122,7 +128,7 @@ def names_struck(name: str) -> bool:
 def is_struck(element: Element) -> bool:
     """Whether a value is struck out or marked as old, like the price before a sale."""
     inner = element[0] if len(element) == 1 and not (element.text or "").strip() and not element[0].tail else element
-    for node in (inner, element, *list(element.iterancestors())[:2]):
+    for node in (inner, element, *list(element.iterancestors())[:_STRUCK_ANCESTORS]):
         if node.tag in _STRUCK_TAGS or "line-through" in node.get("style", "") + node.get("class", ""):
             return True
         if any(_STRUCK_WORDS & words_of(name) for name in element_names(node)):

@@ -10,7 +10,7 @@ from datapro.maintenance.scan.clusters import SOURCES, Cluster, Layout, compare_
 from datapro.maintenance.scan.context import Region, Surroundings, is_struck, letters_of, names_struck, outer_names
 from datapro.maintenance.scan.old_rules import OldRule, OldRules
 from datapro.maintenance.scan.scan import Found, scan
-from datapro.maintenance.scan.similarity import FieldModel, Likeness, variety
+from datapro.maintenance.scan.similarity import SEVERAL, SOUND, TOO_SHORT, FieldModel, Likeness, variety
 from datapro.pages.lookups import positions_of
 from datapro.pages.text import Element, squash
 from datapro.sampling import mean, spread
@@ -21,7 +21,10 @@ from datapro.wrappers.induction.page_index import PageIndex
 from datapro.wrappers.induction.transforms import rule_of
 from datapro.wrappers.induction.views import View
 
-_SOUND = 0.3  # the overall likeness below which a value does not look like the field at all
+_STURDY = 2.2  # a locator that costs no more than this relies on a name, not on a bare tag or a position
+_SITE_SUFFIX = 4  # letters, such as "com" or "ltd", by which a text may exceed the site's name and still be it
+_SHORT_TEXT = 80  # characters; in a shorter text, what a transform removes may be the value's label
+_EXAMINED = 300  # characters of a value that are searched for debris and for other fields' codes
 _DEBRIS = re.compile(r"^[^\w\"'“„‘«(\[$€£¥#¿¡.]|[,;:|(–—-]$| \| |\{.*\}|\.\.\.$|…$")
 
 
@@ -51,7 +54,11 @@ def _fields_by_document(view: View, models: Sequence[FieldModel]) -> dict[object
 
 
 class _Weighing:
-    """The features of one field's clusters in one view."""
+    """The features of one field's clusters in one view.
+
+    Caps and divisors scale a feature to about 1, and slices take a small sample to save time. The weights are fitted
+    to these numbers and to the keys, in which "address" means a locator and "cut" a transform.
+    """
 
     def __init__(
         self,
@@ -88,7 +95,7 @@ class _Weighing:
             self._locations[id(found.location)] = self._of_field() | self._of_location(found)
         cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
         features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_transform(found)
-        sound = tuple(bool(cell) and field.likeness(cell[0]).overall > _SOUND for cell in cells)
+        sound = tuple(bool(cell) and field.likeness(cell[0]).overall > SOUND for cell in cells)
         features["sound"] = mean(sound)
         identity = hash(tuple(tuple(map(squash, cell)) for cell in cells))
         rule = found.given or make_rule(field.name, found.location, found.transform, many=field.many)
@@ -147,7 +154,7 @@ class _Weighing:
             "old_best_address": any(locator.keys in old_rule.best_locators for locator in location.locators),
             "has_name": bool(any(names)),
             "old_address": bool(old_costs),
-            "old_sturdy_address": bool(old_costs) and min(old_costs) <= 2.2,
+            "old_sturdy_address": bool(old_costs) and min(old_costs) <= _STURDY,
             "old_other_address": not old_costs and location.locators[0].keys in old_rule.other_locators,
             "old_sibling_address": not old_costs
             and any(location.locators[0].keys in other.locators for other in self._sibling_rules),
@@ -213,14 +220,16 @@ class _Weighing:
             "one_item": field.many and items == 1,
             "repeated_items": 1 - len(set(flat)) / len(flat) if field.many and len(filled) == 1 else 0.0,
             "size": math.log(sum(map(len, flat)) / len(filled) + 1) / 8,
-            "debris": mean([bool(_DEBRIS.search(text[:300])) for text in sample]),
+            "debris": mean([bool(_DEBRIS.search(text[:_EXAMINED])) for text in sample]),
             "unbalanced": mean([text.count("(") != text.count(")") for text in sample]),
-            "unsound": mean([one <= _SOUND for one in overall]),
+            "unsound": mean([one <= SOUND for one in overall]),
             "uneven": math.log(max(map(len, sample)) / min(map(len, sample))) / 4,
             "stock_start": max(0.0, _stock_start(sample) - _stock_start(field.sample[:10])),
-            "holds_a_sibling": mean([any(o.has_typed_part(text[:300]) for o in self._foreign) for text in sample[:4]]),
+            "holds_a_sibling": mean(
+                [any(o.has_typed_part(text[:_EXAMINED]) for o in self._foreign) for text in sample[:4]]
+            ),
             "site_name": max(0.0, self._site_name_in(sample[0]) - self._own_site),
-            "in_title": len(sample[0]) > 3 and squash(sample[0]).lower() in self._page.title,
+            "in_title": len(sample[0]) > TOO_SHORT and squash(sample[0]).lower() in self._page.title,
             "was_something_else": mean(
                 [t in self._old_rule.other_texts and not a.seen_before for t, a in zip(sample, alike, strict=True)]
             ),
@@ -230,7 +239,7 @@ class _Weighing:
         """1 for the site's own name, a half for a text that holds it."""
         letters = "" if self._field.target.is_link else letters_of(text)
         held = [name for name in self._page.site_names if name in letters]
-        return max((1.0 if len(letters) <= len(name) + 4 else 0.5 for name in held), default=0.0)
+        return max((1.0 if len(letters) <= len(name) + _SITE_SUFFIX else 0.5 for name in held), default=0.0)
 
     def _of_transform(self, found: Found) -> dict[str, float]:
         transform = dict(found.transform)
@@ -239,7 +248,7 @@ class _Weighing:
         read = sum(len(text) for texts, _ in pairs for text in (texts if self._field.many else texts[:1]))
         label = re.match(r"([^\W\d][\w .#\\]*) \?\[:", regex)
         raw = pairs[0][0][0]
-        outside = raw.replace(str(pairs[0][1][0]), " ") if transform and len(raw) < 80 else ""
+        outside = raw.replace(str(pairs[0][1][0]), " ") if transform and len(raw) < _SHORT_TEXT else ""
         return {
             "cut": bool(regex),
             "cut_to_code": bool(regex) and regex == self._field.target.code,
@@ -285,7 +294,7 @@ def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> No
 def _stock_start(texts: Sequence[str]) -> float:
     """The share of the distinct texts that begin with the same word, such as a bullet or a label."""
     firsts = [text.partition(" ")[0] for text in dict.fromkeys(texts) if " " in text]
-    return max(map(firsts.count, firsts)) / len(firsts) if len(firsts) > 2 else 0.0
+    return max(map(firsts.count, firsts)) / len(firsts) if len(firsts) >= SEVERAL else 0.0
 
 
 def _dropped(found: Found, *, many: bool) -> float:

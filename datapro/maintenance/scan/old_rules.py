@@ -4,17 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from datapro.maintenance.scan.context import Surroundings, is_struck, names_struck, outer_names
+from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.text import Element
 from datapro.wrappers.cleaning import CLEANING_KEYS
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.fit import Fit
-from datapro.wrappers.induction.induce import induce_template
+from datapro.wrappers.induction.induce import LEAST_ACCURACY, induce_template
 from datapro.wrappers.induction.page_index import PageIndex, RuleKeys
 from datapro.wrappers.induction.selectors import words_of
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template
 
 _HELD = 0.75  # a location counts as the field's old one with this share of the best location's accuracy,
+_HELD_GAP = 0.1  # if it is also within this of that accuracy
+_MAX_HELD = 25  # old locations remembered for a field, the best ones
+_MAX_TEXTS = 20  # remembered of each location in each unit
+_EFFORT = 2  # kinds of row tried on the old pages; fewer than `induce` tries, to save time
 
 
 @dataclass
@@ -61,7 +66,7 @@ def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
     has_rows = None if template is None else template.rows is not None
     is_given = template is not None
     if examples.pages:
-        induced = induce_template(examples, effort=2)
+        induced = induce_template(examples, effort=_EFFORT)
         if template is None:
             template = induced.template
             has_rows = any(len(records) > 1 for records in examples.records) or template.rows is not None
@@ -73,7 +78,7 @@ def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
             for many in {target.many for target in examples.targets.values()}
         }
         locations = [location for many in present for location in induced.view.locations(many=many)]
-        texts = frozenset(text for location in locations for texts in location.cells for text in texts[:20])
+        texts = frozenset(text for location in locations for texts in location.cells for text in texts[:_MAX_TEXTS])
         for name, fits in induced.fits.items():
             fields[name] = _from_fits(fits, present[examples.targets[name].many], around)
             fields[name].other_texts = texts
@@ -88,7 +93,7 @@ def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
 def _is_stamp(name: str, examples: Examples) -> bool:
     """Whether a field that no rule reads is a time or a constant that is on no old page."""
     target = examples.targets[name]
-    is_constant = len(set(target.values)) == 1 and len(target.values) > 2
+    is_constant = len(set(target.values)) == 1 and len(target.values) >= SEVERAL
     is_time = target.is_date and all(":" in value for value in target.values[:5])
     return (is_constant or is_time) and not examples.shows(name)
 
@@ -96,10 +101,12 @@ def _is_stamp(name: str, examples: Examples) -> bool:
 def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[Element, Surroundings]) -> OldRule:
     old = OldRule()
     best = max((fit.accuracy for fit in fits), default=0.0)
-    held = [fit for fit in fits if fit.accuracy >= max(_HELD * best, 0.4) and fit.accuracy >= best - 0.1]
+    held = [
+        fit for fit in fits if fit.accuracy >= max(_HELD * best, LEAST_ACCURACY) and fit.accuracy >= best - _HELD_GAP
+    ]
     # If some location held just the value, ignore those that need a regex to extract it.
     plain = [fit for fit in held if not any(key == "regex" for key, _ in fit.transform)]
-    for fit in (plain or held)[:25]:
+    for fit in (plain or held)[:_MAX_HELD]:
         location = fit.location
         old.locators.update((locator.keys, locator.cost) for locator in location.locators)
         old.sources.add(location.source)

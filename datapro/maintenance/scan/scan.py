@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any
 
 from datapro.maintenance.scan.old_rules import OldRule, rule_keys, source_of
-from datapro.maintenance.scan.similarity import FieldModel
+from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
 from datapro.pages.text import squash
 from datapro.patterns.spans import best_span
 from datapro.records import cell_values
@@ -29,6 +29,14 @@ _NAMED = 5  # the best named of them are also offered whole, however unlike the 
 _TRANSFORMS = 4  # kept for each location
 _CLUSTERS = 45  # for each field and view, handed to the ranker
 _ROW_CLUSTERS = 30
+_SAMPLE = 10  # values of a cluster from which its likeness is measured
+_TEXTS = 8  # of a location, from which transforms are proposed
+_SPANS = 4  # of those, searched for the prototype
+_OLD_TRANSFORMS = 3  # of the field's old ones, tried again at every location
+# A text outside the rows is only scanned if it has a label like the field's name, or looks like a value.
+_LABEL_LENGTH = 40  # characters within which the label's colon must come
+_LABEL_FIT = 0.7
+_VALUE_FIT = 0.6
 _OUTSIDE = ((("where", "above"),), (("where", "below"),))
 _SOURCE_PRIOR = {"ld": 0.5, "meta": 0.35, "label": 0.1, "text": 0.1}
 
@@ -74,10 +82,10 @@ def scan(view: View, field: FieldModel, old_rule: OldRule, siblings: Sequence[Fi
 
 
 def _may_hold(field: FieldModel, text: str) -> bool:
-    if ":" in text[:40] and name_fit(field.name, (text.partition(":")[0],)).akin > 0.7:
+    if ":" in text[:_LABEL_LENGTH] and name_fit(field.name, (text.partition(":")[0],)).akin > _LABEL_FIT:
         return True
     typed = field.target.is_date or field.target.code or field.target.is_link
-    return (field.holds(text) if typed else field.roughly(text)) > 0.6
+    return (field.holds(text) if typed else field.roughly(text)) > _VALUE_FIT
 
 
 def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
@@ -100,11 +108,14 @@ def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
         location = Location(
             source_of(rule), [Locator(1.0, rule_keys(rule))], cells, tuple(dict.fromkeys(names)), element
         )
-        yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], 10), 0.0, rule)
+        yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], _SAMPLE), 0.0, rule)
 
 
 class _Rater:
-    """A quick rating of locations for one field: by what is around each, and by what is in it."""
+    """A quick rating of locations for one field: by what is around each, and by what is in it.
+
+    Its numbers, like those of a cluster's `promise`, only order what is tried. The fitted ranker decides.
+    """
 
     def __init__(self, field: FieldModel, old_rule: OldRule, *, in_rows: bool) -> None:
         self._field = field
@@ -125,7 +136,7 @@ class _Rater:
             content = sum([self._text(text, several) for text in texts]) / len(texts)
         else:
             content = self._text(texts[0], several)
-        if several and len(texts) > 1 and field.variety > 0.7 and field.rows > 2 and len(set(texts)) == 1:
+        if several and len(texts) > 1 and field.variety > 0.7 and field.rows >= SEVERAL and len(set(texts)) == 1:
             content -= 0.4  # the template's own text
         if field.many:
             listed = count == 1 and field.items > 1.5 and texts[0].count(",") > 1 and len(texts[0]) < 60 * field.items
@@ -159,19 +170,20 @@ class _Rater:
 def _transforms_for(
     location: Location, view: View, field: FieldModel, old_rule: OldRule, codes: Sequence[str]
 ) -> list[RuleKeys]:
-    texts = spread([text for texts in location.cells for text in texts[: 8 if field.many or not view.rows else 1]], 8)
+    each = _TEXTS if field.many or not view.rows else 1
+    texts = spread([text for texts in location.cells for text in texts[:each]], _TEXTS)
     if view.rows and location.keys.get("where") == "above":
-        texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), 8)
+        texts = spread(list(dict.fromkeys(text for texts in location.cells for text in texts)), _TEXTS)
     transforms = list(
         field.target.transforms(texts, dayfirst=any(("dayfirst", True) in keys for keys in old_rule.transforms))
     )
     transforms += [
         transform
-        for transform in old_rule.transforms[:3]
+        for transform in old_rule.transforms[:_OLD_TRANSFORMS]
         if transform and not any(key == "convert" for key, _ in transform)
     ]
-    if len(texts) > 2 and not field.target.is_link and not field.target.is_date:
-        transforms += _prototype_transforms(field, texts[:4])
+    if len(texts) >= SEVERAL and not field.target.is_link and not field.target.is_date:
+        transforms += _prototype_transforms(field, texts[:_SPANS])
         transforms += beside_codes(texts, codes) if view.rows else ()
     return sorted(dict.fromkeys(transforms), key=transform_cost)
 
@@ -186,7 +198,7 @@ def _clusters_at(
         if not flat or (key := tuple(flat)) in seen:
             continue
         seen.add(key)
-        sample = spread(flat, 10)
+        sample = spread(flat, _SAMPLE)
         filled = sum(map(bool, cells)) / len(cells)
         fit = mean([field.roughly(text) for text in sample[:5]]) + 0.5 * (squash(sample[0]).lower() in field.known)
         if view.rows:

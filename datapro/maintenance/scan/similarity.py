@@ -18,9 +18,26 @@ from datapro.patterns.types.links import is_link
 from datapro.sampling import mean, spread
 from datapro.wrappers.induction.transforms import Target
 
+SOUND = 0.3  # the overall likeness below which a value does not look like the field at all
+SEVERAL = 3  # the fewest values from which anything is concluded; two may agree or differ by chance
+TOO_SHORT = 3  # characters; a text no longer than this matches others by chance
+
 _HEAD, _TAIL = 130, 40  # characters of a long text that are tokenised; its middle says nothing new
-_MAX_VALUES = 80
+_MAX_VALUES = 80  # old values that a field's model is built from
+_VARIETY_CELLS = 20  # over which its variety is measured, as many as the rows that are scanned
+_FEW_VALUES = 40  # `overlap` compares a text with each old value, so it is only measured with fewer than this
 _SLACK = 0.3  # added to the spread of log lengths, so that one example does not demand its own length
+_LONG = 1.6  # log length of about four characters; almost any text has a shorter number in it
+_LONGEST_DATE = 50  # characters; a longer text may hold a date, but is not one
+_PADDING = 40  # characters by which a text may exceed the longest old value and still be looked up among them
+# A pair of token types, a run of characters or a word is typical of a field when this share of its values have it.
+_TYPICAL_PAIR, _TYPICAL_GRAM, _TYPICAL_WORD = 0.4, 0.35, 0.3
+_MAX_GRAMS = 30  # typical runs kept, the commonest
+# Only the start of a long text is read, to bound the work. In characters:
+_MEASURED = 200  # for its shares of digits and spaces
+_GRAM_REACH = 600  # for typical runs
+_TYPED_REACH = 1000  # for a date or a code
+_COUNT_REACH = 3000  # for counting codes
 
 
 class Likeness(NamedTuple):
@@ -52,7 +69,7 @@ class Likeness(NamedTuple):
 
     @property
     def overall(self) -> float:
-        """A rough single figure, for screening and for telling junk rows from sound ones."""
+        """A rough single figure, for screening and for telling junk rows from sound ones. The ranker reads it too."""
         alike = self.shape_known + self.shape_typical + self.words_typical + (self.first_token + self.last_token) / 2
         gaps = 0.6 * (self.longer + self.shorter) + self.digits_gap + self.link_gap + 0.5 * self.date_gap
         return max(self.seen_before, alike / 3.5 - 0.5 * gaps)
@@ -85,7 +102,7 @@ _ONE_DIGIT = dict.fromkeys(_NO_DIGITS, "9")
 
 @lru_cache(maxsize=1 << 15)
 def measures_of(text: str) -> Measures:
-    head = text[:200]
+    head = text[:_MEASURED]
     size = len(head) or 1
     digits = 1 - len(head.translate(_NO_DIGITS)) / size
     return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and is_link(head))
@@ -107,7 +124,7 @@ def form_of(text: str) -> Form:
         frozenset(token.lower() for token in tokens if not token.isdigit()),
         (counts["A"] + counts["U"]) / worded if worded else 0.5,
         sum(not token[0].isalnum() for token in tokens) / (len(tokens) or 1),
-        len(text) < 50 and find_date(text) is not None,
+        len(text) < _LONGEST_DATE and find_date(text) is not None,
     )
 
 
@@ -117,7 +134,9 @@ class Grams:
     def __init__(self, values: Sequence[str]) -> None:
         counts = Counter(gram for value in values for gram in _grams_of(value))
         self._weights = {gram: math.sqrt(count / len(values)) for gram, count in counts.items()}
-        self._typical = [gram for gram, count in counts.most_common(30) if count >= max(2, 0.35 * len(values))]
+        self._typical = [
+            gram for gram, count in counts.most_common(_MAX_GRAMS) if count >= max(2, _TYPICAL_GRAM * len(values))
+        ]
         self._inner = [gram for gram in self._typical if "\n" not in gram]
 
     def compare(self, text: str) -> tuple[float, float]:
@@ -127,7 +146,7 @@ class Grams:
 
     def typical_in(self, text: str) -> float:
         """The share of the usual runs that occur anywhere in a text."""
-        plain = text[:600].lower().translate(_ONE_DIGIT)
+        plain = text[:_GRAM_REACH].lower().translate(_ONE_DIGIT)
         return sum([gram in plain for gram in self._inner]) / len(self._inner) if self._inner else 0.5
 
 
@@ -138,7 +157,11 @@ def _grams_of(text: str) -> set[str]:
 
 
 class FieldModel:
-    """What is known of one field from its past values."""
+    """What is known of one field from its old values.
+
+    The coefficients in `roughly` and `holds` only screen what is scanned. Those in `likeness` scale the ranker's
+    features, so changing one means refitting the weights.
+    """
 
     def __init__(
         self,
@@ -157,12 +180,12 @@ class FieldModel:
         self.rows = len(filled)
         self.fill = len(filled) / max(1, len(cells))
         self.items = fmean(map(len, filled)) if filled else 1.0
-        self.variety = variety([tuple(cell) for cell in spread(filled, 20)])
+        self.variety = variety([tuple(cell) for cell in spread(filled, _VARIETY_CELLS)])
         self.known = frozenset(squash(value).lower() for value in (*target.values, *also))
         values = spread(also if len(also) > len(target.values) else target.values, _MAX_VALUES)
         measures, forms = [measures_of(value) for value in values], [form_of(value) for value in values]
         self.length = fmean(m.length for m in measures)
-        self.is_long = self.length > 1.6  # over four characters; any text has a shorter number in it
+        self.is_long = self.length > _LONG
         self._spread = pstdev(m.length for m in measures) + _SLACK
         self.digits, self._spaces = fmean(m.digits for m in measures), fmean(m.spaces for m in measures)
         self._link, self._date = fmean(m.link for m in measures), fmean(form.date for form in forms)
@@ -170,10 +193,10 @@ class FieldModel:
         self._shapes = {form.shape for form in forms}
         self._pairs = Counter(pair for form in forms for pair in form.pairs)
         self._words = Counter(word for form in forms for word in form.words)
-        self._typical_pairs = {pair for pair, count in self._pairs.items() if count >= 0.4 * len(forms)}
-        self._typical_words = {word for word, count in self._words.items() if count >= 0.3 * len(forms)}
+        self._typical_pairs = {pair for pair, count in self._pairs.items() if count >= _TYPICAL_PAIR * len(forms)}
+        self._typical_words = {word for word, count in self._words.items() if count >= _TYPICAL_WORD * len(forms)}
         self._inner_pairs = {pair for pair in self._typical_pairs if "^" not in pair and "$" not in pair}
-        self._word_sets = [form.words for form in forms] if len(forms) < 40 else []
+        self._word_sets = [form.words for form in forms] if len(forms) < _FEW_VALUES else []
         self._count = len(forms)
         self.grams = Grams(values)
         self.sample = values
@@ -208,14 +231,14 @@ class FieldModel:
         return bool(self._code and self._code(text))
 
     def count_codes(self, text: str) -> int:
-        return len(set(re.findall(self.target.code, text[:3000]))) if self.target.code else 0
+        return len(set(re.findall(self.target.code, text[:_COUNT_REACH]))) if self.target.code else 0
 
     def _hold(self, text: str) -> float:
         if self.target.is_link:
             return max(0.3, self.likeness(text).words_typical) if measures_of(text).link else 0.0
         if self.target.is_date:
-            return float(self.has_typed_part(text[:1000]))
-        if self.has_typed_part(text[:1000]):
+            return float(self.has_typed_part(text[:_TYPED_REACH]))
+        if self.has_typed_part(text[:_TYPED_REACH]):
             return 1.0 if self.is_long else 0.5
         form = form_of(text)
         shares = [
@@ -254,7 +277,7 @@ class FieldModel:
             spaces_gap=min(1.0, 4 * abs(measures.spaces - self._spaces)),
             link_gap=abs(measures.link - self._link),
             date_gap=abs(form.date - self._date),
-            seen_before=float(len(text) <= self.target.longest + 40 and squash(text).lower() in self.known),
+            seen_before=float(len(text) <= self.target.longest + _PADDING and squash(text).lower() in self.known),
             overlap=max(
                 (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
             ),

@@ -21,7 +21,7 @@ from datapro.wrappers.wrapper import Template, Wrapper
 
 _MAX_PAGES = 8  # learned from; more only repeat what these show
 _MAX_RECORDS = 24
-_FOUND = 0.4  # a rule right on fewer of the examples than this matched them by chance
+LEAST_ACCURACY = 0.4  # a rule right on fewer of the examples than this matched them by chance
 _WHOLE_PAGES = 8  # with this many examples on a page, rows that they leave out count a little against a rule
 
 
@@ -93,7 +93,7 @@ def induce_template(examples: Examples, *, effort: int = 5) -> Induced:
 def _fit_view(view: View, examples: list[Example], known: Examples) -> Induced:
     fits = {name: fit_field(name, target, view, examples) for name, target in known.targets.items()}
     chosen = {name: with_fallback(found) for name, found in fits.items() if found}
-    rules = {name: rule for name, (rule, accuracy) in chosen.items() if accuracy >= _FOUND}
+    rules = {name: rule for name, (rule, accuracy) in chosen.items() if accuracy >= LEAST_ACCURACY}
     accuracy = sum(chosen[name][1] for name in rules) / len(fits)
     return Induced(Template(view.rows.rule if view.rows else None, rules), view, fits, accuracy)
 
