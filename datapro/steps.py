@@ -25,6 +25,7 @@ class JobStep(Generic[Result]):
     ending: Callable[[Result], StepEnding] | None = None
     retry_if: RetryRule | None = None
     is_branch: bool = False
+    is_idle: bool = False
 
 
 class StepRunner(Protocol):
@@ -42,17 +43,18 @@ def run_step(
     ending: Callable[[Result], StepEnding] | None = None,
     retry_if: RetryRule | None = None,
     is_branch: bool = False,
+    is_idle: bool = False,
 ) -> Result:
     """Do `work` as a step that depends on the step before it. Steps inside it are plain calls.
 
     `retry_if` says after which errors a runner may do the work again, so give it only where twice is as safe as
-    once. No later step depends on a branch.
+    once. No later step depends on a branch. An idle step is known to have nothing to do, and need not be shown.
     """
     runner = _runner.get()
     if runner is None:
         return work()
     with steps_run_by(None):
-        return runner.run(JobStep(name, work, ending, retry_if, is_branch))
+        return runner.run(JobStep(name, work, ending, retry_if, is_branch, is_idle))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import great_expectations as gx
 import pandas as pd
 from great_expectations.compatibility import pydantic
 from great_expectations.core import ExpectationSuiteValidationResult
+from great_expectations.core.freshness_diagnostics import ValidationDefinitionFreshnessDiagnostics
 from great_expectations.data_context.data_context.context_factory import project_manager
 from great_expectations.data_context.data_context.ephemeral_data_context import EphemeralDataContext
 from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
@@ -51,9 +52,18 @@ class _PartDefinition(gx.ValidationDefinition):
     def hold(self, part: _Part) -> None:
         self._part = part
 
+    def is_fresh(self) -> ValidationDefinitionFreshnessDiagnostics:
+        """It was stored a moment ago, in a context that nobody else has. GX would read it all back, twice."""
+        return ValidationDefinitionFreshnessDiagnostics(errors=[])
+
     def run(self, **given: Any) -> ExpectationSuiteValidationResult:
         given.update(batch_parameters={"dataframe": self._part.frame}, result_format=dict(self._part.result_format))
         return super().run(**given)
+
+
+class _ThrowawayContext(EphemeralDataContext):
+    def _save_project_config(self) -> None:
+        """GX writes its settings out as YAML after each addition, which is a tenth of a small checkpoint's time."""
 
 
 def require_valid(expectations: Sequence[Declared]) -> None:
@@ -139,10 +149,10 @@ def _private_context() -> EphemeralDataContext:
     try:
         project_manager.is_using_cloud()
     except DataContextRequiredError:  # GX asks the current context whether it is a cloud one, so there must be one
-        project_manager.set_project(_empty_context())
-    return _empty_context()
+        project_manager.set_project(_empty_context(EphemeralDataContext))
+    return _empty_context(_ThrowawayContext)
 
 
-def _empty_context() -> EphemeralDataContext:
+def _empty_context(kind: type[EphemeralDataContext]) -> EphemeralDataContext:
     stores = InMemoryStoreBackendDefaults(init_temp_docs_sites=False)
-    return EphemeralDataContext(DataContextConfig(store_backend_defaults=stores, progress_bars={"globally": False}))  # type: ignore[arg-type]
+    return kind(DataContextConfig(store_backend_defaults=stores, progress_bars={"globally": False}))  # type: ignore[arg-type]

@@ -39,13 +39,16 @@ def send_alerts(project: Project, name: str) -> list[str]:
 
     An alert is marked when it is delivered, so a retry sends only the others.
     """
+    with project.store.reading() as db:
+        is_idle = not outbox.unsent(db, name)
     try:
         run_step(
             "alert",
-            lambda: _send_waiting(project, name),
+            lambda: 0 if is_idle else _send_waiting(project, name),
             ending=lambda sent: StepEnding(f"Sent {counted(sent, 'alert')}.") if sent else _NOTHING_WAITS,
             retry_if=lambda error: isinstance(error, AlertsUnsent),
             is_branch=True,
+            is_idle=is_idle,
         )
     except AlertsUnsent as unsent:
         return unsent.faults
@@ -53,9 +56,6 @@ def send_alerts(project: Project, name: str) -> list[str]:
 
 
 def _send_waiting(project: Project, name: str) -> int:
-    with project.store.reading() as db:
-        if not outbox.unsent(db, name):
-            return 0
     channels = project.config.channels(name)
     faults: dict[str, str] = {}
     with project.store.lock(f"alerts of {name}"):

@@ -41,19 +41,21 @@ def _is_news(record: logging.LogRecord) -> bool:
 logging.getLogger("prefect.task_runs").addFilter(_is_news)
 
 
-def steps_as_tasks(source: str) -> AbstractContextManager[None]:
+def steps_as_tasks(source: str, *, shows_idle: bool = True) -> AbstractContextManager[None]:
     """Inside this, each step of a job on the source is a task of the flow that is running."""
-    return steps_run_by(_Chain(source))
+    return steps_run_by(_Chain(source, shows_idle))
 
 
 class _Chain:
     """Runs each step as a task that waits for the one before it."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, shows_idle: bool) -> None:
+        self._source, self._shows_idle = source, shows_idle
         self._upstream: list[Any] = []
 
     def run(self, step: JobStep[Result]) -> Result:
+        if step.is_idle and not self._shows_idle:
+            return step.work()
         call = _Call(self._source, step)
         task = _task(step.name, RETRY_DELAYS if step.retry_if else ())
         with _outside_any_transaction():

@@ -34,7 +34,8 @@ from datapro_flows.tasks import steps_as_tasks
 def verify(source: str, project: str = ".") -> SourceReport:
     """Collect a source's data, run its GX checkpoint, publish what passes, and start maintenance on what fails."""
     opened = open_project(project)
-    report = _main_job(opened, source, by_trigger=is_deployed(names.MAINTAIN, opened))
+    with steps_as_tasks(source):
+        report = _main_job(opened, source, by_trigger=is_deployed(names.MAINTAIN, opened))
     warnings = list(report.warnings)
     pages.write_fleet_page(opened, warnings)
     return ending(report := replace(report, warnings=tuple(warnings)), [report])
@@ -72,24 +73,24 @@ def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceRe
 @task(task_run_name="verify-{source}", cache_policy=NO_CACHE, persist_result=False)
 def verify_source(source: str, project: str, by_trigger: bool) -> SourceReport:
     """One source of a fleet. Its steps stay in this task's thread, on whichever machine that is, with its rows."""
-    report = _main_job(open_project(project), source, by_trigger=by_trigger)
+    with steps_as_tasks(source, shows_idle=False):  # a task costs the server about as much as reading a small source
+        report = _main_job(open_project(project), source, by_trigger=by_trigger)
     return ending(report, [report])
 
 
 def _main_job(project: Project, source: str, *, by_trigger: bool) -> SourceReport:
     """With `by_trigger`, maintenance is left to the deployment that the event starts."""
-    with steps_as_tasks(source):
-        try:
-            report = _verify(project, source)
-        except Exception as error:  # its settings or its store are at fault, so no run was recorded
-            fault = redact(explained(error))
-            report = SourceReport(source=source, status="error", summary=fault, fault=fault)
-        _emit(project, report)
-        if report.status != "fail" or by_trigger:
-            return report
-        warnings = list(report.warnings)
-        maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(project, source, report.run))
-        return replace(report, maintenance=maintenance, warnings=tuple(warnings))
+    try:
+        report = _verify(project, source)
+    except Exception as error:  # its settings or its store are at fault, so no run was recorded
+        fault = redact(explained(error))
+        report = SourceReport(source=source, status="error", summary=fault, fault=fault)
+    _emit(project, report)
+    if report.status != "fail" or by_trigger:
+        return report
+    warnings = list(report.warnings)
+    maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(project, source, report.run))
+    return replace(report, maintenance=maintenance, warnings=tuple(warnings))
 
 
 def _emit(project: Project, report: SourceReport) -> None:

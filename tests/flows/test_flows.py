@@ -84,7 +84,7 @@ def test_sources_that_hang_crash_or_return_garbage_leave_the_others_alone(tmp_pa
     assert fleet["state"]["message"] == (
         "Of 6 sources, bad returned bad data; stuck, hangs, crashes and garbage could not be checked or published."
     )
-    tasks = {task["name"]: task for task in reading.task_runs(prefect_url, fleet, 34)}
+    tasks = {task["name"]: task for task in reading.task_runs(prefect_url, fleet, 27)}
     of_bad = [(name, task["state_name"]) for name, task in tasks.items() if name.endswith("-bad")]
     assert of_bad[:4] == [
         ("verify-bad", "BadData"),

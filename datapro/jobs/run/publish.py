@@ -34,6 +34,7 @@ def publish_pending(project: Project, name: str) -> str | None:
             lambda: _publish_all(project, name),
             ending=lambda ending: ending,
             retry_if=lambda error: isinstance(error, NotPublished),
+            is_idle=project.source(name).publish is None,
         )
     except NotPublished as error:
         with project.store.writing() as db:
