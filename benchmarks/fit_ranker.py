@@ -2,8 +2,8 @@
 
     python -m benchmarks.fit_ranker CORPUS --cache DIR
 
-Writes datapro/maintenance/weights.json, fitted on every site. Also writes DIR/fold-N.json, each fitted without a fifth
-of the sites, from which `benchmarks.repair_scores` gets figures that are cross-validated by site.
+Writes datapro/maintenance/rank/weights.json, fitted on every site. Also writes DIR/fold-N.json, each fitted without a
+fifth of the sites, from which `benchmarks.repair_scores` gets figures that are cross-validated by site.
 """
 
 import argparse
