@@ -49,7 +49,11 @@ def prototype_lines(prototype: Prototype) -> list[RenderedComponentContent]:
         shares = (f" ({percent(prototype.share_of(pattern))})" if pattern.count else "" for pattern in patterns)
         listing = ", ".join(f"$p{at}{share}" for at, share in enumerate(shares))
         lines.append(code(f"\n{_LEADS[part]} {listing}.", **{f"p{at}": str(p) for at, p in enumerate(patterns)}))
-    return lines if prototype.is_one_token else [*lines, line(f"\nThey have {prototype.length}.")]
+    if not prototype.is_one_token:
+        lines.append(line(f"\nThey have {prototype.length}."))
+    if blanks := {f"b{at}": text for at, text in enumerate(sorted(prototype.blanks))}:
+        lines.append(code(f"\nA blank may be written {', '.join(f'${name}' for name in blanks)}.", **blanks))
+    return lines
 
 
 def evidence_tables(verdict: Verdict) -> list[RenderedComponentContent]:

@@ -38,8 +38,8 @@ class Prototype:
     """What one value of a field looks like. Printed, it shows all that `matches` tests.
 
     A pattern's `count` is of the `examples` that it is the best fit for. `links` are the shapes that give URLs their
-    notation, and `languages` those in which the dates could name their months. With `literal_words`, as in the paper,
-    tokens are plain and a word can be a type of its own.
+    notation, and `languages` those in which the dates could name their months. `blanks` are the field's ways to say
+    "no value", such as `N/A`. With `literal_words`, as in the paper, tokens are plain and a word can be a type.
     """
 
     start: tuple[Pattern, ...] = ()
@@ -53,15 +53,16 @@ class Prototype:
     is_list: bool = False
     links: UrlShapes | None = None
     languages: frozenset[str] = frozenset()
+    blanks: frozenset[str] = frozenset()
     literal_words: bool = False
     _fits: dict[tuple[str, ...], tuple[Pattern | None, Pattern | None]] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
     def matches(self, text: object) -> bool:
-        """Whether a value could be of this field. Each item of a list must match, and a blank does not."""
+        """Whether a value could be of this field. Each item of a list must match. An empty cell does not."""
         values = cell_values(text)
-        return bool(values) and all(self.fit(value).is_match for value in values)
+        return bool(values) and all(value in self.blanks or self.fit(value).is_match for value in values)
 
     @property
     def is_one_token(self) -> bool:
@@ -120,7 +121,8 @@ class Prototype:
             (label, "  ".join(f"<{p}>" + (f" {percent(self.share_of(p))}" if p.count else "") for p in patterns))
             for label, patterns in self.parts()
         ]
-        return lines if self.is_one_token else [*lines, ("length", self.length)]
+        lines += [] if self.is_one_token else [("length", self.length)]
+        return [*lines, ("blank", "  ".join(sorted(self.blanks)))] if self.blanks else lines
 
     def __str__(self) -> str:
         return "\n".join(f"{label + ':':7} {text}" for label, text in self.lines()) if self.examples else "no values"
@@ -131,6 +133,7 @@ class Prototype:
         optional = {
             "links": self.links and self.links.to_dict(),
             "languages": sorted(self.languages),
+            "blanks": sorted(self.blanks),
             "literal_words": self.literal_words,
         }
         return _FORMAT.stamp(
@@ -183,8 +186,8 @@ def kind_from_dict(body: Mapping[str, Any]) -> dict[str, Any]:
     if body["kind"] not in get_args(Kind):
         raise ValueError(f"unknown kind {body['kind']!r}")
     links = UrlShapes.from_dict(body["links"]) if body["kind"] == "url" else None
-    languages = frozenset(body.get("languages", ()))
-    return {"kind": body["kind"], "is_list": bool(body["list"]), "links": links, "languages": languages}
+    sets = {name: frozenset(map(str, body.get(name, ()))) for name in ("languages", "blanks")}
+    return {"kind": body["kind"], "is_list": bool(body["list"]), "links": links, **sets}
 
 
 def _pattern_dict(pattern: Pattern) -> dict[str, Any]:

@@ -157,6 +157,15 @@ def test_a_field_without_values_matches_nothing():
     assert (prototype.matches("anything"), str(prototype)) == (False, "no values")
 
 
+def test_a_marker_of_no_value_matches_where_good_runs_had_it():
+    rows = [{"price": f"${n}.50", "was": f"${n}.90" if n % 3 else "N/A"} for n in range(10, 40)]
+    profile = datapro.Profile.from_dict(datapro.learn(rows).to_dict())
+    price, was = profile.prototypes.values()
+    assert [price.matches("N/A"), was.matches("N/A"), was.matches("-"), was.matches("")] == [False, True, False, False]
+    assert str(was) == "form:   <MONEY($N)> 100%\nblank:  N/A"
+    assert profile.updated([*rows, {"price": "$9.50", "was": "-"}]).prototypes["was"].matches("-")
+
+
 @given(VALUES, st.randoms())
 def test_row_order_changes_nothing(values, chance):
     assert learned(chance.sample(values, len(values))) == learned(values)

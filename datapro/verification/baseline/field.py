@@ -96,7 +96,7 @@ class FieldProfile:
             first = learn_field(self.name, [column], budget=self.budget)
             blank_runs = self.history[-RECENT_RUNS:]
             return replace(first, accepted=blank_runs + first.accepted)
-        sample, prototype = self.sample, self.prototype
+        sample, prototype = self.sample, replace(self.prototype, blanks=self.prototype.blanks.union(column.markers))
         if column.filled:
             fresh = resampled(column.sample, max(int(_KEPT_VALUES * _RENEWED), _KEPT_VALUES - sum(sample.values())))
             old = resampled(sample, _KEPT_VALUES - min(sum(fresh.values()), _KEPT_VALUES // 2))
@@ -174,7 +174,8 @@ def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) ->
     for column in columns:
         cells.update(column.sample)
     sample = resampled(cells, SAMPLE_ROWS)
-    prototype = learn_prototype(sample, sampled_values(sample))
+    markers = frozenset(marker for column in columns for marker in column.markers)
+    prototype = replace(learn_prototype(sample, sampled_values(sample)), blanks=markers)
     accepted = tuple(Reading(column, prototype).observation for column in columns)
     return FieldProfile(name, prototype, _kept(sample), accepted, budget=budget)
 

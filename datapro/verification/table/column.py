@@ -35,8 +35,8 @@ BLANK_TEXTS = frozenset(
     {"", "NaN", "NaT", "<NA>", "\\N", "\u200b", "\ufeff", *_DASHES}
     | {spell(word) for word in _MISSING_WORDS for spell in (str.lower, str.upper, str.capitalize)}
 )
+_BLANK_OF_KEY = dict(zip(text_keys(sorted(BLANK_TEXTS)).tolist(), sorted(BLANK_TEXTS), strict=True))
 _BLANK_KEYS = np.sort(text_keys(list(BLANK_TEXTS)))
-_DASH_KEYS = np.sort(text_keys(_DASHES))
 EMPTY_KEY = text_keys([""])[0]
 
 
@@ -53,7 +53,7 @@ def systematic_sample(counts: Counts, size: int) -> tuple[NDArray[np.intp], Coun
 class Column:
     """The distinct filled values of a column, sorted by their keys. `cells` are as given, and `cell_keys` theirs.
 
-    `dashes` is the number of blank cells that hold a dash.
+    `markers` are the texts such as `N/A` that stand in blank cells, with their counts.
     """
 
     rows: int
@@ -61,7 +61,7 @@ class Column:
     counts: Counts
     cells: Any
     cell_keys: Hashes
-    dashes: int
+    markers: Mapping[str, int]
 
     @classmethod
     def from_counts(cls, value_counts: Mapping[str, int], rows: int) -> "Column":
@@ -78,11 +78,11 @@ class Column:
             keys = cell_keys(cells)
             distinct_keys, counts = np.unique(keys, return_counts=True)
             blanks = _positions_in(distinct_keys, _BLANK_KEYS)
-            dashes = int(counts[_positions_in(distinct_keys, _DASH_KEYS)].sum())
+            markers = _markers(distinct_keys[blanks], counts[blanks])
             if len(blanks):
                 keys[np.isin(keys, distinct_keys[blanks])] = EMPTY_KEY
                 distinct_keys, counts = np.delete(distinct_keys, blanks), np.delete(counts, blanks)
-            return cls(len(keys), distinct_keys, counts, cells, keys, dashes), keys
+            return cls(len(keys), distinct_keys, counts, cells, keys, markers), keys
         codes, distinct = _factorize(cells)
         keys = cell_keys(distinct)
         counts = np.bincount(codes + 1, minlength=len(keys) + 1)[1:]
@@ -93,13 +93,18 @@ class Column:
     def _merged(cls, cells: Any, keys: Hashes, counts: Counts, rows: int) -> "Column":
         distinct, inverse = np.unique(keys, return_inverse=True)
         merged = np.bincount(inverse, counts, len(distinct)).astype(np.int64)
-        dashes = int(merged[_positions_in(distinct, _DASH_KEYS)].sum())
-        merged[_positions_in(distinct, _BLANK_KEYS)] = 0
-        return cls(rows, distinct[merged > 0], merged[merged > 0], cells, keys, dashes)
+        blanks = _positions_in(distinct, _BLANK_KEYS)
+        markers = _markers(distinct[blanks], merged[blanks])
+        merged[blanks] = 0
+        return cls(rows, distinct[merged > 0], merged[merged > 0], cells, keys, markers)
 
     @cached_property
     def filled(self) -> int:
         return int(self.counts.sum())
+
+    @property
+    def dashes(self) -> int:
+        return sum(self.markers.get(dash, 0) for dash in _DASHES)
 
     def texts_of(self, keys: Hashes) -> list[str]:
         """The texts that have these keys, without any secret that a URL holds; empty for a blank."""
@@ -124,6 +129,11 @@ class Column:
             return "", 0
         position = int(self.counts.argmax())
         return self.texts_of(self.keys[[position]])[0], int(self.counts[position])
+
+
+def _markers(keys: Hashes, counts: Counts) -> dict[str, int]:
+    pairs = zip(keys.tolist(), counts.tolist(), strict=True)
+    return {_BLANK_OF_KEY[key]: count for key, count in pairs if count and key != EMPTY_KEY}
 
 
 def _factorize(cells: "Sequence[Any] | pd.Series[Any]") -> tuple[NDArray[np.intp], Any]:

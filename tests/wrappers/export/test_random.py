@@ -7,7 +7,8 @@ import random
 import pytest
 
 from datapro import DataProError, Page, Wrapper
-from datapro.wrappers.rules import CONVERSIONS, Rule, parse_rule
+from datapro.wrappers.cleaning import CONVERSIONS
+from datapro.wrappers.rules import Rule, parse_rule
 from tests.wrappers.export.exported import URL, assert_same_records, load
 
 SEEDS = 150
