@@ -1,13 +1,7 @@
 """Reading what an external scraper wrote: a file, a URL, a query, or the output of its command."""
 
-import contextlib
 import contextvars
 import glob
-import os
-import shlex
-import signal
-import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +14,7 @@ import pandas as pd
 
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
+from datapro.jobs.run.command import run_command
 from datapro.progress import counting
 from datapro.secrets import hide_known, redact, resolve
 from datapro.sources.config.model import Source
@@ -27,8 +22,6 @@ from datapro.sources.project import Project
 from datapro.sources.readers.tables import parse_table, read_table
 from datapro.sources.readers.tidying import notes_on
 
-SHELL_OPERATORS = frozenset({"|", "||", "&&", ">", ">>", "<", ";", "2>", "2>&1"})
-STDERR_TAIL = 2000  # bytes; the last line of a traceback is in them
 CLOCK_SLACK = 2.0  # seconds; some file systems keep times no finer than this
 
 
@@ -43,7 +36,7 @@ class ReadTimedOut(OutputUnavailable):
 def read_output(project: Project, source: Source) -> Batch:
     """Run the source's command if it has one, and read the output from where the source says it is."""
     started, seconds = time.time(), source.timeout.total_seconds()
-    printed = _run_command(source.command, project.root, seconds) if source.command else b""
+    printed = run_command(source.command, project.root, seconds) if source.command else b""
     if source.file:
         path = _matching_files(project, source.file)[-1]
         if source.command and path.stat().st_mtime < started - CLOCK_SLACK:
@@ -102,56 +95,6 @@ def _download(source: Source, url: str) -> pd.DataFrame:
     if not reply.ok:
         raise OutputUnavailable(f"{redact(url)} answered {reply.status}. Check the server, or try later.")
     return parse_table(hide_known(reply.body), reply.url, source.read)
-
-
-def _run_command(command: str | tuple[str, ...], folder: Path, seconds: float) -> bytes:
-    try:
-        words = shlex.split(command, posix=os.name == "posix") if isinstance(command, str) else list(command)
-    except ValueError as error:
-        raise OutputUnavailable(
-            f"The source's `command:` cannot be split into words ({error}). Check its quotes."
-        ) from None
-    if not words or (isinstance(command, str) and SHELL_OPERATORS.intersection(words)):
-        raise OutputUnavailable("A `command:` is a program and its arguments. For a pipe, write [sh, -c, 'a | b'].")
-    program = redact(words[0])
-    with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-        try:
-            process = subprocess.Popen(
-                [resolve(word) for word in words],
-                cwd=folder,
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise OutputUnavailable(
-                f"Cannot start {program}: {error.strerror}. Check the source's `command:`."
-            ) from None
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise OutputUnavailable(
-                f"{program} was stopped after {seconds:g} s. Raise the source's `timeout:`."
-            ) from None
-        finally:
-            _stop(process)
-        if status:
-            stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - STDERR_TAIL))
-            said = redact(stderr.read().decode(errors="replace")).strip().rpartition("\n")[2]
-            ending = f"was ended by signal {-status}" if status < 0 else f"exited with status {status}"
-            raise OutputUnavailable(f"{program} {ending}{f' ({said})' if said else ''}. Run it by hand to see why.")
-        stdout.seek(0)
-        return stdout.read()
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """End a command that still runs, with the browsers and workers that it started."""
-    if process.poll() is None:
-        with contextlib.suppress(AttributeError, ProcessLookupError):  # Windows has no process groups
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
 
 
 def _within(seconds: float, read: Callable[[], pd.DataFrame], what: str) -> pd.DataFrame:
