@@ -2,7 +2,8 @@
 
 from datapro.errors import DataProError
 from datapro.jobs.incidents import close_incident, open_incident
-from datapro.sources.config.model import Publish, Source
+from datapro.sources.config.model import Source
+from datapro.sources.config.publish import Publish
 from datapro.sources.config.times import parse_zone
 from datapro.sources.project import Project
 from datapro.steps import StepEnding, run_step

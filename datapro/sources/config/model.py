@@ -21,6 +21,7 @@ from pydantic import (
 from datapro.errors import DataProError
 from datapro.secrets import resolve
 from datapro.sources.config.crawl import CrawlOptions, Texts, WebAddress
+from datapro.sources.config.publish import Publish
 from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.readers.options import ReadOptions
@@ -88,23 +89,6 @@ class RepairPolicy(_Settings):
     )
     cooldown: Duration = Field(default=timedelta(hours=1), description="Least time between two automatic attempts.")
     max_attempts: int = Field(default=3, ge=0, description="Most automatic attempts until a run passes. 0: none.")
-
-
-class Publish(_Settings):
-    """Where the rows of runs that pass go."""
-
-    file: str | None = Field(
-        default=None, description="A file, replaced by each run; {run} and {date} give each its own."
-    )
-    sql: str | None = Field(default=None, repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
-    table: str | None = Field(default=None, description="With sql, the table. Default: the source's name.")
-    inconclusive: bool = Field(default=False, description="Also publish runs that are too small to judge.")
-
-    @model_validator(mode="after")
-    def _has_a_target(self) -> Self:
-        if not (self.file or self.sql):
-            raise ValueError("say where to publish, with file or sql")
-        return self
 
 
 class Retention(_Settings):

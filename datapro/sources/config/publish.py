@@ -1,0 +1,24 @@
+"""Where rows go: the `publish:` block of a source in datapro.yaml."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+class Publish(BaseModel):
+    """Where the rows of runs that pass go."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    file: str | None = Field(
+        default=None, description="A file, replaced by each run; {run} and {date} give each its own."
+    )
+    sql: str | None = Field(default=None, repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
+    table: str | None = Field(default=None, description="With sql, the table. Default: the source's name.")
+    inconclusive: bool = Field(default=False, description="Also publish runs that are too small to judge.")
+
+    @model_validator(mode="after")
+    def _has_a_target(self) -> Self:
+        if not (self.file or self.sql):
+            raise ValueError("say where to publish, with file or sql")
+        return self
