@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import AfterValidator
+
+from datapro.sources.config.cron import next_firing, require_cron
 
 _DURATION = re.compile(r"(?:every\s+)?(\d{1,6}(?:\.\d+)?)\s*([a-z]+)")
 _UNITS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
@@ -40,29 +42,19 @@ class Schedule:
     @classmethod
     def parse(cls, text: str) -> "Schedule":
         text = _NAMED_SCHEDULES.get(text.strip().lower(), text)
-        if len(text.split()) != 5:
-            try:
-                interval = parse_duration(text)
-            except ValueError:
-                interval = None
-            if not interval:
-                raise ValueError(f'{text!r} is not a schedule; give "every 6h", "daily" or a cron line: "0 6 * * *"')
-            return cls(interval=interval)
-        from cronsim import CronSimError
-
-        schedule = cls(cron=text)
+        if len(text.split()) == 5 or text.startswith("@"):  # Prefect reads a sixth field as seconds, unlike Quartz
+            require_cron(text)
+            return cls(cron=text)
         try:
-            schedule.next_after(datetime.now(UTC), "UTC")
-        except (CronSimError, StopIteration) as error:
-            raise ValueError(f"{text!r} is not a cron line ({error or 'it never fires'})") from None
-        return schedule
+            interval = parse_duration(text)
+        except ValueError:
+            interval = None
+        if not interval:
+            raise ValueError(f'{text!r} is not a schedule; give "every 6h", "daily" or a cron line: "0 6 * * *"')
+        return cls(interval=interval)
 
     def next_after(self, moment: datetime, zone: str) -> datetime:
-        if self.interval:
-            return moment + self.interval
-        from cronsim import CronSim
-
-        return next(CronSim(self.cron or "", moment.astimezone(parse_zone(zone)))).astimezone(UTC)
+        return moment + self.interval if self.interval else next_firing(self.cron or "", moment, parse_zone(zone))
 
 
 def _schedule_text(text: str) -> str:
