@@ -1,6 +1,7 @@
 """Noticing the sources that have not run when due."""
 
 from datapro.jobs.alerts import send_alerts
+from datapro.jobs.heartbeat import send_heartbeat
 from datapro.jobs.incidents import open_incident
 from datapro.jobs.status import due_at, is_overdue
 from datapro.sources.project import Project
@@ -9,11 +10,12 @@ from datapro.store.incidents import Trouble
 
 
 def watch_fleet(project: Project) -> tuple[list[str], list[str]]:
-    """Open an incident for each overdue source, and send every alert that waits. Gives those sources and any faults."""
+    """Open incidents for overdue sources, and send the alerts and the heartbeat. Gives those sources and faults."""
     with project.store.reading() as db:
         late = [name for name in project.config.sources if is_overdue(project, name, due_at(project, db, name))]
     overdue = [name for name in late if _open_if_overdue(project, name)]
-    return overdue, [fault for name in project.config.sources for fault in send_alerts(project, name)]
+    faults = [fault for name in project.config.sources for fault in send_alerts(project, name)]
+    return overdue, faults + send_heartbeat(project)
 
 
 def _open_if_overdue(project: Project, name: str) -> bool:

@@ -46,5 +46,5 @@ def note_attempt(db: Connection, alert: Alert, *, sent_at: datetime | None) -> N
     db.execute(alerts.update().where(alerts.c.id == alert.id).values(attempts=alert.attempts + 1, sent_at=sent_at))
 
 
-def drop(db: Connection, alert: Alert) -> None:
-    db.execute(alerts.delete().where(alerts.c.id == alert.id))
+def drop(db: Connection, unwanted: Iterable[Alert]) -> None:
+    db.execute(alerts.delete().where(alerts.c.id.in_([alert.id for alert in unwanted])))

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import datapro_flows
-from datapro.jobs import alerts
+from datapro.jobs import alerts, channels
 from datapro.jobs.run import collect, publish
 from datapro.jobs.run.run import run_source
 from datapro.store.database import LockTaken
@@ -110,7 +110,7 @@ def test_a_command_runs_once_and_its_alert_is_retried_until_it_is_out(tmp_path, 
     external(tmp_path)
     command = [sys.executable, "-c", "open('calls', 'a').write('x'); raise SystemExit(3)"]
     project = configure(tmp_path, {"teas": {"command": command}}, alerts=[site.url])
-    failing_at_first(monkeypatch, alerts, "_deliver", alerts.AlertFailed("It is down."))
+    failing_at_first(monkeypatch, alerts, "deliver", channels.AlertFailed("It is down."))
     tasks = tasks_of(datapro_flows.verify, project, 4)
     assert graph(tasks) == [
         ("collect-teas", "Failed"),

@@ -5,23 +5,24 @@ from datetime import timedelta
 import pytest
 from aiosmtpd.controller import Controller
 
-from datapro.jobs import alerts
+from datapro.jobs import alerts, channels
 from datapro.jobs.batches import Batch, frame
-from datapro.jobs.incidents import mute
+from datapro.jobs.incidents import announce, close_incident, mute, open_incident
 from datapro.jobs.learn import accept_baseline, learn_source
 from datapro.jobs.repair.apply import apply_proposal
 from datapro.jobs.repair.find import maintain
 from datapro.jobs.run.run import run_source
 from datapro.jobs.status import fleet_status
 from datapro.jobs.watch import watch_fleet
+from datapro.store.incidents import Trouble
 from datapro_cli.demo.shop import second_design
 from tests.loopback import free_port
-from tests.projects import Clock, external, managed, stored, teas, write_csv
+from tests.projects import Clock, configure, external, managed, stored, teas, write_csv
 
 
 @pytest.fixture
 def hook(site, monkeypatch):
-    monkeypatch.setattr(alerts, "PAUSES", (0,))
+    monkeypatch.setattr(channels, "PAUSES", (0,))
     site.pages["*"] = "ok"
     return {"alerts": f"{site.url}/hook?channel=data"}
 
@@ -136,3 +137,111 @@ def test_email(tmp_path):
     (message,) = mailbox
     assert (message["To"], message["Subject"]) == ("team@example.com", "DataPro: teas returns bad data")
     assert "datapro explain teas" in message.get_body(["plain"]).get_content()
+
+
+def opened_and_closed(project, summary="No prices."):
+    with project.store.writing() as db:
+        open_incident(project, db, "teas", Trouble.BAD_DATA, summary)
+        close_incident(project, db, "teas", "It passes.", Trouble.BAD_DATA)
+    return alerts.send_alerts(project, "teas")
+
+
+def taking(site, is_taken, path="*"):
+    """The messages that the service has taken. It answers the others with 400."""
+    taken = []
+
+    def answer(request):
+        if not is_taken(message := json.loads(request.body)):
+            return 400, "refused"
+        taken.append(message)
+        return "ok"
+
+    site.pages[path] = answer
+    return taken
+
+
+def alerting(folder, url):
+    return configure(folder, {"teas": {}}, alerts=url)
+
+
+def test_a_long_message_is_cut_to_the_limit_of_discord_and_keeps_both_ends(tmp_path, site, hook, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.discord.NotifyDiscord.notify_url", site.url)
+    monkeypatch.setattr("apprise.plugins.discord.NotifyDiscord.request_rate_per_sec", 0)
+    taken = taking(site, lambda message: len(message["content"]) <= 2000)
+    assert opened_and_closed(alerting(tmp_path, f"discord://{'1' * 18}/{'t' * 64}"), "Lost: " + "field, " * 900) == []
+    opened, closed = (message["content"] for message in taken)
+    assert "Lost: field, field" in opened
+    assert opened.endswith("See: datapro explain teas")
+    assert "well again" in closed
+
+
+def test_a_message_that_is_refused_for_its_words_arrives_without_them(tmp_path, site, hook):
+    taken = taking(site, lambda message: "DROP TABLE" not in message["message"])
+    assert opened_and_closed(alerting(tmp_path, site.url), "Lost: DROP TABLE") == []
+    assert [message["title"] for message in taken] == ["DataPro: teas returns bad data", "DataPro: teas is well again"]
+    assert "datapro status teas" in taken[0]["message"]
+
+
+def test_messages_that_are_always_refused_do_not_block_later_ones(tmp_path, site, hook):
+    project = alerting(tmp_path, site.url)
+    taken = taking(site, lambda message: message["event"] == "closed")
+    with project.store.writing() as db:
+        announce(project, db, open_incident(project, db, "teas", Trouble.BAD_DATA, "No."), "repair_ready", "A", "B")
+    assert "answered 400" in opened_and_closed(project)[0]
+    assert [bool(alerts.send_alerts(project, "teas")) for _ in range(4)] == [True, True, False, False]
+    assert [message["event"] for message in taken] == ["closed"]
+
+
+def test_a_long_outage_loses_no_message(tmp_path, site, hook):
+    project = alerting(tmp_path, site.url)
+    site.pages["*"] = (503, "down")
+    assert all(opened_and_closed(project) for _ in range(5))
+    taken = taking(site, lambda message: True)
+    assert alerts.send_alerts(project, "teas") == []
+    assert [message["event"] for message in taken] == ["opened", "closed"] * 5
+
+
+@pytest.mark.parametrize("status", [301, 307, 308])
+def test_a_webhook_that_has_moved_gets_the_whole_post(tmp_path, site, hook, status):
+    site.pages["/old"] = (status, "", {"Location": f"{site.url}/new"})
+    taken = taking(site, lambda message: True, "/new")
+    assert opened_and_closed(alerting(tmp_path, f"{site.url.replace('//', '//bot:sesame@')}/old")) == []
+    assert {(one.method, one.headers["Authorization"]) for one in site.requests} == {("POST", "Basic Ym90OnNlc2FtZQ==")}
+    assert taken[0] == {
+        "version": "1.0",
+        "title": "DataPro: teas returns bad data",
+        "message": "No prices.\nSee: datapro explain teas",
+        "attachments": [],
+        "type": "failure",
+        "source": "teas",
+        "event": "opened",
+        "incident": "1",
+    }
+
+
+@pytest.mark.parametrize(
+    ("scheme", "status", "target"),
+    [("http", 302, "/login"), ("http", 303, "/login"), ("http", 301, "/old-key"), ("json", 301, "/login")],
+)
+def test_a_redirect_is_no_receipt(tmp_path, site, hook, scheme, status, target):
+    site.pages["/old-key"] = (status, "", {"Location": target})
+    project = alerting(tmp_path, f"{site.url.replace('http', scheme)}/old-key")
+    (fault,) = opened_and_closed(project)
+    assert "old-key" not in fault
+    assert {(request.method, request.path) for request in site.requests} == {("POST", "/old-key")}
+    taken = taking(site, lambda message: True, "/old-key")
+    assert (alerts.send_alerts(project, "teas"), len(taken)) == ([], 2)
+
+
+def test_each_watch_requests_the_heartbeat_url_and_never_quotes_it(tmp_path, site, monkeypatch):
+    project = configure(tmp_path, {"teas": {}}, heartbeat="${MONITOR}/check-7")
+    assert "Set the environment variable MONITOR" in watch_fleet(project)[1][0]
+    monkeypatch.setenv("MONITOR", f"http://127.0.0.1:{free_port()}")
+    (unanswered,) = watch_fleet(project)[1]
+    monkeypatch.setenv("MONITOR", site.url)
+    (unknown,) = watch_fleet(project)[1]
+    assert ("did not answer" in unanswered, "answered 404" in unknown) == (True, True)
+    assert "check-7" not in unanswered + unknown
+    site.pages["/check-7"], site.requests[:] = "OK", []
+    assert watch_fleet(project) == ([], [])
+    assert [(request.method, request.path) for request in site.requests] == [("GET", "/check-7")]

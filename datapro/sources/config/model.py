@@ -216,6 +216,9 @@ class Config(_Settings):
     timezone: str = Field(default="UTC", description="The time zone of cron schedules.")
     workers: int = Field(default=4, ge=1, description="Most sources under way at once.")
     alerts: Texts = Field(default=(), repr=False, description="Webhook, Slack or Apprise URLs; they may hold ${NAME}.")
+    heartbeat: WebAddress | None = Field(
+        default=None, repr=False, description="A monitor's URL, requested by each watch; it may hold ${NAME}."
+    )
     docs_url: WebAddress | None = Field(default=None, description="Where you serve .datapro/docs, for links to it.")
     retention: Retention = Field(default=Retention(), description="How much history each source keeps.")
     sources: dict[
