@@ -10,7 +10,7 @@ import zlib
 from contextlib import ExitStack
 from typing import IO, Any
 
-from datapro.sources.limits import TableUnreadable
+from datapro.sources.limits import TableUnreadable, too_large
 
 CHUNK_BYTES = 1 << 20
 # Past this size a scratch copy goes to disk, so that it adds little to the peak of memory.
@@ -63,7 +63,7 @@ def _unzip(stream: IO[bytes], name: str, cleanup: ExitStack, max_bytes: int) -> 
     archive = cleanup.enter_context(zipfile.ZipFile(stream))
     files = [file for file in archive.infolist() if not file.is_dir() and not file.filename.startswith("__MACOSX/")]
     if sum(file.file_size for file in files) > max_bytes:
-        raise _too_large(max_bytes)
+        raise too_large(max_bytes)
     names = {file.filename for file in files}
     if "[Content_Types].xml" in names:
         stream.seek(0)
@@ -82,11 +82,7 @@ def _copied(packed: IO[bytes], cleanup: ExitStack, max_bytes: int) -> IO[bytes]:
     copy = scratch_file(cleanup)
     while chunk := packed.read(CHUNK_BYTES):
         if copy.tell() + len(chunk) > max_bytes:
-            raise _too_large(max_bytes)
+            raise too_large(max_bytes)
         copy.write(chunk)
     copy.seek(0)
     return copy
-
-
-def _too_large(max_bytes: int) -> TableUnreadable:
-    return TableUnreadable(f"it unpacks to more than {max_bytes:,} bytes. Split it, or raise read.max_bytes.")

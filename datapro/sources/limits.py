@@ -4,12 +4,20 @@ from datapro.errors import DataProError
 
 # A whole article or a base64 picture fits in a cell. A quote that is never closed soon does not.
 MAX_CELL_CHARACTERS = 10_000_000
-# What a compressed file may unpack to, so that a small file cannot fill the disk.
+# What a file may unpack to, so that a small file cannot fill the disk or the memory.
 MAX_BYTES = 2_000_000_000
 
 
 class TableUnreadable(DataProError):
     """A table is missing, cut off, ambiguous or past a limit."""
+
+
+def too_large(max_bytes: int) -> TableUnreadable:
+    return TableUnreadable(f"it unpacks to more than {max_bytes:,} bytes. Split it, or raise read.max_bytes.")
+
+
+def out_of_memory() -> TableUnreadable:
+    return TableUnreadable("it does not fit in memory, though it is within read.max_bytes. Split it.")
 
 
 def cell_too_long(where: str) -> TableUnreadable:

@@ -38,7 +38,9 @@ class ReadOptions(BaseModel):
     allow_empty: bool = Field(
         default=False, description="Take an empty file for a run with no rows, as empty JSON Lines always are."
     )
-    max_bytes: int = Field(default=MAX_BYTES, gt=0, description="Most bytes that a compressed file may unpack to.")
+    max_bytes: int = Field(
+        default=MAX_BYTES, gt=0, description="Most bytes that a packed file, Parquet or xlsx may unpack to."
+    )
 
     @field_validator("encoding")
     @classmethod

@@ -5,8 +5,7 @@ from typing import IO, Any
 import pandas as pd
 
 from datapro.errors import import_extra
-from datapro.sources.limits import TableUnreadable
-from datapro.sources.readers.frames import check_width
+from datapro.sources.limits import TableUnreadable, out_of_memory
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.tidying import check_distinct
 
@@ -14,14 +13,19 @@ from datapro.sources.readers.tidying import check_distinct
 def read_parquet(stream: IO[bytes], options: ReadOptions) -> pd.DataFrame:
     arrow = import_extra("pyarrow", extra="parquet", needed_for="Reading Parquet")
     parquet = import_extra("pyarrow.parquet", extra="parquet", needed_for="Reading Parquet")
+    from datapro.sources.readers.parquet_size import check_cells, check_size
+
     try:
+        check_size(stream, options.max_bytes)
         table = parquet.ParquetFile(stream).read()
         while any(arrow.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
-        check_width(table.num_columns)
+        check_cells(table)
         check_distinct(table.column_names, advice="Rename one.")
         names = [name for name in table.column_names if not name.startswith("__index_level_")]
         return pd.DataFrame({name: _column(table[name], arrow.types) for name in names}, copy=False)
+    except MemoryError:
+        raise out_of_memory() from None
     except (arrow.ArrowException, OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0][:120]
         raise TableUnreadable(f"it is cut off, or not Parquet ({cause!r}). Export or copy it again.") from None
