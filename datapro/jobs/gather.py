@@ -4,9 +4,11 @@ import time
 from collections.abc import Sequence
 
 from datapro.jobs.pages import MOST_GONE, Loaded, PagesUnavailable, admit, fetch_pages, open_fetcher
+from datapro.pages.endings import cut_off_among
 from datapro.sources.config.model import is_web_address
+from datapro.sources.fetching.replies import cut_off_cause
 from datapro.sources.project import Project
-from datapro.sources.saved_pages import read_pages
+from datapro.sources.saved_pages import read_holdings
 
 
 def gather_pages(
@@ -26,9 +28,14 @@ def gather_pages(
         )
     deadline = time.monotonic() + source.timeout.total_seconds()
     loaded = Loaded()
+    called: dict[int, str] = {}
     for place in places:
-        for page in () if is_web_address(place) else read_pages(project.path(place)):
-            loaded.add(admit(page, page.url or f"A page in {place}"))
+        if not is_web_address(place):
+            holdings = read_holdings(project.path(place))
+            loaded.failed += holdings.lost
+            for saved in holdings.pages:
+                called[id(saved.page)] = saved.page.url or project.relative(saved.path)
+                loaded.add(admit(saved.page, saved.page.url or f"A page in {place}"))
     urls = [place for place in places if is_web_address(place)]
     if urls or crawl:
         with open_fetcher(source, urls) as fetcher:
@@ -41,6 +48,10 @@ def gather_pages(
                 from datapro.jobs.crawl.fetch import crawl_pages
 
                 loaded.add(crawl_pages(project, name, fetcher, load))
+    if not source.fetch.allow_cut_pages:
+        ends = list(zip(loaded.pages, cut_off_among(loaded.pages), strict=True))
+        loaded.pages = [page for page, end in ends if not end]
+        loaded.failed += [f"{called.get(id(page), page.url)}: {cut_off_cause(end)}" for page, end in ends if end]
     _require_enough(loaded, 1.0 if lenient else source.max_failed_pages)
     if not loaded.pages and not (crawl and source.mode == "incremental"):  # there, a day without new links is normal
         raise PagesUnavailable("No page was found. Check `pages:` and `crawl:` in datapro.yaml.")

@@ -3,9 +3,7 @@
 import re
 
 _TAG = re.compile(r"<(/?)([a-zA-Z][a-zA-Z0-9]{0,20})(?=[\s/>])")
-_VOID = frozenset(
-    {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-)
+VOID = frozenset({"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"})
 _ITEMS = frozenset({"li", "dd", "dt"})
 _LISTS = frozenset({"ul", "ol", "dl", "table"})
 _REACH = 30  # open elements that one tag may close
@@ -27,7 +25,7 @@ def close_implied_tags(source: str) -> str:
                     break
                 if outer in _LISTS and name not in _LISTS:
                     break
-        if not tag[1] and name not in _VOID:
+        if not tag[1] and name not in VOID:
             opened.append(name)
         return closers + tag[0]
 

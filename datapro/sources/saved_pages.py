@@ -3,22 +3,25 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from datapro.errors import DataProError
-from datapro.pages.page import Page, PageUnreadable
+from datapro.pages.binary import is_download
+from datapro.pages.page import MAX_SIZE, Page, PageUnreadable
 from datapro.secrets import harmless_headers, redact
-from datapro.sources.capture.archives import read_body, read_har, read_warc
+from datapro.sources.capture.archives import Archived, read_body, read_har, read_warc, unpacked
 from datapro.sources.capture.folder import ENTRY_SUFFIX, STAMP_FILE, Entry, is_capture, read_entries
+from datapro.wording import printable
 
 # Pages are held in memory, and a repair needs only dozens.
 MAX_PAGES = 20_000
 MAX_CHARACTERS = 2_000_000_000
 
 _PAGE_SUFFIXES = frozenset({".html", ".htm", ".xhtml", ".json"})
-_ARCHIVES: dict[str, Callable[[Path], Iterator[tuple[str | bytes, Entry]]]] = {".har": read_har, ".warc": read_warc}
+_ARCHIVES: dict[str, Callable[[Path], Iterator[Archived]]] = {".har": read_har, ".warc": read_warc}
 # The comment in which a browser's "Save page" notes the address.
 _SAVED_FROM = re.compile(r"<!--\s*(?:saved from url=\(\d+\)|Page saved with SingleFile\s+url: )(https?://\S+)")
 
@@ -33,6 +36,28 @@ class SavedPage:
 
     path: Path
     page: Page
+    digest: str | None = None  # by which a WARC file's other records refer to it
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """The pages that a place holds, and a sentence on each page that it lists but does not hold whole."""
+
+    pages: list[SavedPage]
+    lost: list[str]
+
+
+@dataclass(frozen=True)
+class _Absent:
+    path: Path
+    reply: Archived
+
+    @property
+    def url(self) -> str | None:
+        return self.reply.entry.url and redact(self.reply.entry.url)
+
+    def __str__(self) -> str:
+        return f"{printable((self.url or 'A page')[:300])} in {self.path} cannot be read: {self.reply.fault}."
 
 
 def read_pages(where: str | os.PathLike[str]) -> list[Page]:
@@ -42,14 +67,21 @@ def read_pages(where: str | os.PathLike[str]) -> list[Page]:
 
 def read_saved_pages(where: str | os.PathLike[str]) -> list[SavedPage]:
     """As `read_pages`. Files come in the order of their names, with 2 before 10; an archive keeps its own order."""
-    found: list[SavedPage] = []
+    return read_holdings(where).pages
+
+
+def read_holdings(where: str | os.PathLike[str]) -> Holdings:
+    """As `read_saved_pages`, with what was lost."""
+    found: list[SavedPage | _Absent] = []
+    count = 0
     characters = 0
     try:
         for path in _matches(os.fspath(where)):
             for saved in _read_folder(path) if path.is_dir() else _read_file(path):
                 found.append(saved)
-                characters += len(saved.page.text)
-                if len(found) > MAX_PAGES or characters > MAX_CHARACTERS:
+                if isinstance(saved, SavedPage):
+                    count, characters = count + 1, characters + len(saved.page.text)
+                if count > MAX_PAGES or characters > MAX_CHARACTERS:
                     raise PagesUnreadable(
                         f"{where} holds over {MAX_PAGES:,} pages or {MAX_CHARACTERS // 10**9} GB. Name a part of it."
                     )
@@ -58,12 +90,40 @@ def read_saved_pages(where: str | os.PathLike[str]) -> list[SavedPage]:
         raise PagesUnreadable(
             f"Cannot read {error.filename or where}: {cause}. Check the path and its rights."
         ) from None
-    if not found:
+    holdings = _with_repeats(found)
+    if holdings.lost and not holdings.pages:
+        raise PagesUnreadable(f"{holdings.lost[0]} Save the pages again, with their content and without a cache.")
+    if not holdings.pages:
         raise PagesUnreadable(
             f"{where} holds no HTML or JSON pages. Name .html or .json files, a capture folder, "
             "or a HAR or WARC file that was saved with its content."
         )
-    return found
+    return holdings
+
+
+def _with_repeats(found: Sequence[SavedPage | _Absent]) -> Holdings:
+    """Give each reply that only refers to another that one's body, in whichever of the files it is."""
+    whole = [saved for saved in found if isinstance(saved, SavedPage) and (saved.page.status or 200) < 400]
+    originals = {name: saved.page for saved in whole for name in (saved.page.url, saved.digest) if name}
+    copies = Counter(saved.page.url for saved in whole)
+    pages, lost = [], {}
+    for item in found:
+        if isinstance(item, SavedPage):
+            pages.append(item)
+            continue
+        reply = item.reply
+        # A second try made up for it, unless the URL gives many pages, as that of a form does.
+        if item.url and (copies[item.url] == 1 or (copies[item.url] and reply.same_as)):
+            continue
+        if original := next(filter(None, (originals.get(redact(name)) for name in reply.same_as)), None):
+            status = reply.entry.status
+            if status is None or not 300 <= status < 400:
+                copies[item.url] += 1
+                page = Page(original.text, url=item.url, status=status, headers=original.headers)
+                pages.append(SavedPage(item.path, page))
+        elif reply.entry.is_page or not reply.same_as:
+            lost[item.url or str(item)] = str(item)
+    return Holdings(pages, list(lost.values()))
 
 
 def _matches(where: str) -> list[Path]:
@@ -87,11 +147,12 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _read_folder(folder: Path) -> Iterator[SavedPage]:
+def _read_folder(folder: Path) -> Iterator[SavedPage | _Absent]:
     if is_capture(folder):
         for path, entry in read_entries(folder):
+            reply = unpacked(entry, read_body(path))
             try:
-                yield SavedPage(path, _page(read_body(path), entry))
+                yield _Absent(path, reply) if reply.fault else SavedPage(path, _page(reply.body, entry))
             except PageUnreadable as error:
                 raise PageUnreadable(f"{path}: {error}") from None
         return
@@ -105,21 +166,23 @@ def _read_folder(folder: Path) -> Iterator[SavedPage]:
             yield from _read_file(path)
 
 
-def _read_file(path: Path) -> Iterator[SavedPage]:
+def _read_file(path: Path) -> Iterator[SavedPage | _Absent]:
     if _suffix(path) not in _ARCHIVES:
         page = Page.from_file(path)
         noted = _SAVED_FROM.search(page.text, 0, 2000)
         yield SavedPage(path, Page(page.text, url=redact(noted[1])) if noted else page)
         return
     seen = set()
-    for body, entry in _ARCHIVES[_suffix(path)](path):
-        if (mark := (entry.url, hash(body))) in seen:
-            continue
-        seen.add(mark)
-        try:
-            yield SavedPage(path, _page(body, entry))
-        except PageUnreadable:  # a download that its server called HTML
-            continue
+    for reply in _ARCHIVES[_suffix(path)](path):
+        if reply.fault:
+            yield _Absent(path, reply)
+        elif (mark := (reply.entry.url, hash(reply.body))) not in seen and not is_download(reply.body):
+            seen.add(mark)
+            try:
+                yield SavedPage(path, _page(reply.body, reply.entry), reply.digest)
+            except PageUnreadable:
+                fault = f"it is not text, or is over the limit of {MAX_SIZE // 10**6} MB"
+                yield _Absent(path, Archived(reply.entry, fault=fault))
 
 
 def _page(body: str | bytes, entry: Entry) -> Page:

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from datapro.records import cell_text
 from datapro.secrets import redact, secrets_in
 from datapro.sources.capture.folder import Entry, start_capture, write_page
 from datapro.sources.capture.sampling import Sample, name_of
+from datapro.sources.codings import BodyUnreadable, decode_kept_page
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -60,7 +62,10 @@ class Recording:
         for name, response in self._telling_pages().items():
             sent = _headers(response.request.headers if response.request else {})
             secrets |= (own := secrets_in(response.url, [*sent.items(), *_headers(response.headers).items()]))
-            write_page(pages, name, response.body, _entry(response, _address(response)), secrets=own)
+            entry = _entry(response, _address(response))
+            with suppress(BodyUnreadable):  # Scrapy leaves a body compressed when COMPRESSION_ENABLED is off
+                body = decode_kept_page(response.body, entry.headers.get("content-encoding", ""))
+                write_page(pages, name, body, entry, secrets=own)
         return secrets
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from datapro.pages.page import MAX_SIZE
 from datapro.secrets import redact, secrets_in
 from datapro.sources.capture.folder import Entry, remove_page, start_capture, write_page
 from datapro.sources.capture.sampling import SAMPLE_PAGES, Sample, name_of
+from datapro.sources.codings import decode_kept_page
 
 logger = logging.getLogger("datapro.capture")
 
@@ -82,6 +83,8 @@ class Capture:
         body = seen.read()
         if isinstance(body, str):
             body, entry = body.encode(errors="replace"), replace(entry, encoding="utf-8")
+        else:  # a client leaves a compression that it does not know
+            body = decode_kept_page(body, entry.headers.get("content-encoding", ""))
         if not body.strip() or len(body) > MAX_SIZE:
             return
         secrets = secrets_in(entry.url or "", [*seen.sent, *entry.headers.items()])

@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Iterable, Mapping
-from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from urllib.parse import unquote, urlsplit
 
 import requests
@@ -12,7 +11,9 @@ from requests.structures import CaseInsensitiveDict
 
 from datapro.errors import DataProError
 from datapro.secrets import remember, resolve, secrets_in
+from datapro.sources.codings import ACCEPTED
 from datapro.sources.fetching.addresses import Origin, Territory, without_userinfo
+from datapro.sources.fetching.cookies import ScriptCookie
 from datapro.sources.fetching.options import FetchOptions
 
 # Any other header that the user sets could be a credential.
@@ -35,37 +36,47 @@ class Credentials:
             remember(*secrets_in(url))
             if login := _basic_login(url):
                 self._logins[Origin.of(url)] = login
-        # A cookie without a Domain goes back to its own host alone, as in a browser.
-        self.jar = RequestsCookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
 
     @property
     def user_agent(self) -> str:
         return self._headers["User-Agent"]
 
-    def cookies(self) -> list[Cookie]:
-        """Those that servers have set so far."""
-        jar: CookieJar = self.jar.copy()
-        return list(jar)
+    def cookies_for_scripts(self, document_urls: Iterable[str]) -> list[ScriptCookie]:
+        """The configured cookies that the scripts of these documents may read.
+
+        A browser shares a cookie among all of a host's ports and schemes, so each document of the host must be own.
+        """
+        urls = list(document_urls)
+        hosts = {Origin.of(url).host for url in urls}
+        hosts -= {Origin.of(url).host for url in urls if not self._territory.owns_page(url)}
+        return [ScriptCookie(name, value, host) for host in hosts for name, value in self._cookies.items()]
 
     def prepare(
-        self, method: str, url: str, *, body: bytes | None, headers: Mapping[str, str], for_stranger: bool
+        self,
+        method: str,
+        url: str,
+        *,
+        body: bytes | None,
+        headers: Mapping[str, str],
+        jar: RequestsCookieJar,
+        for_stranger: bool,
     ) -> requests.PreparedRequest:
         """The request, with what its destination may see."""
         origin = Origin.of(url)
         own = self._territory.owns(origin) and not for_stranger
         sent = requests.utils.default_headers()
-        sent.update(headers)
+        sent.update({"Accept-Encoding": ACCEPTED, **headers})
         sent.update(
             {name: text for name, text in self._headers.items() if own or name.lower() in _HEADERS_FOR_ANY_HOST}
         )
         if own and (login := next((login for known, login in self._logins.items() if known.covers(origin)), None)):
             sent["Authorization"] = login
         sent.update({name: text for name, text in headers.items() if name.lower() == "content-type"})
-        cookies = (self._cookies if own else {}) | _split_cookies(str(sent.pop("Cookie", "")))
-        request = requests.Request(method, without_userinfo(url), sent, data=body, cookies=self.jar).prepare()
-        if cookies:  # those that the server has set since take the place of the configured ones
-            cookies |= _split_cookies(str(request.headers.get("Cookie", "")))
-            request.headers["Cookie"] = _joined(cookies)
+        request = requests.Request(method, without_userinfo(url), sent, data=body, cookies=jar).prepare()
+        if own and self._cookies:  # those that the site has set since take the place of the configured ones
+            newer = str(request.headers.get("Cookie", ""))
+            kept = {name: value for name, value in self._cookies.items() if name not in _split_cookies(newer)}
+            request.headers["Cookie"] = "; ".join(filter(None, (_joined(kept), newer)))
         return request
 
 

@@ -12,13 +12,24 @@ from urllib.parse import urlencode, urljoin
 import requests
 import urllib3
 from requests.adapters import BaseAdapter
+from requests.cookies import RequestsCookieJar
 
+from datapro.pages.endings import cut_off
+from datapro.pages.page import Page, PageUnreadable
 from datapro.secrets import resolve
 from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look_up, normalise, without_userinfo
+from datapro.sources.fetching.cookies import borrowed, new_jar
 from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.pacing import pace_of
-from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, TooManyRedirects, Unreachable
+from datapro.sources.fetching.replies import (
+    AddressRefused,
+    FetchFailed,
+    Reply,
+    TooManyRedirects,
+    Unreachable,
+    cut_off_cause,
+)
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
 from datapro.sources.fetching.transport import Egress, Transport
 
@@ -46,6 +57,8 @@ class _Call:
     for_page: bool = False
     # Asked for by a script on another site's page, which gets none of the source's rights.
     for_stranger: bool = False
+    # The cookies of one rendered page, in place of the source's.
+    jar: RequestsCookieJar | None = None
 
 
 class Fetcher:
@@ -66,14 +79,16 @@ class Fetcher:
     ) -> None:
         self._until = time.monotonic() + seconds  # after this it starts no fetch
         self._options = options = options or FetchOptions()
-        self._own_urls = {written: normalise(resolve(written)) for written in own_urls}
-        self._named = set(map(without_userinfo, self._own_urls.values()))
+        self._own_urls = {written: resolve(written) for written in own_urls}
+        normal_urls = [normalise(url) for url in self._own_urls.values()]
+        self._named = set(map(without_userinfo, normal_urls))
         self._territory = Territory(
             self._named, trusted_hosts=options.trusted_hosts, allow_private=options.allow_private, resolver=resolver
         )
-        self._credentials = Credentials(options, self._territory, own_urls=self._own_urls.values())
+        self._credentials = Credentials(options, self._territory, own_urls=normal_urls)
         self._proxy = resolve(options.proxy) if options.proxy else None
-        self._transport = Transport(options, cookies=self._credentials.jar, adapter=adapter)
+        self._jar = new_jar()
+        self._transport = Transport(options, adapter=adapter)
         self._robots = Robots(
             lambda url: self._follow(_Call("GET", url, for_robots=True)),
             user_agent=self._credentials.user_agent,
@@ -84,7 +99,7 @@ class Fetcher:
         if options.render:
             from datapro.sources.fetching.rendering import Renderer
 
-            self._renderer = Renderer(options, user_agent=self._credentials.user_agent)
+            self._renderer = Renderer(options, self._credentials)
 
     def __enter__(self) -> Self:
         return self
@@ -121,17 +136,21 @@ class Fetcher:
     def _fetch(self, call: _Call) -> Reply:
         if time.monotonic() > self._until:
             raise FetchFailed.at(call.url, "time has run out. Raise the source's `timeout:`.")
-        url = without_userinfo(normalise(self._own_urls.get(call.url, call.url)))
-        reply = self._follow(replace(call, url=url))
-        if self._renderer is None or not (reply.ok and reply.is_html):
-            return reply
-        return self._renderer.render(reply, lambda load: self._load(load, url), self._credentials.cookies())
+        call = replace(call, url=self._own_urls.get(call.url, call.url))
+        if self._renderer is None:
+            return self._follow(call)
+        url = without_userinfo(normalise(call.url))
+        with borrowed(self._jar) as jar:
+            reply = self._follow(replace(call, jar=jar))
+            if not (reply.ok and reply.is_html and _as_page(reply)):
+                return reply
+            return self._renderer.render(reply, lambda load: self._load(load, url, jar), jar)
 
-    def _load(self, load: "Load", first_url: str) -> Reply:
+    def _load(self, load: "Load", first_url: str, jar: RequestsCookieJar) -> Reply:
         if load.replaces_page:  # a script's redirect
             self._check_confinement(first_url, load.url)
         stranger = not self._territory.owns_page(load.asked_by)
-        call = _Call(load.method, load.url, load.body, load.headers, for_stranger=stranger)
+        call = _Call(load.method, load.url, load.body, load.headers, for_stranger=stranger, jar=jar)
         return self._follow(replace(call, for_page=not load.replaces_page))
 
     def _check_confinement(self, first_url: str, target: str) -> None:
@@ -143,11 +162,13 @@ class Fetcher:
             )
 
     def _follow(self, call: _Call) -> Reply:
+        fragment = call.url.strip().partition("#")[2]
         call = first = replace(call, url=without_userinfo(normalise(call.url)))
         for _ in range(self._options.max_redirects + 1):
             reply = self._try_repeatedly(call, named_by_user=first.url in self._named)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
-                return reply
+                return replace(reply, fragment=fragment)
+            fragment = reply.headers["location"].partition("#")[2] or fragment
             call = self._redirected(call, reply)
             if not call.for_robots and not call.for_page:
                 self._check_confinement(first.url, call.url)
@@ -218,14 +239,26 @@ class Fetcher:
 
     def _send(self, call: _Call, delay: float) -> Reply:
         route = self._route(call)
+        jar = self._jar if call.jar is None else call.jar
         pace = pace_of(Origin.of(call.url))
         with pace.turn(call.url, delay=delay, at_once=self._options.max_per_host, max_wait=self._options.max_wait):
             request = self._credentials.prepare(
-                call.method, call.url, body=call.body, headers=call.headers, for_stranger=call.for_stranger
+                call.method, call.url, body=call.body, headers=call.headers, jar=jar, for_stranger=call.for_stranger
             )
-            reply = self._transport.send(request, route, keep_bytes=ROBOTS_BYTES if call.for_robots else None)
+            reply = self._transport.send(request, route, jar, keep_bytes=ROBOTS_BYTES if call.for_robots else None)
             pace.pause(_retry_after(reply))
+        # Here, since another try may bring it whole, and since a browser would close its tags and hide the cut.
+        must_be_whole = reply.ok and reply.is_page and not call.for_robots and not self._options.allow_cut_pages
+        if must_be_whole and (page := _as_page(reply)) and (where := cut_off(page)):
+            raise Unreachable.at(call.url, cut_off_cause(where))
         return reply
+
+
+def _as_page(reply: Reply) -> Page | None:
+    try:
+        return Page(reply.body, headers=reply.headers)
+    except PageUnreadable:  # it may be a table that is larger than a page; whoever wants a page is told
+        return None
 
 
 def _retry_after(reply: Reply) -> float:

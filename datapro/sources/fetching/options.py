@@ -21,6 +21,9 @@ class FetchOptions(BaseModel):
     )
     max_per_host: int = Field(default=2, ge=1, description="Most requests under way to one host, over all threads.")
     max_bytes: int = Field(default=50_000_000, gt=0, description="Largest reply, counted after decompression.")
+    allow_cut_pages: bool = Field(
+        default=False, description="Read pages, fetched or saved, that look cut off: for a site that never ends them."
+    )
     max_redirects: int = Field(default=10, ge=0, description="Most redirects followed for one URL.")
     user_agent: str = Field(
         default="DataPro", min_length=1, description="Sent with requests, and sought in robots.txt."

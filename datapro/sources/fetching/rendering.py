@@ -2,19 +2,24 @@
 
 import asyncio
 import base64
+import json
 import logging
 import shutil
 import threading
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from http.cookiejar import Cookie
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from requests.cookies import RequestsCookieJar
 from w3lib.encoding import html_to_unicode
 
 from datapro.errors import DataProError, import_extra
+from datapro.sources.fetching import shadow_dom
+from datapro.sources.fetching.addresses import Origin, normalise, without_userinfo
+from datapro.sources.fetching.cookies import CookieMirror
+from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import FetchFailed, Reply
 
@@ -29,8 +34,10 @@ _NO_NETWORK = ("--host-resolver-rules=MAP * ~NOTFOUND", "--force-webrtc-ip-handl
 _NOT_NEEDED = frozenset({"font", "media", "ping", "manifest", "eventsource", "texttrack"})
 # Every picture loads as this one pixel. If it failed, a page's script might put a placeholder in its `src`.
 _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
-_OF_THE_CONNECTION = frozenset(
-    {"accept-encoding", "connection", "content-encoding", "content-length", "host", "set-cookie", "transfer-encoding"}
+# Headers that the fetcher alone deals with: those of the connection, and cookies.
+_THE_FETCHERS = frozenset(
+    {"accept-encoding", "connection", "content-encoding", "content-length", "host", "transfer-encoding"}
+    | {"cookie", "set-cookie"}
 )
 
 Result = TypeVar("Result")
@@ -53,6 +60,9 @@ class _Visit:
 
     document: Reply
     load: Callable[[Load], Reply]
+    cookies: CookieMirror
+    shown: set[str] = field(default_factory=set)  # the URLs of the documents that its frames were given
+    awaited: dict[Any, Reply] = field(default_factory=dict)  # by frame, a reply in hand that it is about to ask for
     requests: int = 0
     bytes: int = 0
     failures: list[FetchFailed] = field(default_factory=list)
@@ -66,25 +76,25 @@ class BrowserMissing(DataProError):
 class Renderer:
     """One browser, started when first needed. Playwright is bound to one thread, so it gets a thread of its own."""
 
-    def __init__(self, options: FetchOptions, *, user_agent: str) -> None:
+    def __init__(self, options: FetchOptions, credentials: Credentials) -> None:
         self._api = import_extra("playwright.async_api", extra="playwright", needed_for="fetch.render")
         self._options = options
-        self._user_agent = user_agent
+        self._credentials = credentials
         self._cache: dict[str, Reply] = {}
         self._lock = threading.Lock()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._playwright: Any = None
         self._browser: Any = None
 
-    def render(self, document: Reply, load: Callable[[Load], Reply], cookies: list[Cookie]) -> Reply:
-        """The reply with its body as the browser has it once the page has settled."""
+    def render(self, document: Reply, load: Callable[[Load], Reply], jar: RequestsCookieJar) -> Reply:
+        """The reply as the browser has it once the page has settled. `load` must keep its cookies in `jar`."""
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=_run_until_stopped, args=(self._loop,), daemon=True).start()
             if self._browser is None or not self._browser.is_connected():
                 self._wait_for(self._launch())
-        return self._wait_for(self._visit(_Visit(document, load), cookies))
+        return self._wait_for(self._visit(_Visit(document, load, CookieMirror(jar))))
 
     def close(self) -> None:
         with self._lock:
@@ -120,15 +130,17 @@ class Renderer:
         if self._playwright:
             await self._playwright.stop()
 
-    async def _visit(self, visit: _Visit, cookies: list[Cookie]) -> Reply:
+    async def _visit(self, visit: _Visit) -> Reply:
         url, deadline = visit.document.url, self._options.deadline
         context = None
         try:
             async with asyncio.timeout(deadline):
                 context = await self._browser.new_context(
-                    user_agent=self._user_agent, service_workers="block", accept_downloads=False
+                    user_agent=self._credentials.user_agent, service_workers="block", accept_downloads=False
                 )
-                rendered = await self._settled(context, visit, cookies)
+                page = await self._settled(context, visit)
+                rendered, location = await shadow_dom.content_of(page), page.url
+                await self._share_cookies(context, visit)
         except TimeoutError:
             raise FetchFailed.at(url, f"it did not render in {deadline:g} s. Raise fetch.deadline.") from None
         except self._api.Error as error:
@@ -140,6 +152,8 @@ class Renderer:
                     await context.close()
         if visit.fatal:
             raise visit.fatal
+        if not visit.document.is_html:  # a script has led to JSON, which the browser wraps in a page of its own
+            return visit.document
         if len(body := rendered.encode(errors="replace")) > self._options.max_bytes:
             raise FetchFailed.at(
                 url, f"it renders to more than {self._options.max_bytes:,} bytes. Raise fetch.max_bytes."
@@ -147,30 +161,30 @@ class Renderer:
         if visit.failures:
             logger.warning("A page was rendered without %d of its requests. %s", len(visit.failures), visit.failures[0])
         headers = {**visit.document.headers, "content-type": "text/html; charset=utf-8"}
-        return replace(visit.document, headers=headers, body=body)
+        return replace(visit.document, url=_address(location, visit.document), headers=headers, body=body)
 
-    async def _settled(self, context: Any, visit: _Visit, cookies: list[Cookie]) -> str:
+    async def _settled(self, context: Any, visit: _Visit) -> Any:
         context.set_default_timeout(self._options.timeout * 1000)
-        for cookie in cookies:  # scripts read some, such as a form's token
-            known = {"name": cookie.name, "value": cookie.value or "", "domain": cookie.domain, "path": cookie.path}
-            hidden = any(cookie.has_nonstandard_attr(name) for name in ("HttpOnly", "httponly"))
-            with suppress(self._api.Error):
-                await context.add_cookies([{**known, "secure": cookie.secure, "httpOnly": hidden}])
+        await context.add_init_script(shadow_dom.OPEN_ROOTS)
         page = await context.new_page()
         await context.route("**/*", lambda route: self._answer(route, page, visit))
-        await page.goto(visit.document.url, wait_until="commit")
+        visit.awaited[page.main_frame] = visit.document
+        await page.goto(_with_fragment(visit.document), wait_until="commit")
         # A redesign may take the selector away. The page is still wanted then, to be repaired from.
         with suppress(self._api.TimeoutError):
             if self._options.wait_for:
                 await page.wait_for_selector(f"css={self._options.wait_for}", state="attached")
                 await page.wait_for_load_state("domcontentloaded")
-                return str(await page.content())
+                return page
         try:
             await page.wait_for_load_state("networkidle")
         except self._api.TimeoutError:
             advice = "Set fetch.wait_for to a selector of its data, or raise fetch.timeout."
             raise FetchFailed.at(visit.document.url, f"it never stops making requests. {advice}") from None
-        return str(await page.content())
+        return page
+
+    async def _share_cookies(self, context: Any, visit: _Visit) -> None:
+        await visit.cookies.agree(context, lambda: self._credentials.cookies_for_scripts(visit.shown), self._api.Error)
 
     async def _answer(self, route: Any, page: Any, visit: _Visit) -> None:
         request, reply = route.request, None
@@ -184,10 +198,24 @@ class Renderer:
 
     async def _reply_to(self, request: Any, page: Any, visit: _Visit) -> Reply | None:
         visit.requests += 1
-        if visit.requests == 1:
-            return visit.document
-        if request.url in self._cache:
+        is_navigation = request.is_navigation_request()
+        if not is_navigation and request.url in self._cache:
             return self._cache[request.url]
+        reply = visit.awaited.pop(request.frame, None) if is_navigation else None
+        if reply is None or not _is_of_origin(request.url, reply):
+            if (reply := await self._fetched(request, page, visit)) is None:
+                return None
+            if is_navigation and reply.url != without_userinfo(normalise(request.url)):
+                visit.awaited[request.frame] = reply
+                return _forwarding(request.url, reply)
+        if is_navigation:
+            visit.shown.add(reply.url)
+            is_shown = (reply.is_page and reply.status != 204) or not reply.ok  # after a download the page stays
+            visit.document = reply if is_shown and request.frame == page.main_frame else visit.document
+        await self._share_cookies(page.context, visit)
+        return reply
+
+    async def _fetched(self, request: Any, page: Any, visit: _Visit) -> Reply | None:
         if visit.requests > _MOST_REQUESTS or visit.bytes > self._options.max_bytes:
             limits = f"{_MOST_REQUESTS} requests or {self._options.max_bytes:,} bytes"
             visit.fatal = FetchFailed.at(visit.document.url, f"it loads more than {limits}. Set fetch.wait_for.")
@@ -198,6 +226,7 @@ class Renderer:
         headers = _end_to_end(await request.all_headers())
         replaces_page = request.is_navigation_request() and frame == page.main_frame
         load = Load(request.method, request.url, request.post_data_buffer, headers, asked_by, replaces_page)
+        await self._share_cookies(page.context, visit)
         try:
             reply = await asyncio.to_thread(visit.load, load)
         except FetchFailed as error:
@@ -205,8 +234,6 @@ class Renderer:
             visit.fatal = error if replaces_page else visit.fatal
             return None
         visit.bytes += len(reply.body)
-        if replaces_page:
-            visit.document = reply
         is_asset = request.resource_type in ("script", "stylesheet") and reply.ok
         if is_asset and sum(len(kept.body) for kept in (reply, *self._cache.values())) <= _CACHE_BYTES:
             self._cache[request.url] = reply
@@ -218,16 +245,38 @@ def _run_until_stopped(loop: asyncio.AbstractEventLoop) -> None:
         runner.get_loop().run_forever()
 
 
+def _forwarding(url: str, target: Reply) -> Reply:
+    """A page that sends its frame on to where the redirects ended. Playwright hides the request after a real one."""
+    quoted = json.dumps(_with_fragment(target)).replace("<", "\\u003c")
+    return Reply(url, 200, {"content-type": "text/html"}, f"<script>location.replace({quoted})</script>".encode())
+
+
+def _with_fragment(reply: Reply) -> str:
+    return f"{reply.url}#{reply.fragment}" if reply.fragment else reply.url
+
+
+def _is_of_origin(url: str, reply: Reply) -> bool:
+    try:
+        return Origin.of(normalise(url)) == Origin.of(reply.url)
+    except FetchFailed:
+        return False
+
+
+def _address(location: str, document: Reply) -> str:
+    """Where the browser is, since a script may change that with no request. Like any reply's URL it has no fragment."""
+    return without_userinfo(normalise(location)) if _is_of_origin(location, document) else document.url
+
+
 def _for_browser(reply: Reply, resource_type: str) -> dict[str, Any]:
     headers, body = _end_to_end(reply.headers), reply.body
     if resource_type == "document" and reply.is_html:  # decoded as it would be without rendering
-        body = html_to_unicode(headers["content-type"], body, url=reply.url)[1].encode()
+        body = shadow_dom.with_open_roots(html_to_unicode(headers["content-type"], body, url=reply.url)[1]).encode()
         headers["content-type"] = f"{reply.media_type}; charset=utf-8"
     return {"status": reply.status, "headers": headers, "body": body}
 
 
 def _end_to_end(headers: Mapping[str, str]) -> dict[str, str]:
-    return {name: text for name, text in headers.items() if name not in _OF_THE_CONNECTION and name[:1] != ":"}
+    return {name: text for name, text in headers.items() if name not in _THE_FETCHERS and name[:1] != ":"}
 
 
 def _first_line(error: Exception) -> str:

@@ -16,6 +16,7 @@ class Reply:
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes = b""
+    fragment: str = ""  # what a browser would have after the `#` of `url`
 
     @property
     def ok(self) -> bool:
@@ -29,8 +30,16 @@ class Reply:
     def is_html(self) -> bool:
         return self.media_type in ("text/html", "application/xhtml+xml")
 
+    @property
+    def is_page(self) -> bool:
+        return self.is_html or self.media_type.endswith("json")
+
     def __repr__(self) -> str:
         return f"<Reply {self.status} {redact(self.url)}, {len(self.body)} bytes>"
+
+
+def cut_off_cause(where: str) -> str:
+    return f"the page is cut off {printable(where)}. Get it again, or set fetch.allow_cut_pages if the site ends it so."
 
 
 class FetchFailed(DataProError):

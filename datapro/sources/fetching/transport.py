@@ -14,6 +14,7 @@ from requests.adapters import BaseAdapter, HTTPAdapter
 from requests.cookies import RequestsCookieJar, extract_cookies_to_jar
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
+from datapro.sources.codings import BodyCutOff, BodyUnreadable, decode_body
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import FetchFailed, Reply, Unreachable
 
@@ -86,9 +87,8 @@ class _GuardedAdapter(HTTPAdapter):
 class Transport:
     """Sends prepared requests as they are: it follows no redirect and tries nothing twice."""
 
-    def __init__(self, options: FetchOptions, *, cookies: RequestsCookieJar, adapter: BaseAdapter | None) -> None:
+    def __init__(self, options: FetchOptions, *, adapter: BaseAdapter | None) -> None:
         self._options = options
-        self._cookies = cookies
         self._adapter = adapter or _GuardedAdapter()
         settings = requests.Session().merge_environment_settings("", {}, None, options.ca_bundle, None)
         self._verify = settings["verify"] or True
@@ -96,8 +96,10 @@ class Transport:
     def close(self) -> None:
         self._adapter.close()
 
-    def send(self, request: requests.PreparedRequest, route: Egress, *, keep_bytes: int | None = None) -> Reply:
-        """The reply, read whole; or with `keep_bytes`, about that much of it."""
+    def send(
+        self, request: requests.PreparedRequest, route: Egress, jar: RequestsCookieJar, *, keep_bytes: int | None = None
+    ) -> Reply:
+        """The reply, read whole; or with `keep_bytes`, about that much of it. Its cookies go into `jar`."""
         url = str(request.url)
         with (
             self._explaining(url),
@@ -110,23 +112,24 @@ class Transport:
                 proxies={"all": route.proxy} if route.proxy else {},
             ) as response,
         ):
-            extract_cookies_to_jar(self._cookies, request, response.raw)  # type: ignore[no-untyped-call]
+            extract_cookies_to_jar(jar, request, response.raw)  # type: ignore[no-untyped-call]
             headers = {name.lower(): value for name, value in response.headers.items()}
             return Reply(url, response.status_code, headers, self._read(url, response, keep_bytes))
 
     def _read(self, url: str, response: requests.Response, keep_bytes: int | None) -> bytes:
-        limit = self._options.max_bytes
+        limit = keep_bytes or self._options.max_bytes
         too_large = FetchFailed.at(url, f"the reply is larger than {limit:,} bytes. Raise fetch.max_bytes to allow it.")
         if keep_bytes is None and (getattr(response.raw, "length_remaining", None) or 0) > limit:
             raise too_large
-        body = bytearray()
-        for chunk in response.iter_content(_CHUNK_BYTES):
-            body += chunk
-            if keep_bytes is not None and len(body) >= keep_bytes:
+        sent = bytearray()
+        for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=False):
+            sent += chunk
+            if len(sent) > limit:
                 break
-            if keep_bytes is None and len(body) > limit:
-                raise too_large
-        return bytes(body)
+        body = decode_body(bytes(sent), response.headers.get("content-encoding", ""), max_bytes=limit)
+        if keep_bytes is None and len(body) > limit:
+            raise too_large
+        return body
 
     @contextmanager
     def _within_deadline(self, url: str, route: Egress) -> Iterator[None]:
@@ -137,7 +140,7 @@ class Transport:
         timer.start()
         try:
             yield
-        except (OSError, urllib3.exceptions.HTTPError):
+        except (OSError, urllib3.exceptions.HTTPError, BodyCutOff):
             if not exchange.overdue:
                 raise
         finally:
@@ -154,14 +157,17 @@ class Transport:
         errors = requests.exceptions
         try:
             yield
-        except errors.SSLError as error:
+        except (errors.SSLError, urllib3.exceptions.SSLError) as error:
             advice = "If the site has its own authority, set fetch.ca_bundle."
             raise FetchFailed.at(url, f"TLS failed ({_root_cause(error)}). {advice}") from None
         except errors.ProxyError as error:
             raise Unreachable.at(url, f"the proxy failed ({_root_cause(error)}). Check fetch.proxy.") from None
-        except errors.ContentDecodingError:
-            raise FetchFailed.at(url, "the reply's compression is damaged. Try later.") from None
-        except errors.ChunkedEncodingError:
+        except BodyCutOff as error:
+            raise Unreachable.at(url, f"{error}. Try later.") from None
+        except BodyUnreadable as error:
+            advice = "Try later, or ask for another with Accept-Encoding in fetch.headers."
+            raise FetchFailed.at(url, f"{error}. {advice}") from None
+        except urllib3.exceptions.ProtocolError:
             raise Unreachable.at(url, "the reply broke off before its end. Try later.") from None
         except (errors.ConnectionError, errors.Timeout, urllib3.exceptions.HTTPError) as error:
             cause = _root_cause(error)
