@@ -125,6 +125,8 @@ class Transport:
         for chunk in response.raw.stream(_CHUNK_BYTES, decode_content=False):
             sent += chunk
             if len(sent) > limit:
+                if keep_bytes is None:
+                    raise too_large
                 break
         body = decode_body(bytes(sent), response.headers.get("content-encoding", ""), max_bytes=limit)
         if keep_bytes is None and len(body) > limit:
