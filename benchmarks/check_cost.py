@@ -27,7 +27,7 @@ PANDAS_READS = {
     "json": "pandas.read_json(path)",
     "parquet": "pandas.read_parquet(path)",
 }
-MOST_START, MOST_MEMORY, MOST_GROWTH = 3, 2, 12
+MOST_START, MOST_MEMORY, MOST_GROWTH = 2, 2, 12
 
 
 class Cost(NamedTuple):

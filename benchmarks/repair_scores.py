@@ -31,7 +31,7 @@ def main() -> None:
     script = runpy.run_path(str(args.script))
     sites = {problem.name: problem.site for problem in real_problems(args.corpus)}
     tallies = {name: script["Tally"]() for name in ("tuning", "held out", "all")}
-    options = argparse.Namespace(corpus=args.corpus, only=args.only, peer=None, no_old_pages=args.no_old_pages)
+    options = argparse.Namespace(**vars(args), peer=None, known=False)
     folds = {path.stem: model.Weights.from_dict(json.loads(path.read_text())) for path in args.cache.glob("fold-*")}
 
     class Splitter:

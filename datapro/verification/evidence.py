@@ -11,8 +11,6 @@ from datapro.verification.baseline.observations import Reading, ranked_options
 from datapro.verification.statistics import Fraction
 from datapro.wording import commonest_texts
 
-# FieldEvidence, Share
-
 
 @dataclass(frozen=True)
 class Share:

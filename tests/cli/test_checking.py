@@ -96,7 +96,7 @@ def test_explain_lists_the_rows_at_fault(learned, folder):
     (finding,) = as_json("explain", "shop", "--rows", "--limit", 0)["findings"]
     assert [row["number"] for row in finding["offending_rows"]] == list(range(11, 41))
     assert "and 28 more rows; --limit 0 lists all" in told("explain", "shop", "--rows", "--limit", 2)
-    assert re.search(r"written as \$N +100% +50%", told("explain", "shop"))
+    assert re.search(r"<MONEY\(\$N\)> +100% +50%", told("explain", "shop"))
 
 
 def test_backtest_names_the_runs_that_would_have_alarmed_and_records_nothing():

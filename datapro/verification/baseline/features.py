@@ -24,7 +24,7 @@ class Feature:
     """`wording` completes "values ..." for an option, and `unseen` for options that were never seen.
 
     `watch` says which moves of an option's share are tested. Where `unseen` is given, all unseen options are also
-    tested together. An feature that `follows_content` moves in free text whenever other things are listed.
+    tested together. A feature that `follows_content` moves in free text whenever other things are listed.
     """
 
     code: str

@@ -66,7 +66,7 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
 
 
 def _with_examples(names: list[str], known: Examples) -> str:
-    return "; ".join(f"{name!r} (such as {known.notations[name].values[0][:60]!r})" for name in names[:5])
+    return "; ".join(f"{name!r} (such as {known.targets[name].values[0][:60]!r})" for name in names[:5])
 
 
 def induce_template(examples: Examples, *, effort: int = 5) -> Induced:

@@ -109,7 +109,7 @@ def test_an_offline_site_in_a_users_own_project(tab, tmp_path):
     (suite_text, index_text, result_text) = map(tab.inspect, sorted(pages))
     assert "shop.daily" in index_text
     assert HOSTILE_FIELD in suite_text
-    assert "Values start with" in suite_text
+    assert "Values must match their prototype." in suite_text
     assert "Sampled Unexpected Values" in result_text
     assert HOSTILE[:-1] in result_text
     assert "60 of 60 rows are blank" in result_text

@@ -48,7 +48,7 @@ def test_a_failed_run(fleet):
     assert texts(page, "h1") == [stored(fleet, "books").runs[1].summary]
     assert texts(page, ".field[open] h3") == ["price"]
     assert "Save 12%" in texts(page, ".field[open] .offending code")
-    assert texts(page, ".field[open] .shares .row:not(.heads)")[0] == "written as $N100%0%"
+    assert texts(page, ".field[open] .shares .row:not(.heads)")[0] == "MONEY $N100%0%"
     assert set(texts(page, ".field[open] .learned .values code")) <= {
         r["price"] for n in range(3) for r in products(62, seed=n)
     }
