@@ -1,4 +1,5 @@
 # Written by `datapro deployments`. Register it with: prefect --no-prompt deploy --all
+# Start each worker with --limit, or after an outage it starts all late runs at once.
 name: scrapers
 pull: []
 deployments:
@@ -9,9 +10,8 @@ deployments:
       project: /srv/scrapers
     schedules:
       - interval: 21600.0
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
+        anchor_date: '2024-01-01T00:00:00+00:00'
+        timezone: UTC
     work_pool: &pool
       name: datapro
       job_variables:
@@ -20,6 +20,7 @@ deployments:
           PREFECT_SERVER_ANALYTICS_ENABLED: 'false'
           PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: 'false'
           PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS: 'false'
+          PREFECT_FLOWS_HEARTBEAT_FREQUENCY: '30'
   - name: scrapers-shop
     entrypoint: datapro_flows.verification.verify
     parameters:
@@ -28,17 +29,11 @@ deployments:
     schedules:
       - cron: 0 6 * * *
         timezone: Europe/Berlin
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
     work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.verification.fleet
     parameters:
       project: /srv/scrapers
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
     work_pool: *pool
   - name: scrapers
     entrypoint: datapro_flows.learning.learn
@@ -74,7 +69,24 @@ deployments:
       project: /srv/scrapers
     schedules:
       - interval: 600.0
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
+        anchor_date: '2024-01-01T00:00:00+00:00'
+        timezone: UTC
+    triggers:
+      - type: event
+        name: datapro-watch-scrapers
+        posture: Proactive
+        after:
+          - prefect.flow-run.heartbeat
+        expect:
+          - prefect.flow-run.*
+        within: 45
+        match:
+          prefect.resource.id: prefect.flow-run.*
+        match_related:
+          prefect.resource.role: deployment
+          prefect.resource.name:
+            - scrapers
+            - scrapers-*
+        for_each:
+          - prefect.resource.id
     work_pool: *pool

@@ -6,6 +6,8 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
+import psutil
+
 from datapro_flows.environment import NO_TELEMETRY
 
 PATIENCE = 300  # seconds; only a test that fails waits this long
@@ -29,6 +31,16 @@ def running(command, log, **options):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
         print(log.read_text())  # pytest shows it if the test fails
+
+
+def kill_with_children(*processes):
+    """As a power cut does: none has the time to notice that another has ended."""
+    roots = [psutil.Process(process.pid) for process in processes]
+    doomed = [one for root in roots for one in (root, *root.children(recursive=True))]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for one in doomed:
+            with suppress(psutil.NoSuchProcess):
+                one.send_signal(number)
 
 
 def eventually(read, *, while_alive=None):

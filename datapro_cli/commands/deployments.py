@@ -35,5 +35,5 @@ def deployments(pool: str, folder: str | None, path: Path | None, force: bool) -
     say(f"Wrote {path}. In its folder, with PREFECT_API_URL set:")
     say(f"  prefect work-pool create {pool} --type process")
     say("  prefect --no-prompt deploy --all")
-    say(f"  prefect worker start --pool {pool}")
+    say(f"  prefect worker start --pool {pool} --limit {project.config.workers + 1}")
     report({"file": path, "pool": pool})

@@ -13,13 +13,13 @@ from prefect.states import Failed
 
 from datapro.secrets import SecretMissing, redact, register_resolver
 from datapro.sources.project import CONFIG_NAME, Project
-from datapro_flows.outcomes import RunFailed, SourceReport, failure_of
+from datapro_flows.outcomes import RunDropped, RunFailed, SourceReport, failure_of
 
 Result = TypeVar("Result")
 
 # A deployment's process logs a failed state a second time, as a crash with a long traceback. Bad data is no crash.
 logging.getLogger("prefect.flow_runs").addFilter(
-    lambda record: not (record.exc_info and isinstance(record.exc_info[1], RunFailed))
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], RunFailed | RunDropped))
 )
 
 

@@ -13,6 +13,11 @@ NO_TELEMETRY = {
 # The commands print their own account. The log still goes to the server.
 QUIET_CONSOLE = {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"}
 
+_HEARTBEAT_SECONDS = 30  # the least that Prefect allows
+RUN_HEARTBEATS = {"PREFECT_FLOWS_HEARTBEAT_FREQUENCY": str(_HEARTBEAT_SECONDS)}
+# A deployment's run has then missed a heartbeat. Much longer, and a work pool would not resume in two minutes.
+SILENCE = timedelta(seconds=1.5 * _HEARTBEAT_SECONDS)
+
 _SHORTEST_RETENTION = timedelta(hours=2)  # Prefect refuses an hour or less
 
 

@@ -7,9 +7,11 @@ from datapro.jobs.learn import learn_source
 from datapro.jobs.run.outputs import read_files
 from datapro_flows import names
 from datapro_flows.common import open_project
+from datapro_flows.presence import present
 
 
 @flow(name=names.LEARN, flow_run_name="learn-{source}", persist_result=False)
+@present()
 def learn(source: str, project: str = ".", files: list[str] | None = None) -> int:
     """Learn a new baseline from these good exports, or from what the source gives now. Returns its version."""
     opened, logger = open_project(project), get_run_logger()

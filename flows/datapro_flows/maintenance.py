@@ -17,6 +17,7 @@ from datapro_expectations.reports import write_repair_page, write_run_page
 from datapro_flows import artifacts, names, pages
 from datapro_flows.common import is_deployed, open_project, tolerating
 from datapro_flows.outcomes import RepairReport
+from datapro_flows.presence import present
 from datapro_flows.tasks import steps_as_tasks
 
 _EVENTS = {State.PROPOSED.value: names.PROPOSED, State.APPLIED.value: names.APPLIED}
@@ -27,6 +28,7 @@ class Decision(RunInput):
 
 
 @flow(name=names.MAINTAIN, flow_run_name="maintain-{source}", persist_result=False)
+@present()
 def maintain(source: str, project: str = ".", run: int | None = None) -> RepairReport:
     """Look for a repair of a failed run, and propose or apply it as the source's policy says."""
     opened = open_project(project)
@@ -51,6 +53,7 @@ def maintain_source(project: Project, source: str, run: int | None) -> RepairRep
 
 
 @flow(name=names.APPROVE, flow_run_name="approve-{source}-{repair}", persist_result=False)
+@present()
 def approve(source: str, repair: int, project: str = ".") -> RepairReport:
     """Wait, with no process, until someone resumes this run. Prefect then runs it again from the top."""
     opened = open_project(project)

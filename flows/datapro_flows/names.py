@@ -10,6 +10,7 @@ MAINTAIN = "datapro-maintain"
 APPROVE = "datapro-approve"
 WATCH = "datapro-watch"
 URLS = "datapro-urls"
+FLOWS = (LEARN, VERIFY, FLEET, MAINTAIN, APPROVE, WATCH, URLS)
 
 FAILED = "datapro.verification.failed"
 VERIFICATION_EVENTS = {

@@ -41,6 +41,10 @@ class RunFailed(DataProError):
         self.reports = list(reports)
 
 
+class RunDropped(DataProError):
+    """A deployment's run fell due while the one before it was at work."""
+
+
 def failure_of(reports: Sequence[SourceReport]) -> tuple[str, RunFailed] | None:
     """The name of the failed state that these reports call for, with its error."""
     bad = [report for report in reports if report.status == "fail"]

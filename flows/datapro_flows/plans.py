@@ -2,7 +2,7 @@
 
 import io
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -11,10 +11,12 @@ from ruamel.yaml.comments import CommentedMap
 from datapro.sources.config.times import Schedule
 from datapro.sources.project import Project
 from datapro_flows import names
-from datapro_flows.environment import NO_TELEMETRY
+from datapro_flows.environment import NO_TELEMETRY, RUN_HEARTBEATS, SILENCE
 
 # An overdue source is noticed this late at most. Each watch is a new process, so more often is not free.
 WATCH_EVERY = timedelta(minutes=10)
+# Prefect would count an interval from each registration, so that every restart put the next run off. This is a Monday.
+INTERVALS_FROM = datetime(2024, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +26,9 @@ class Plan:
     parameters: dict[str, Any]
     schedule: Schedule | None = None
     triggers: list[dict[str, Any]] = field(default_factory=list)
-    one_at_a_time: bool = False  # a run that falls due while the last still runs is dropped, not queued
 
 
-def plan_deployments(project: Project, folder: str | None = None) -> list[Plan]:
+def plan_deployments(project: Project, folder: str | None = None, *, on_pool: bool = False) -> list[Plan]:
     """`folder` is the project's path where the flows run. Workers start elsewhere, so it is absolute."""
     shared = {"project": folder or str(project.root)}
     on_failure = {
@@ -49,39 +50,58 @@ def plan_deployments(project: Project, folder: str | None = None) -> list[Plan]:
                 entrypoint=f"datapro_flows.{entrypoint}",
                 parameters={"source": name} | shared,
                 schedule=Schedule.parse(schedule) if schedule else None,
-                one_at_a_time=True,
             )
             for entrypoint, schedule in schedules.items()
             if source.can_run
         ]
+    # Nothing of DataPro's runs when a worker starts again. So a run that falls silent calls the watch, which looks.
+    on_silence = {
+        "type": "event",
+        "name": f"{names.WATCH}-{project.name}",
+        "posture": "Proactive",
+        "after": ["prefect.flow-run.heartbeat"],
+        "expect": ["prefect.flow-run.*"],
+        "within": SILENCE.seconds,
+        "match": {"prefect.resource.id": "prefect.flow-run.*"},
+        "match_related": {
+            "prefect.resource.role": "deployment",
+            "prefect.resource.name": [project.name, names.source_deployment(project.name, "*")],
+        },
+        "for_each": ["prefect.resource.id"],
+    }
     for entrypoint, more in (
-        ("verification.fleet", {"one_at_a_time": True}),
+        ("verification.fleet", {}),
         ("learning.learn", {}),
         ("maintenance.maintain", {"triggers": [on_failure]}),
         ("maintenance.approve", {}),
-        ("watching.watch", {"schedule": Schedule(interval=WATCH_EVERY), "one_at_a_time": True}),
+        ("watching.watch", {"schedule": Schedule(interval=WATCH_EVERY), "triggers": [on_silence] if on_pool else []}),
     ):
         plans.append(Plan(name=project.name, entrypoint=f"datapro_flows.{entrypoint}", parameters=dict(shared), **more))
     return plans
 
 
 def prefect_yaml(project: Project, *, pool: str, folder: str | None = None) -> str:
-    work_pool = CommentedMap(name=pool, job_variables={"env": dict(NO_TELEMETRY)})
+    work_pool = CommentedMap(name=pool, job_variables={"env": NO_TELEMETRY | RUN_HEARTBEATS})
     work_pool.yaml_set_anchor("pool")
     deployments = []
-    for plan in plan_deployments(project, folder):
+    for plan in plan_deployments(project, folder, on_pool=True):
         entry: dict[str, Any] = {"name": plan.name, "entrypoint": plan.entrypoint, "parameters": plan.parameters}
         if plan.schedule and plan.schedule.interval:
-            entry["schedules"] = [{"interval": plan.schedule.interval.total_seconds()}]
+            entry["schedules"] = [
+                {
+                    "interval": plan.schedule.interval.total_seconds(),
+                    "anchor_date": INTERVALS_FROM.isoformat(),
+                    "timezone": "UTC",
+                }
+            ]
         elif plan.schedule:
             entry["schedules"] = [{"cron": plan.schedule.cron, "timezone": project.config.timezone}]
         if plan.triggers:
             entry["triggers"] = plan.triggers
-        if plan.one_at_a_time:
-            entry["concurrency_limit"] = {"limit": 1, "collision_strategy": "CANCEL_NEW"}
         deployments.append(entry | {"work_pool": work_pool})
     text = io.StringIO()
     text.write("# Written by `datapro deployments`. Register it with: prefect --no-prompt deploy --all\n")
+    text.write("# Start each worker with --limit, or after an outage it starts all late runs at once.\n")
     writer = YAML()
     writer.indent(mapping=2, sequence=4, offset=2)
     writer.dump({"name": project.name, "pull": [], "deployments": deployments}, text)

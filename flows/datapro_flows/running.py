@@ -3,10 +3,10 @@
 import importlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from datapro.errors import import_extra
+from datapro.errors import DataProError, import_extra
 from datapro.sources.project import Project
 from datapro_flows.environment import QUIET_CONSOLE
 from datapro_flows.outcomes import SourceReport
@@ -27,8 +27,14 @@ def quiet_prefect(project: Project) -> Iterator[None]:
 
 def run_sources(project: Project, sources: Sequence[str], *, dask: str | None = None) -> Sequence[SourceReport]:
     """Inside `quiet_prefect`. `dask` is the address of a scheduler, or "local" for a cluster on this machine."""
+    from prefect import get_client
+
+    from datapro_flows.common import open_project
+    from datapro_flows.crashes import end_dead_commands
     from datapro_flows.verification import fleet, reports_of, verify
 
+    with get_client(sync_client=True) as client, suppress(DataProError):  # the flow reports a store that is unusable
+        end_dead_commands(client, open_project(str(project.root)))  # under cron there is no watch to do it
     if len(sources) == 1 and not dask:
         return reports_of(verify(sources[0], str(project.root), return_state=True))
     runner = _dask_runner(dask, project.config.workers) if dask else _thread_runner(project.config.workers)

@@ -8,6 +8,9 @@ import os
 import socket
 import sys
 import threading
+from contextlib import suppress
+
+from filelock import FileLock, Timeout
 
 HOST = "127.0.0.1"
 CONFIGURED, READY, PORT_TAKEN = "configured", "ready", "port taken"
@@ -20,6 +23,10 @@ def main(port: int, lock_path: str) -> None:
     if get_current_settings().api.url:
         _tell(CONFIGURED)
         return
+    tenancy = FileLock(f"{lock_path}.port")
+    if port:
+        with suppress(Timeout):
+            tenancy.acquire(3 * STOP_SECONDS)  # the server of a `serve` that was killed may still be starting or ending
     try:
         listener = socket.create_server((HOST, port))
     except OSError:
@@ -31,7 +38,6 @@ def main(port: int, lock_path: str) -> None:
 
 async def _serve(listener: socket.socket, lock_path: str) -> None:
     import uvicorn
-    from filelock import FileLock
     from prefect.server.api.server import create_app
 
     config = uvicorn.Config(create_app(final=True), log_level="error", lifespan="on", timeout_graceful_shutdown=2)

@@ -38,7 +38,7 @@ def prefect_server(
             url = cleanup.enter_context(_own_server(project, folder, port, meanwhile))
         if url:
             cleanup.enter_context(_pointing_at(url))
-        yield _require_answer()
+        yield require_answer()
 
 
 def _served_url(folder: Path) -> str | None:
@@ -112,7 +112,7 @@ def send_what_waits() -> None:
     APILogWorker.drain_all(timeout=server_process.STOP_SECONDS)
 
 
-def _require_answer() -> str:
+def require_answer() -> str:
     from prefect import get_client
 
     with get_client(sync_client=True) as client:

@@ -27,10 +27,12 @@ from datapro_flows import artifacts, names, pages
 from datapro_flows.common import ending, is_deployed, open_project, tolerating
 from datapro_flows.maintenance import maintain_source
 from datapro_flows.outcomes import RunFailed, SourceReport
+from datapro_flows.presence import present
 from datapro_flows.tasks import steps_as_tasks
 
 
 @flow(name=names.VERIFY, flow_run_name="verify-{source}", persist_result=False)
+@present(one_at_a_time=True)
 def verify(source: str, project: str = ".") -> SourceReport:
     """Collect a source's data, run its GX checkpoint, publish what passes, and start maintenance on what fails."""
     opened = open_project(project)
@@ -42,6 +44,7 @@ def verify(source: str, project: str = ".") -> SourceReport:
 
 
 @flow(name=names.FLEET, flow_run_name="fleet", task_runner=ThreadPoolTaskRunner(), persist_result=False)
+@present(one_at_a_time=True)
 def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceReport]:
     """Verify many sources, each in a task of its own. Without any names, all of them."""
     opened = open_project(project)

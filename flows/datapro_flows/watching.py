@@ -1,15 +1,7 @@
 """The watch: what no run would notice, because no run takes place."""
 
 from prefect import flow, get_client, get_run_logger
-from prefect.client.schemas.filters import (
-    DeploymentFilter,
-    DeploymentFilterName,
-    FlowFilter,
-    FlowFilterName,
-    FlowRunFilter,
-    FlowRunFilterState,
-    FlowRunFilterStateType,
-)
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.objects import StateType
 from prefect.states import Cancelled
 
@@ -18,14 +10,22 @@ from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_flows import names
 from datapro_flows.common import open_project
+from datapro_flows.crashes import end_dead_commands, end_dead_tasks, recover_deployments
+from datapro_flows.flow_runs import find_runs
+from datapro_flows.presence import present
 
 
 @flow(name=names.WATCH, persist_result=False)
+@present(one_at_a_time=True)
 def watch(project: str = ".") -> list[str]:
-    """Open an incident for each source that is overdue, and send the alerts that have failed. Returns those sources."""
+    """Notice overdue sources and dead runs, and send the heartbeat and the alerts that wait. Returns those sources."""
     opened, logger = open_project(project), get_run_logger()
     overdue, warnings = watch_fleet(opened)
-    _end_decided_approvals(opened)
+    with get_client(sync_client=True) as client:
+        dead = recover_deployments(client, opened) + end_dead_commands(client, opened)
+        warnings += [f"The process of the flow run {run.name} is gone." for run in dead]
+        end_dead_tasks(client)
+        _end_decided_approvals(client, opened)
     if overdue:
         from datapro_flows import pages  # only then is GX worth loading
 
@@ -35,18 +35,10 @@ def watch(project: str = ".") -> list[str]:
     return overdue
 
 
-def _end_decided_approvals(project: Project) -> None:
+def _end_decided_approvals(client: SyncPrefectClient, project: Project) -> None:
     """Those whose repair was decided on the command line, or is outdated."""
-    with get_client(sync_client=True) as client:
-        paused = client.read_flow_runs(
-            flow_filter=FlowFilter(name=FlowFilterName(any_=[names.APPROVE])),
-            deployment_filter=DeploymentFilter(name=DeploymentFilterName(any_=[project.name])),
-            flow_run_filter=FlowRunFilter(
-                state=FlowRunFilterState(type=FlowRunFilterStateType(any_=[StateType.PAUSED]))
-            ),
-        )
-        for run in paused:
-            with project.store.reading() as db:
-                proposal = repairs.proposal(db, run.parameters["source"])
-            if proposal is None or proposal.id != run.parameters["repair"]:
-                client.set_flow_run_state(run.id, Cancelled(message="The repair no longer waits."), force=True)
+    for run in find_runs(client, [StateType.PAUSED], flows=[names.APPROVE], deployments=[project.name]):
+        with project.store.reading() as db:
+            proposal = repairs.proposal(db, run.parameters["source"])
+        if proposal is None or proposal.id != run.parameters["repair"]:
+            client.set_flow_run_state(run.id, Cancelled(message="The repair no longer waits."), force=True)
