@@ -28,6 +28,7 @@ from datapro_flows.common import ending, is_deployed, open_project, tolerating
 from datapro_flows.maintenance import maintain_source
 from datapro_flows.outcomes import RunFailed, SourceReport
 from datapro_flows.presence import present
+from datapro_flows.repeats import finish_recorded, last_run_id
 from datapro_flows.tasks import steps_as_tasks
 
 
@@ -60,7 +61,7 @@ def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceRe
         reports[name] = _report_of(name, future.state)
 
     for name in counting(wanted, "Checking", len(wanted)):
-        running[verify_source.submit(name, str(opened.root), by_trigger)] = name
+        running[verify_source.submit(name, str(opened.root), by_trigger, last_run_id(opened, name))] = name
         if len(running) >= opened.config.workers:
             finish_one()
     while running:
@@ -74,17 +75,21 @@ def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceRe
 
 
 @task(task_run_name="verify-{source}", cache_policy=NO_CACHE, persist_result=False)
-def verify_source(source: str, project: str, by_trigger: bool) -> SourceReport:
+def verify_source(source: str, project: str, by_trigger: bool, after: int | None = None) -> SourceReport:
     """One source of a fleet. Its steps stay in this task's thread, on whichever machine that is, with its rows."""
     with steps_as_tasks(source, shows_idle=False):  # a task costs the server about as much as reading a small source
-        report = _main_job(open_project(project), source, by_trigger=by_trigger)
+        report = _main_job(open_project(project), source, by_trigger=by_trigger, after=after)
     return ending(report, [report])
 
 
-def _main_job(project: Project, source: str, *, by_trigger: bool) -> SourceReport:
-    """With `by_trigger`, maintenance is left to the deployment that the event starts."""
+def _main_job(project: Project, source: str, *, by_trigger: bool, after: int | None = None) -> SourceReport:
+    """With `by_trigger`, maintenance is left to the deployment that the event starts.
+
+    With `after`, a run that has a later id is this job's own, from a worker that was lost.
+    """
     try:
-        report = _verify(project, source)
+        recorded = finish_recorded(project, source, after)
+        report = announce(project, recorded) if recorded else _verify(project, source)
     except Exception as error:  # its settings or its store are at fault, so no run was recorded
         fault = redact(explained(error))
         report = SourceReport(source=source, status="error", summary=fault, fault=fault)
