@@ -73,7 +73,7 @@ deployments:
         timezone: UTC
     triggers:
       - type: event
-        name: datapro-watch-scrapers
+        name: datapro-watch-scrapers-silence
         posture: Proactive
         after:
           - prefect.flow-run.heartbeat
@@ -89,4 +89,11 @@ deployments:
             - scrapers-*
         for_each:
           - prefect.resource.id
+      - type: event
+        name: datapro-watch-scrapers-start
+        expect:
+          - prefect.worker.started
+        match_related:
+          prefect.resource.role: work-pool
+          prefect.resource.name: datapro
     work_pool: *pool

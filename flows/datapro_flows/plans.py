@@ -28,7 +28,7 @@ class Plan:
     triggers: list[dict[str, Any]] = field(default_factory=list)
 
 
-def plan_deployments(project: Project, folder: str | None = None, *, on_pool: bool = False) -> list[Plan]:
+def plan_deployments(project: Project, folder: str | None = None, *, pool: str | None = None) -> list[Plan]:
     """`folder` is the project's path where the flows run. Workers start elsewhere, so it is absolute."""
     shared = {"project": folder or str(project.root)}
     on_failure = {
@@ -54,10 +54,23 @@ def plan_deployments(project: Project, folder: str | None = None, *, on_pool: bo
             for entrypoint, schedule in schedules.items()
             if source.can_run
         ]
-    # Nothing of DataPro's runs when a worker starts again. So a run that falls silent calls the watch, which looks.
+    after_crash = _crash_triggers(project, pool) if pool else []
+    for entrypoint, more in (
+        ("verification.fleet", {}),
+        ("learning.learn", {}),
+        ("maintenance.maintain", {"triggers": [on_failure]}),
+        ("maintenance.approve", {}),
+        ("watching.watch", {"schedule": Schedule(interval=WATCH_EVERY), "triggers": after_crash}),
+    ):
+        plans.append(Plan(name=project.name, entrypoint=f"datapro_flows.{entrypoint}", parameters=dict(shared), **more))
+    return plans
+
+
+def _crash_triggers(project: Project, pool: str) -> list[dict[str, Any]]:
+    """They start the watch, since nothing else of DataPro's runs when a worker starts again."""
     on_silence = {
         "type": "event",
-        "name": f"{names.WATCH}-{project.name}",
+        "name": f"{names.WATCH}-{project.name}-silence",
         "posture": "Proactive",
         "after": ["prefect.flow-run.heartbeat"],
         "expect": ["prefect.flow-run.*"],
@@ -69,22 +82,21 @@ def plan_deployments(project: Project, folder: str | None = None, *, on_pool: bo
         },
         "for_each": ["prefect.resource.id"],
     }
-    for entrypoint, more in (
-        ("verification.fleet", {}),
-        ("learning.learn", {}),
-        ("maintenance.maintain", {"triggers": [on_failure]}),
-        ("maintenance.approve", {}),
-        ("watching.watch", {"schedule": Schedule(interval=WATCH_EVERY), "triggers": [on_silence] if on_pool else []}),
-    ):
-        plans.append(Plan(name=project.name, entrypoint=f"datapro_flows.{entrypoint}", parameters=dict(shared), **more))
-    return plans
+    # For a run whose last heartbeat the first did not see: it was lost with the server, or came before the deployment.
+    on_start = {
+        "type": "event",
+        "name": f"{names.WATCH}-{project.name}-start",
+        "expect": ["prefect.worker.started"],
+        "match_related": {"prefect.resource.role": "work-pool", "prefect.resource.name": pool},
+    }
+    return [on_silence, on_start]
 
 
 def prefect_yaml(project: Project, *, pool: str, folder: str | None = None) -> str:
     work_pool = CommentedMap(name=pool, job_variables={"env": NO_TELEMETRY | RUN_HEARTBEATS})
     work_pool.yaml_set_anchor("pool")
     deployments = []
-    for plan in plan_deployments(project, folder, on_pool=True):
+    for plan in plan_deployments(project, folder, pool=pool):
         entry: dict[str, Any] = {"name": plan.name, "entrypoint": plan.entrypoint, "parameters": plan.parameters}
         if plan.schedule and plan.schedule.interval:
             entry["schedules"] = [

@@ -65,6 +65,8 @@ def test_a_worker_runs_the_written_deployments(tmp_path, shop, prefect, prefect_
     settings = os.environ | {"PREFECT_WORKER_QUERY_SECONDS": "1"}
     with running(command, tmp_path / "worker.log", cwd=tmp_path, env=settings) as worker:
         eventually(lambda: "Completed" in reading.states(prefect_url, "datapro-maintain", project), while_alive=worker)
+    watches = reading.flow_runs(prefect_url, "datapro-watch", project)
+    assert "datapro-watch-pooled-start" in [run["created_by"]["display_value"] for run in watches]
     assert reading.states(prefect_url, "datapro-verify", project) == ["BadData"]
     assert published(project) == [[tea.record for tea in shop.teas]]
 
