@@ -1,6 +1,6 @@
 """Recall and false alarms on the corpus's batches, for the development and the held-out sites apart.
 
-python -m benchmarks.verify_accuracy CORPUS [--method paper] [--sensitivity low] [--misses]
+python -m benchmarks.verify_accuracy CORPUS [--method paper] [--sensitivity low] [--prototype-alone] [--misses]
 """
 
 import argparse
@@ -8,10 +8,13 @@ import gzip
 import json
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import datapro
 from benchmarks.sites import held_out
+from datapro.verification.checks.prototype import prototype_misses
+from datapro.verification.codes import CODES
 
 
 def cases(corpus):
@@ -36,7 +39,11 @@ def main():
     parser.add_argument("--sensitivity", default="normal")
     parser.add_argument("--only", default="", help="a regular expression for 'SOURCE PART CASE-ID'")
     parser.add_argument("--misses", action="store_true", help="print the misses on the development sites")
+    parser.add_argument("--prototype-alone", action="store_true", help="run no check but that of the prototype")
     args = parser.parse_args()
+    for name, code in CODES.items() if args.prototype_alone else ():
+        kept = code.column_check if code.column_check is prototype_misses else None
+        CODES[name] = replace(code, column_check=kept, table_check=None)
     outcomes = defaultdict(list)
     for source, part, case in cases(args.corpus):
         if not re.search(args.only, f"{source} {part} {case['id']}"):

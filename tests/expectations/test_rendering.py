@@ -29,7 +29,7 @@ def pages(tmp_path, caplog):
 
 def test_patterns_and_evidence_show_as_text(pages):
     suite, result = (" ".join(page.body.text_content().split()) for page in pages)
-    assert "Values must match their prototype. Values are <MONEY($N)> (100%)." in suite
+    assert "Values must match their prototype. Values are MONEY($N) (100%)." in suite
     assert "Import datapro_expectations before loading this suite" in suite
     assert "price: 60 of 60 values do not match the prototype: they are written as N EUR" in result
     assert "<MONEY($N)> 100% 0%" in result
