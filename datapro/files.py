@@ -1,16 +1,17 @@
 """Files that are replaced whole or not at all."""
 
+import glob
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from datapro.errors import DataProError
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], before_rename: Callable[[], None] = lambda: None) -> Iterator[Path]:
     """Give a scratch path to write to, which takes the place of `path` when the block ends well."""
     target = Path(path).resolve()  # through a link, so that the link stays one
     scratch = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
@@ -21,6 +22,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(written.fileno())
         if target.exists():
             scratch.chmod(target.stat().st_mode)
+        before_rename()
         scratch.replace(target)
     except OSError as error:
         raise DataProError(
@@ -28,6 +30,24 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         ) from error
     finally:
         if scratch.exists():
+            scratch.unlink()
+
+
+def settle(path: Path) -> None:
+    """Make a file's new name outlast a power cut. Some systems cannot sync a folder, and have no need to."""
+    with suppress(OSError):
+        folder = os.open(path.resolve().parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def remove_scratch(path: Path) -> None:
+    """Delete what killed writers of this file left. Only its one writer may call this."""
+    target = path.resolve()
+    with suppress(OSError):
+        for scratch in target.parent.glob(f".{glob.escape(target.name)}.????????.part"):
             scratch.unlink()
 
 

@@ -87,8 +87,13 @@ def cell_items(cell: object) -> list[Any] | None:
 def clean_text(text: str) -> str:
     """Text with white space collapsed, accents composed, and nothing that UTF-8 cannot hold."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
+        text = unicodedata.normalize("NFC", encodable(text))
     return " ".join(text.split())
+
+
+def encodable(text: str) -> str:
+    """The text with U+FFFD for each half of a surrogate pair, which JSON can spell and UTF-8 cannot."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def parse_nested(text: str) -> list[Any] | dict[Any, Any] | None:

@@ -4,7 +4,7 @@ import html
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, AnyStr
 from urllib.parse import quote, quote_plus, unquote
@@ -19,6 +19,7 @@ _SHORTEST_SECRET = 4
 _SHORTEST_UNMISTAKABLE = 8
 
 _REFERENCE = re.compile(r"\$(?P<escaped>\$?)\{(?:(?P<kind>[a-z]+):)?(?P<name>[A-Za-z_0-9][\w./-]*)\}")
+_ADDRESS = re.compile(r"(?i)https?://[^/?#\s]+(\S*)")
 _USERINFO = re.compile(r"(?<=://)[^\s/?#\"<>\\]{1,2000}@")
 # A value ends at "?", since it may be a URL with a query of its own, and before a sentence's punctuation.
 _PARAMETER = re.compile(r"(?P<lead>[?&;#](?P<name>[\w.%\[\]-]{1,60})=)(?P<value>[^\s?&;#\"'<>\\]*[^\s?&;#\"'<>\\).,:])")
@@ -36,14 +37,28 @@ _QUOTED_LOGIN = re.compile(
 _DOUBTFUL_PARAMETER = re.compile(r"key|sid|session|[a-z]*sessionid|ticket|appid")
 _WORD_OR_NUMBER = re.compile(r"[a-z_]{1,12}|[\d-]{1,10}")
 
-# Of a variable, a header or a cookie.
+# A variable or an option is named in whole words, so COMPASS and ASSESSMENT are none of these.
+_SECRET_WORDS = frozenset(
+    {"token", "secret", "password", "passwd", "pass", "pwd", "pw", "pin", "auth", "cred", "creds", "credentials"}
+    | {"cookie", "cookies", "jwt", "bearer", "dsn", "hook", "webhook", "login", "apikey"}
+)
+_ABOUT_A_SECRET = frozenset({"file", "path", "dir", "name", "type", "mode", "method", "page", "header", "count", "ttl"})
+_SWITCH_VALUES = frozenset({"true", "false", "none", "basic", "bearer"})
+# A name and its value in a command: `--token X`, `--token=X`, `-a api_key=X`, `X-Api-Key: X` or `-u ann:X`.
+_ARGUMENT = re.compile(
+    r"""(?<![\w-])(?=(?P<name>--?[\w-]{1,60}(?=[\s\0])|[\w-]{1,60}(?=[=:]))[=:\s\0]\s*"""
+    r"""(?:(?<=\0)(?P<word>[^\0]+)|"(?P<double>[^"\0]*)"|'(?P<single>[^'\0]*)'"""
+    r"""|(?i:(?:bearer|basic|token) )?(?P<bare>[^\s"'&;\0]+)))"""
+)
+
+# Of a header or a cookie.
 _SECRET_NAME = re.compile(
     r"(?i)auth(?!or(?!i))|token|secret|key(?!word)|pass|cred|cookie|sess|jwt|srf|hook|login"
     r"|(?<![a-z])(?:pwd?|pin|sid|dsn)(?![a-z])"
 )
 # Words, a number or a date: a search term or a category, which pages and their data rightly repeat.
 _PLAIN_WORD = r"(?:[^\W\d_][^\W\dA-Z_]{0,19}|[A-Z]{2,5}|\d{1,8})"
-_PLAIN = re.compile(rf"{_PLAIN_WORD}(?:[ _.,+-]+{_PLAIN_WORD})*")
+_PLAIN = re.compile(rf"{_PLAIN_WORD}(?:[ _.,+/-]+{_PLAIN_WORD})*")
 # Long enough that it cannot be guessed, as tokens are made. Product numbers are shorter.
 _TOKEN = re.compile(r"[\w.~%=+:-]{16,}", re.ASCII)
 
@@ -54,6 +69,8 @@ _HARMLESS_HEADERS = frozenset(
 
 _resolvers: dict[str, Callable[[str], str]] = {}
 _remembered: set[str] = set()
+# Values that look made up, and that nothing names a credential. A product's number is one, so data keeps them.
+_doubtful: set[str] = set()
 
 
 class SecretMissing(DataProError):
@@ -78,6 +95,23 @@ def remember(*secrets: str) -> None:
     _remembered.update(_spellings(secrets))
 
 
+def knows_credentials() -> bool:
+    return bool(_remembered)
+
+
+def secrets_in_command(words: Sequence[str]) -> set[str]:
+    """The credentials among a command's arguments, also inside a line for a shell."""
+    found = {secret for word in words for part in word.split() for secret in secrets_in(part.strip("\"'"))}
+    whole = [part for word in words if "=" in word for part in f"-{word}".split("=", 1)]  # a value may hold spaces
+    for argument in _ARGUMENT.finditer("\0".join([*words, "", *whole])):
+        name, value = argument["name"], next(filter(None, argument.group("word", "double", "single", "bare")), "")
+        if name in ("-u", "--user", "--proxy-user"):
+            found.add(value.partition(":")[2])
+        elif _names_credential(name, value) and not value.startswith("-") and value.lower() not in _SWITCH_VALUES:
+            found |= _secret_parts(value, surely=True)
+    return found - {""}
+
+
 def secrets_in(url: str = "", headers: Iterable[tuple[str, str]] = ()) -> set[str]:
     """The credentials in a request or its reply: the URL's password and keys, logins, tokens and session cookies."""
     found = {unquote(parameter["value"]) for parameter in _PARAMETER.finditer(url) if _is_secret(parameter)}
@@ -98,7 +132,10 @@ def hide_known(content: AnyStr, also: Iterable[str] = ()) -> AnyStr:
 
     Bytes may be in any encoding that extends ASCII.
     """
-    spellings = _remembered.union(_spellings(also)) if also else tuple(_remembered)
+    return _hide(content, _remembered.union(_spellings(also)) if also else tuple(_remembered))
+
+
+def _hide(content: AnyStr, spellings: Collection[str]) -> AnyStr:
     if not spellings:
         return content
     text = content if isinstance(content, str) else content.decode(errors="surrogateescape")
@@ -111,6 +148,11 @@ def hide_known(content: AnyStr, also: Iterable[str] = ()) -> AnyStr:
 
 
 def redact(text: str) -> str:
+    """For a message: mask credentials, and any reference's value that may be one."""
+    return _hide(without_credentials(text), tuple(_doubtful))
+
+
+def without_credentials(text: str) -> str:
     """Mask remembered values, a URL's user and password, a quoted login, and parameters named like a credential."""
     if _remembered:
         text = hide_known(text)
@@ -167,8 +209,19 @@ def _expand(reference: re.Match[str]) -> str:
         )
     else:
         raise SecretMissing(f"{reference[0]} is of an unknown kind. Write ${{NAME}} or ${{prefect:block-name}}.")
-    remember(*_secret_parts(value.strip(), surely=kind is not None or bool(_SECRET_NAME.search(name))))
+    remember(*_secret_parts(value.strip(), surely=kind is not None or _names_credential(name, value)))
+    _doubtful.update(_spellings(_opaque_parts(value.strip())))
     return value
+
+
+def _names_credential(name: str, value: str) -> bool:
+    """TOKEN_FILE names a file, and SORT_KEY=price a field."""
+    words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower()) or [""]
+    if words[-1] in _ABOUT_A_SECRET or words[0] == "no":
+        return False
+    if _SECRET_PARAMETER.search("".join(words)) or _SECRET_WORDS.intersection(words):
+        return True
+    return any(map(_DOUBTFUL_PARAMETER.fullmatch, words)) and not _PLAIN.fullmatch(value)
 
 
 def _secret_parts(value: str, *, surely: bool) -> set[str]:
@@ -176,10 +229,15 @@ def _secret_parts(value: str, *, surely: bool) -> set[str]:
     parts = secrets_in(value)
     if re.match("(?i)(?:bearer|basic|token) ", value):
         parts.add(value.partition(" ")[2])
-    if address := re.fullmatch(r"(?i)https?://[^/?#\s]+(\S*)", value):
-        parts.update(filter(_is_token, re.split("[/?&=#]", address[1])))
-        return parts | {value} if surely and len(address[1]) > 1 else parts
-    return parts if not surely and (_PLAIN.fullmatch(value) or _is_path(value)) else parts | {value}
+    if address := _ADDRESS.fullmatch(value):
+        return parts | {value} | _opaque_parts(value) if surely and len(address[1]) > 1 else parts
+    return parts | {value} if surely else parts
+
+
+def _opaque_parts(value: str) -> set[str]:
+    if address := _ADDRESS.fullmatch(value):
+        return set(filter(_is_token, re.split("[/?&=#]", address[1])))
+    return set() if _PLAIN.fullmatch(value) or _is_path(value) else {value}
 
 
 def _is_path(value: str) -> bool:

@@ -33,6 +33,7 @@ COMMANDS = (
     "mute",
     "docs",
     "urls",
+    "store",
 )
 
 

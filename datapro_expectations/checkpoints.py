@@ -1,7 +1,8 @@
 """The checkpoint of the main job. The engine also finds this module, by an entry point, as its `CheckpointPlugin`."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import great_expectations as gx
@@ -13,6 +14,7 @@ from great_expectations.data_context.data_context.context_factory import project
 from great_expectations.data_context.data_context.ephemeral_data_context import EphemeralDataContext
 from great_expectations.data_context.types.base import DataContextConfig, InMemoryStoreBackendDefaults
 from great_expectations.exceptions.exceptions import DataContextRequiredError
+from great_expectations.execution_engine import pandas_execution_engine
 from great_expectations.validator.validation_statistics import calc_validation_statistics
 
 from datapro.jobs.run.expectations import Declared
@@ -134,7 +136,8 @@ def _validate(name: str, parts: Sequence[_Part]) -> list[ExpectationSuiteValidat
         definition.hold(part)
         context.validation_definitions.add(definition)
         definitions.append(definition)
-    validations = list(gx.Checkpoint(name=name, validation_definitions=definitions).run().run_results.values())
+    with _without_fingerprints():
+        validations = list(gx.Checkpoint(name=name, validation_definitions=definitions).run().run_results.values())
     ran, wanted = sum(len(one.results) for one in validations), sum(len(part.suite.expectations) for part in parts)
     if ran != wanted:
         raise ResultUnusable(
@@ -142,6 +145,16 @@ def _validate(name: str, parts: Sequence[_Part]) -> list[ExpectationSuiteValidat
             "Its log says why."
         )
     return validations
+
+
+@contextmanager
+def _without_fingerprints() -> Iterator[None]:
+    """GX hashes each frame below a size. That takes as long as the check, and raises for text that is no Unicode."""
+    usual, pandas_execution_engine.HASH_THRESHOLD = pandas_execution_engine.HASH_THRESHOLD, 0
+    try:
+        yield
+    finally:
+        pandas_execution_engine.HASH_THRESHOLD = usual
 
 
 def _private_context() -> EphemeralDataContext:

@@ -9,7 +9,7 @@ import pandas as pd
 from great_expectations.expectations.metrics.util import compute_unexpected_pandas_indices
 
 from datapro.patterns.prototype import Prototype
-from datapro.records import cell_items, cell_text
+from datapro.records import cell_items, cell_text, encodable
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,10 @@ def _indexes(found: Mismatches, column: str, frame: pd.DataFrame, wanted: Mappin
 
 
 def _hashable(cell: object) -> object:
-    """A list or an object as its text."""
-    is_nested = isinstance(cell, Mapping) or (not isinstance(cell, str) and cell_items(cell) is not None)
-    return cell_text(cell) if is_nested else cell
+    """A list or an object as its text, and text as pandas and a page can hold it."""
+    if isinstance(cell, str):
+        return encodable(cell)
+    return cell_text(cell) if isinstance(cell, Mapping) or cell_items(cell) is not None else cell
 
 
 def _percent(part: int, whole: int) -> float | None:

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from datapro import secrets
 from datapro_cli.demo.shop import Shop
 from tests import postgres
 from tests.loopback import serve_site
@@ -30,8 +31,8 @@ def postgres_server():
     programs = postgres.find_programs()
     if programs is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    with postgres.serve_postgres(programs) as url:
-        yield url
+    with postgres.serve_postgres(programs) as server:
+        yield server.url
 
 
 @pytest.fixture
@@ -43,6 +44,20 @@ def postgres_url(postgres_server):
 def either_store(request):
     """The settings of datapro.yaml for each kind of store."""
     return {"store": request.getfixturevalue("postgres_url")} if request.param == "postgresql" else {}
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres_url")
+    (tmp_path / "shop.db").touch()
+    return f"sqlite:///{tmp_path}/shop.db"
+
+
+@pytest.fixture(autouse=True)
+def no_secret_of_another_test(monkeypatch):
+    monkeypatch.setattr(secrets, "_remembered", set())
+    monkeypatch.setattr(secrets, "_doubtful", set())
 
 
 @pytest.fixture

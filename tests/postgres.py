@@ -5,7 +5,10 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -22,6 +25,13 @@ def find_programs():
     return max(Path("/usr/lib/postgresql").glob("*/bin"), default=None)
 
 
+@dataclass
+class Server:
+    url: str
+    start: Callable[[], None]
+    crash: Callable[[], None]
+
+
 @contextmanager
 def serve_postgres(programs):
     user = "postgres" if os.geteuid() == 0 else None  # the server refuses to run as root
@@ -35,11 +45,18 @@ def serve_postgres(programs):
 
         port = free_port()
         call("initdb", "--auth=trust", "--username=datapro", "--encoding=UTF8", "--no-locale", "--no-sync")
-        call("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F")
+        server = Server(
+            f"postgresql://datapro@127.0.0.1:{port}",
+            partial(
+                call, "pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder} -F"
+            ),
+            partial(call, "pg_ctl", "stop", "-m", "immediate"),
+        )
+        server.start()
         try:
-            yield f"postgresql://datapro@127.0.0.1:{port}"
+            yield server
         finally:
-            call("pg_ctl", "stop", "-m", "immediate")
+            server.crash()
 
 
 def new_database(server):

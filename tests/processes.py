@@ -19,6 +19,12 @@ def isolated(home):
     return kept | NO_TELEMETRY | {"HOME": str(home)}
 
 
+def hear_signals():
+    """For `preexec_fn`. Tests that run in the background ignore these, and children would inherit that."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def running(command, log, **options):
     """A process that is stopped on leaving, with all that it started."""

@@ -18,6 +18,7 @@ from datapro.verification.table.table import match_headers
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page
+    from datapro.store.exports import KnownExport
     from datapro.wrappers.wrapper import Wrapper
 
 
@@ -30,6 +31,7 @@ class Batch:
     notes: Sequence[str] = ()
     findings: Sequence[Finding] = ()  # what the rows alone cannot show, such as a failed canary
     at: datetime | None = None
+    exports: "Sequence[KnownExport]" = ()  # the files of a glob that are dealt with once this run is stored
 
     @cached_property
     def run(self) -> Run:
@@ -64,6 +66,8 @@ def take_over(
     Rows are matched by the key, or else by all the other fields that both have. A row with no match gets nulls,
     never the scraper's broken values. With nothing to match by, the extracted rows stand alone.
     """
+    if any("." in name for name in (*fields, *key) if name not in scraped.columns):  # it is inside an object
+        scraped = frame(scraped)
     headers = match_headers(extracted.columns, map(str, scraped.columns))
     shared = [name for name in headers if name not in fields and not name.startswith("_")]
     match_by = list(key) if key and set(key) <= set(shared) else shared

@@ -9,7 +9,7 @@ import pandas as pd
 from datapro.jobs.batches import page_mark
 from datapro.pages.page import Page
 from datapro.records import ORIGIN_FIELDS, Record, cell_text, cell_values, iter_records
-from datapro.secrets import redact
+from datapro.secrets import without_credentials
 
 # A scraper also tidies and joins text, so not all of a row's words are on its page.
 LEAST_SHARE_OF_WORDS = 0.6
@@ -32,7 +32,10 @@ def pair_with_pages(
     known = {page.url: page for page in pages if page.url} | {page_mark(page): page for page in pages}
     known |= names or {}
     rows = list(iter_records(records))
-    homes = [known.get(cell_text(row.get("_page"))) or known.get(redact(cell_text(row.get("_url")))) for row in rows]
+    homes = [
+        known.get(cell_text(row.get("_page"))) or known.get(without_credentials(cell_text(row.get("_url"))))
+        for row in rows
+    ]
     rows = [{name: cell for name, cell in row.items() if name not in ORIGIN_FIELDS} for row in rows]
     if not any(homes):
         homes = _homes_by_words(rows, pages)

@@ -51,7 +51,7 @@ def kept_rows(project: Project, name: str, run_id: int | None = None) -> tuple[S
     with project.store.reading() as db:
         run = find_run(project, name, run_id)[0] if run_id else runs.latest_good(db, name)
         records, newest = contents.rows(db, run.id) if run else None, runs.latest_pass(db, name)
-    if run and newest and not run_id and newest.at > run.at:
+    if run and newest and not run_id and newest.order > run.order:
         raise RunUnknown(
             f"The last good run of {name} was only checked, so its rows are in {newest.origin} and not in the store. "
             f"For the older run of {run.at:%Y-%m-%d}, add --run {run.id}."

@@ -38,7 +38,7 @@ def gather_pages(
                 loaded.add(admit(saved.page, saved.page.url or f"A page in {place}"))
     urls = [place for place in places if is_web_address(place)]
     if urls or crawl:
-        with open_fetcher(source, urls) as fetcher:
+        with open_fetcher(project, source, urls) as fetcher:
 
             def load(wanted: Sequence[str]) -> Loaded:
                 return fetch_pages(fetcher, wanted[:limit], threads=source.fetch.max_per_host, deadline=deadline)

@@ -1,7 +1,7 @@
 """Making, replacing and restoring a source's baseline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -15,6 +15,7 @@ from datapro.jobs.run.kept_pages import with_pages
 from datapro.jobs.run.outputs import read_own_files
 from datapro.jobs.run.publish import publish_pending
 from datapro.jobs.run.record import EXAMPLE_PAGES, keep_contents, output_of, prune
+from datapro.jobs.run.recover import Recovery, passing_with, record_recovery
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
 from datapro.store import contents, runs, sources, versions
@@ -93,9 +94,11 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
         profile = learn_runs([batch.run], key=source.key, mode=source.mode)
         require_expectations_met(project, name, profile, [batch])
         summary = f"Run {held.id} was accepted as the new normal."
+        # No later run of an incremental source holds their rows.
+        others = list(passing_with(project, name, profile, besides=held)) if source.mode == "incremental" else []
         with project.store.writing() as db:
             runs.set_output(db, held.id, Output.REPLACED)
-            run = store_baseline(project, db, name, profile, batch, summary, accepted=held)
+            run = store_baseline(project, db, name, profile, batch, summary, accepted=held, released=others)
         return run, publish_pending(project, name)
 
 
@@ -117,6 +120,7 @@ def store_baseline(
     summary: str,
     *,
     accepted: StoredRun | None = None,
+    released: Sequence[Recovery] = (),
 ) -> StoredRun:
     """Make the profile the baseline, and keep the batch as the last good run."""
     version = versions.add_baseline(db, name, profile, at=project.now(), reason=summary)
@@ -134,10 +138,13 @@ def store_baseline(
         wrapper_version=sources.state(db, name).wrapper_version,
         output=output_of(project.source(name), "pass", publishes=publishes),
         replaces=accepted.id if accepted else None,
+        place=accepted.order if accepted else None,
     )
     run = runs.add(db, run)
     if batch.pages or publishes:
         keep_contents(db, run, batch)
+    for recovery in released:
+        record_recovery(project, db, replace(recovery, baseline_version=version), None)
     settled = (Trouble.BAD_DATA, Trouble.CANNOT_CHECK) if accepted else (Trouble.BAD_DATA,)
     close_incident(project, db, name, f"Baseline {version} replaces the old one. {summary}", *settled)
     prune(project, db, name)

@@ -10,10 +10,11 @@ from datapro.errors import DataProError
 from datapro.pages.diagnosis import diagnose_page
 from datapro.pages.page import Page, PageUnreadable
 from datapro.progress import counting
-from datapro.secrets import harmless_headers, hide_known, redact
+from datapro.secrets import harmless_headers, hide_known, redact, without_credentials
 from datapro.sources.config.model import Source, is_web_address
 from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.replies import FetchFailed
+from datapro.sources.project import CONFIG_NAME, Project
 
 GONE = (404, 410)
 # A site that fails this many requests in a row is down or has shut us out, and more requests do not help.
@@ -42,12 +43,13 @@ class Loaded:
         self.notes += other.notes
 
 
-def open_fetcher(source: Source, also: Sequence[str] = ()) -> Fetcher:
+def open_fetcher(project: Project, source: Source, also: Sequence[str] = ()) -> Fetcher:
     """A fetcher that knows every address that the user wrote for this source."""
     own = [*also, *filter(is_web_address, source.pages), *(canary.url for canary in source.canaries)]
     own += [source.url] if source.url else []
     own += source.crawl.own_urls if source.crawl else ()
-    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds())
+    store = project.store if (project.root / CONFIG_NAME).exists() else None  # outside a project, leave nothing
+    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds(), store=store)
 
 
 def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, deadline: float | None = None) -> Loaded:
@@ -78,7 +80,7 @@ def _fetch_page(fetcher: Fetcher, url: str) -> Loaded:
         if not reply.ok:
             raise FetchFailed.at(url, f"the server answered {reply.status}. Check the page in a browser, or try later.")
         headers = harmless_headers(reply.headers)
-        page = Page(hide_known(reply.body), url=redact(reply.url), status=reply.status, headers=headers)
+        page = Page(hide_known(reply.body), url=without_credentials(reply.url), status=reply.status, headers=headers)
     except (FetchFailed, PageUnreadable) as error:
         return Loaded(failed=[str(error)])
     return admit(page, redact(url))

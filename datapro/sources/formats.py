@@ -18,7 +18,7 @@ class TableFormat:
     name: str
     suffixes: tuple[str, ...]  # the usual one first
     reader: str  # takes the file and its ReadOptions, and gives a DataFrame
-    writer: str  # takes a binary file, the column names and the records
+    writer: str  # takes a binary file and Rows
     magic: bytes | None = None  # a pattern for how a binary format starts; without one, the reader is given text
 
     @property
@@ -33,20 +33,20 @@ class TableFormat:
 FORMATS = {
     each.name: each
     for each in (
-        TableFormat("csv", (".csv",), "readers.delimited:read_csv", "writers.files:write_csv"),
-        TableFormat("tsv", (".tsv", ".tab"), "readers.delimited:read_tsv", "writers.files:write_tsv"),
-        TableFormat("json", (".json",), "readers.json_records:read_json", "writers.files:write_json"),
+        TableFormat("csv", (".csv",), "readers.delimited:read_csv", "writers.texts:write_csv"),
+        TableFormat("tsv", (".tsv", ".tab"), "readers.delimited:read_tsv", "writers.texts:write_tsv"),
+        TableFormat("json", (".json",), "readers.json_records:read_json", "writers.texts:write_json"),
         TableFormat(
             "jsonl",
             (".jsonl", ".ndjson", ".jl", ".jsonlines"),
             "readers.json_records:read_json_lines",
-            "writers.files:write_json_lines",
+            "writers.texts:write_json_lines",
         ),
         TableFormat(
-            "parquet", (".parquet",), "readers.parquet:read_parquet", "writers.files:write_parquet", rb"PAR1[\0-\x1f]"
+            "parquet", (".parquet",), "readers.parquet:read_parquet", "writers.parquet:write_parquet", rb"PAR1[\0-\x1f]"
         ),
         TableFormat(
-            "xlsx", (".xlsx",), "readers.workbooks:read_workbook", "writers.files:write_workbook", rb"PK\x03\x04"
+            "xlsx", (".xlsx",), "readers.workbooks:read_workbook", "writers.workbooks:write_workbook", rb"PK\x03\x04"
         ),
     )
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 from datapro.errors import DataProError
 from datapro.pages.binary import is_download
 from datapro.pages.page import MAX_SIZE, Page, PageUnreadable
-from datapro.secrets import harmless_headers, redact
+from datapro.secrets import harmless_headers, without_credentials
 from datapro.sources.capture.archives import Archived, read_body, read_har, read_warc, unpacked
 from datapro.sources.capture.folder import ENTRY_SUFFIX, STAMP_FILE, Entry, is_capture, read_entries
 from datapro.wording import printable
@@ -54,7 +54,7 @@ class _Absent:
 
     @property
     def url(self) -> str | None:
-        return self.reply.entry.url and redact(self.reply.entry.url)
+        return self.reply.entry.url and without_credentials(self.reply.entry.url)
 
     def __str__(self) -> str:
         return f"{printable((self.url or 'A page')[:300])} in {self.path} cannot be read: {self.reply.fault}."
@@ -115,7 +115,7 @@ def _with_repeats(found: Sequence[SavedPage | _Absent]) -> Holdings:
         # A second try made up for it, unless the URL gives many pages, as that of a form does.
         if item.url and (copies[item.url] == 1 or (copies[item.url] and reply.same_as)):
             continue
-        if original := next(filter(None, (originals.get(redact(name)) for name in reply.same_as)), None):
+        if original := next(filter(None, (originals.get(without_credentials(name)) for name in reply.same_as)), None):
             status = reply.entry.status
             if status is None or not 300 <= status < 400:
                 copies[item.url] += 1
@@ -170,7 +170,7 @@ def _read_file(path: Path) -> Iterator[SavedPage | _Absent]:
     if _suffix(path) not in _ARCHIVES:
         page = Page.from_file(path)
         noted = _SAVED_FROM.search(page.text, 0, 2000)
-        yield SavedPage(path, Page(page.text, url=redact(noted[1])) if noted else page)
+        yield SavedPage(path, Page(page.text, url=without_credentials(noted[1])) if noted else page)
         return
     seen = set()
     for reply in _ARCHIVES[_suffix(path)](path):
@@ -188,5 +188,9 @@ def _read_file(path: Path) -> Iterator[SavedPage | _Absent]:
 def _page(body: str | bytes, entry: Entry) -> Page:
     headers = harmless_headers({name: str(value) for name, value in entry.headers.items()})
     return Page(
-        body, url=entry.url and redact(entry.url), status=entry.status, headers=headers, encoding=entry.encoding
+        body,
+        url=entry.url and without_credentials(entry.url),
+        status=entry.status,
+        headers=headers,
+        encoding=entry.encoding,
     )

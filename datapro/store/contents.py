@@ -8,30 +8,46 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from sqlalchemy import Connection, select
 
-from datapro.records import cell_text
+from datapro.documents import DocumentFormat
+from datapro.rows import Chunk, Rows, frame_of, length_of
+from datapro.store.cells import decode_column, encode_column
 from datapro.store.database import StoreUnusable
-from datapro.store.schema import run_rows, snapshots
+from datapro.store.schema import run_rows, runs, snapshots
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page
 
-# Rows are packed this many at a time, so that keeping a large run needs little more memory than reading it.
-CHUNK_ROWS = 20_000
+ROWS = DocumentFormat("rows", 2)
 
 
 def keep_rows(db: Connection, run_id: int, records: pd.DataFrame) -> None:
-    for position, start in enumerate(range(0, max(len(records), 1), CHUNK_ROWS)):
-        chunk = records.iloc[start : start + CHUNK_ROWS].astype(object)
-        columns = {str(name): cells.where(cells.notna(), None).tolist() for name, cells in chunk.items()}
-        packed = zlib.compress(json.dumps(columns, default=_plain).encode(), level=1)
+    for position, chunk in enumerate(Rows.of(records).chunks()):
+        head = json.dumps(ROWS.stamp({"names": list(chunk)}))
+        document = f'{head[:-1]}, "columns": [{",".join(map(encode_column, chunk.values()))}]}}'
+        packed = zlib.compress(document.encode(), level=1)
         db.execute(run_rows.insert().values(run_id=run_id, position=position, columns=packed))
 
 
 def rows(db: Connection, run_id: int) -> pd.DataFrame | None:
     """A run's rows, or None where they were not kept."""
+    kept = packed_rows(db, run_id)
+    return kept.to_frame() if kept else None
+
+
+def packed_rows(db: Connection, run_id: int) -> Rows | None:
+    """The same rows, which stay compressed until they are gone through."""
     query = select(run_rows.c["columns"]).where(run_rows.c.run_id == run_id).order_by(run_rows.c.position)
-    chunks = [pd.DataFrame(json.loads(_unpack(packed, run_id)), dtype=object) for packed in db.scalars(query)]
-    return pd.concat(chunks, ignore_index=True) if chunks else None
+    if not (packed := list(db.scalars(query))):
+        return None
+    last = _chunk(packed[-1], run_id)
+    count = db.scalar(select(runs.c.rows).where(runs.c.id == run_id)) if len(packed) > 1 else length_of(last)
+    return Rows(tuple(last), count or 0, lambda: (_chunk(one, run_id) for one in packed))
+
+
+def predates_receipts(db: Connection, run_id: int) -> bool:
+    """Whether a release that left no receipts in its targets kept these rows. It wrote them without a version."""
+    packed = db.scalar(select(run_rows.c["columns"]).where(run_rows.c.run_id == run_id, run_rows.c.position == 0))
+    return packed is not None and not _is_stamped(json.loads(_unpack(packed, run_id)))
 
 
 def keep_pages(db: Connection, run_id: int, kept: Iterable["Page"]) -> None:
@@ -75,9 +91,16 @@ def _read_pages(db: Connection, run_id: int) -> "Iterator[Page]":
         yield Page(_unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
 
 
-def _plain(cell: Any) -> Any:
-    """What JSON has no form for: arrays become lists, and dates their text."""
-    return cell.tolist() if hasattr(cell, "tolist") else cell_text(cell)
+def _chunk(packed: bytes, run_id: int) -> Chunk:
+    document = json.loads(_unpack(packed, run_id))
+    if not _is_stamped(document):
+        return next(Rows.of(frame_of(document)).chunks())
+    return ROWS.parse(document, lambda body: dict(zip(body["names"], map(decode_column, body["columns"]), strict=True)))
+
+
+def _is_stamped(document: dict[str, Any]) -> bool:
+    """Version 1 is an object of lists, one for each field."""
+    return type(document.get("version")) is int
 
 
 def _unpack(packed: bytes, run_id: int) -> bytes:

@@ -17,6 +17,10 @@ BUSY_SECONDS = 120
 # SQLite checks this much in about a tenth of a second. In a larger file damage is met where it is read.
 CHECKED_BYTES = 64 * 2**20
 CONNECT_SECONDS = 15
+# Left to itself, PostgreSQL keeps the locks of a machine that lost power for over two hours. This makes it a minute.
+NOTICE_DEAD_CLIENT = (
+    "SET {0} tcp_keepalives_idle = 30; SET {0} tcp_keepalives_interval = 10; SET {0} tcp_keepalives_count = 3"
+)
 
 
 class StoreUnusable(DataProError):
@@ -33,7 +37,7 @@ class Store:
     def __init__(self, location: Path | str) -> None:
         url = _parse_location(location)
         self._file = Path(url.database) if url.get_backend_name() == "sqlite" and url.database else None
-        self._name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
+        self.name = str(self._file or url.set(query={}).render_as_string(hide_password=True))
         waiting = {"timeout": BUSY_SECONDS} if self._file else {"connect_timeout": CONNECT_SECONDS}
         # No pool: threads and forked workers then never share a connection, and a lock ends with its own.
         self._engine = create_engine(url, poolclass=NullPool, connect_args=waiting, hide_parameters=True)
@@ -43,13 +47,13 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN") as connection:
+        with self._transaction(writes=False) as connection:
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """One transaction: all of it is stored, or none."""
-        with self._transaction("BEGIN IMMEDIATE") as connection:
+        with self._transaction(writes=True) as connection:
             yield connection
 
     @contextmanager
@@ -71,6 +75,7 @@ class Store:
             connection = self._engine.connect().execution_options(isolation_level="AUTOCOMMIT")
         with connection:
             with self._explaining():
+                connection.exec_driver_sql(NOTICE_DEAD_CLIENT.format("SESSION"))
                 take = func.pg_advisory_lock(key) if wait else func.pg_try_advisory_lock(key)
                 acquired = connection.scalar(select(take)) is not False
             yield acquired
@@ -79,10 +84,12 @@ class Store:
                     connection.execute(select(func.pg_advisory_unlock(key)))
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, *, writes: bool) -> Iterator[Connection]:
         with self._explaining(), self._engine.begin() as connection:
             if self._file:
-                connection.exec_driver_sql(sqlite_begin)
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+            elif writes:
+                connection.exec_driver_sql(NOTICE_DEAD_CLIENT.format("LOCAL"))
             yield connection
 
     @contextmanager
@@ -99,11 +106,11 @@ class Store:
                 if self._file
                 else "Check that the server runs and has space, and the `store:` line in datapro.yaml"
             )
-            raise StoreUnusable(f"Cannot use the store at {self._name}: {cause}. {way_out}.") from error
+            raise StoreUnusable(f"Cannot use the store at {self.name}: {cause}. {way_out}.") from error
 
     def _damaged(self, cause: str) -> StoreUnusable:
         return StoreUnusable(
-            f"The store at {self._name} is damaged ({cause}), and was left untouched. "
+            f"The store at {self.name} is damaged ({cause}), and was left untouched. "
             "Restore it from a backup, or move it away and learn the sources again."
         )
 
@@ -116,7 +123,7 @@ class Store:
 
         if revision is not None and revision not in migrations.known_revisions():
             raise StoreUnusable(
-                f"The store at {self._name} is from a newer DataPro (revision {revision}; this one knows up to "
+                f"The store at {self.name} is from a newer DataPro (revision {revision}; this one knows up to "
                 f"{REVISION}), and was left untouched. Upgrade DataPro."
             )
         with self.lock("store's migration"), self.writing() as connection:

@@ -15,7 +15,9 @@ def prune(db: Connection, source: str, *, keep_runs: int, keep_held: int, keep_r
     for run in history:
         if run.output == Output.HELD and run.id not in whole:
             runs.set_output(db, run.id, Output.NONE)
-    if old_runs := [run.id for run in history[keep_runs:] if run.id not in whole]:
+    # A run that waits must know which published runs are newer than it.
+    waiting = [place for place, run in enumerate(history) if run.output == Output.PENDING]
+    if old_runs := [run.id for run in history[max(keep_runs, *waiting, 0) :] if run.id not in whole]:
         db.execute(schema.runs.delete().where(schema.runs.c.id.in_(old_runs)))
 
     if old_repairs := {repair.id for repair in repairs.recent(db, source)[keep_repairs:]}:
@@ -32,10 +34,13 @@ def _needed_whole(db: Connection, source: str, history: list[StoredRun], *, keep
     incident = incidents.current(db, source)
     of_incident = [run for run in history if incident and run.incident_id == incident.id]
     held = [run for run in (*history[:keep_runs], *of_incident) if run.output == Output.HELD]
+    pending = [run for run in history if run.output == Output.PENDING]
+    published = [run for run in history if pending and run.output == Output.PUBLISHED][:1]
     needed = [
         runs.latest_good(db, source),
         runs.latest_examples(db, source),
-        *(run for run in history if run.output == Output.PENDING),
+        *pending,
+        *(run for run in published if contents.predates_receipts(db, run.id)),  # its rows stand in for its receipt
         *list({run.id: run for run in held}.values())[:keep_held],
         *of_incident[-1:],  # the run that opened it
     ]

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, Table, select
+from sqlalchemy import ColumnElement, Connection, Table, func, select
 
 from datapro.store.schema import run_rows, runs, snapshots
 
@@ -51,6 +51,12 @@ class StoredRun:
     incident_id: int | None = None
     output: str = Output.NONE
     replaces: int | None = None  # of a recovery: the held run
+    place: int | None = None  # of a run that replaces another: the id of the run that collected the data
+
+    @property
+    def order(self) -> int:
+        """Its place among the source's runs. The clock has no say in it, since a clock can jump."""
+        return self.place or self.id
 
 
 def add(db: Connection, run: StoredRun, judged: "Verdict | None" = None) -> StoredRun:
@@ -62,6 +68,10 @@ def add(db: Connection, run: StoredRun, judged: "Verdict | None" = None) -> Stor
 
 def set_output(db: Connection, run_id: int, output: Output) -> None:
     db.execute(runs.update().where(runs.c.id == run_id).values(output=output))
+
+
+def add_notes(db: Connection, run: StoredRun, notes: list[str]) -> None:
+    db.execute(runs.update().where(runs.c.id == run.id).values(notes=list(dict.fromkeys([*run.notes, *notes]))))
 
 
 def get(db: Connection, source: str, run_id: int) -> StoredRun | None:
@@ -119,5 +129,6 @@ def _first(db: Connection, source: str, *conditions: ColumnElement[bool]) -> Sto
 
 def _select(db: Connection, source: str, *conditions: ColumnElement[bool], limit: int | None = None) -> list[StoredRun]:
     query = select(*(column for column in runs.c if column is not runs.c.verdict))
-    query = query.where(runs.c.source == source, *conditions).order_by(runs.c.at.desc(), runs.c.id.desc()).limit(limit)
+    query = query.where(runs.c.source == source, *conditions).limit(limit)
+    query = query.order_by(func.coalesce(runs.c.place, runs.c.id).desc(), runs.c.id.desc())
     return [StoredRun(**row._mapping) for row in db.execute(query)]

@@ -9,6 +9,7 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Double,
     ForeignKey,
     Index,
     Integer,
@@ -21,9 +22,9 @@ from sqlalchemy import (
     text,
 )
 
-from datapro.secrets import redact
+from datapro.secrets import redact, without_credentials
 
-REVISION = "0001"
+REVISION = "0002"
 # Every name starts with this, so that the store can share a PostgreSQL database.
 PREFIX = "datapro_"
 VERSION_TABLE = "datapro_version"
@@ -49,7 +50,21 @@ class Prose(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and redact(value).replace("\0", "").encode(errors="replace").decode()
+        return value and _storable(redact(value))
+
+
+class PageAddress(TypeDecorator[str]):
+    """Rows that are extracted again hold it, so only credentials are taken out."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _storable(without_credentials(value))
+
+
+def _storable(value: str) -> str:
+    return value.replace("\0", "").encode(errors="replace").decode()
 
 
 class JsonText(TypeDecorator[Any]):
@@ -143,6 +158,7 @@ runs = Table(
     Column("incident_id", Integer),
     Column("output", String, nullable=False),
     Column("replaces", Integer),
+    Column("place", Integer),
     sqlite_autoincrement=True,
 )
 
@@ -159,7 +175,7 @@ snapshots = Table(
     metadata,
     Column("run_id", ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True, autoincrement=False),
-    Column("url", Prose),
+    Column("url", PageAddress),
     Column("status", Integer),
     Column("content_type", Prose),
     Column("body", LargeBinary, nullable=False),
@@ -178,6 +194,23 @@ repairs = Table(
     Column("result", JsonText),
     Column("wrapper_version", Integer),
     sqlite_autoincrement=True,
+)
+
+exports = Table(
+    "datapro_exports",
+    metadata,
+    Column("source", String, primary_key=True),
+    Column("path_digest", String, primary_key=True),
+    Column("stamp", String, nullable=False),
+    Column("digest", String),
+)
+
+hosts = Table(
+    "datapro_hosts",
+    metadata,
+    Column("host", String, primary_key=True),
+    Column("since", Double, nullable=False),
+    Column("pause", Double, nullable=False),
 )
 
 alerts = Table(

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import ada_url
 
-from datapro.secrets import MASK, redact
+from datapro.secrets import MASK, without_credentials
 
 # Servers refuse a longer request line, and no real page lies deeper. Beyond these a link is a trap or an accident.
 MAX_LENGTH = 8000
@@ -74,7 +74,7 @@ def shown_url(url: str) -> str:
     """A URL as it may be stored or printed: without its session, and with credentials masked."""
     address, _, query = url.partition("?")
     query = _PARAMETER.sub(lambda found: "" if _is_session(found[1]) else found[0], f"&{query}")[1:]
-    return redact(_PATH_SESSION.sub("", address) + ("?" if query else "") + query)
+    return without_credentials(_PATH_SESSION.sub("", address) + ("?" if query else "") + query)
 
 
 def _is_session(pair: str) -> bool:
@@ -109,4 +109,4 @@ def _token(text: str, *, unsafe: str) -> str:
 def masked(name: str, value: str) -> str:
     """A parameter's value, or a mask if it is a credential."""
     pair = f"?{name}={value}"
-    return value if redact(pair) == pair else MASK
+    return value if without_credentials(pair) == pair else MASK

@@ -117,17 +117,20 @@ def data(name: str, path: Path | None, run_id: int | None, force: bool) -> None:
       datapro export data shop -o shop.xlsx
     """
     from datapro.jobs.explain import kept_rows
-    from datapro.records import iter_records
-    from datapro.sources.writers import write_table
+    from datapro.rows import Rows
+    from datapro.sources.writers.files import write_table
+    from datapro.sources.writers.texts import json_objects
 
-    run, records = kept_rows(options.open_project(), name, run_id)
-    records = records.drop(columns="_page", errors="ignore")
+    project = options.open_project()
+    run, records = kept_rows(project, name, run_id)
+    rows = Rows.of(records, is_nested=project.source(name).read.nested).without("_page")
     if path is None:
-        for record in iter_records(records):
-            click.echo(json.dumps(record))
+        for chunk in rows.chunks():
+            for line in json_objects(chunk):
+                click.echo(json.dumps(json.loads(line)))  # in ASCII, so that no character reaches a terminal raw
         return
     options.refuse_to_overwrite(path, force=force)
-    write_table(records, path)
+    write_table(rows, path)
     say(f"Wrote {counted(len(records), 'row')} of run {run.id} ({run.status}) to {path}.")
     report({"source": name, "run": run.id, "status": run.status, "rows": len(records), "file": path})
 

@@ -14,7 +14,7 @@ from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.run.expectations import Declared
 from datapro.jobs.run.record import Outcome
-from datapro.jobs.run.run import run_source
+from datapro.jobs.run.run import each_run
 from datapro.progress import counting
 from datapro.secrets import redact
 from datapro.sources.project import Project
@@ -112,6 +112,7 @@ def _emit(project: Project, report: SourceReport) -> None:
 
 
 def _verify(project: Project, source: str) -> SourceReport:
+    """Each run is announced. Of several, as for several new exports, this gives the last of the worst."""
     validation = None
 
     def checkpoint(profile: Profile, run: Run, expectations: Sequence[Declared]) -> Verdict:
@@ -120,8 +121,11 @@ def _verify(project: Project, source: str) -> SourceReport:
         verdict, validation = run_checkpoint(profile, run, name=source, tuning=tuning, expectations=expectations)
         return verdict
 
-    outcome = run_source(project, source, checkpoint)
-    return announce(project, outcome, validation)
+    reports = []
+    for outcome in each_run(project, source, checkpoint):
+        reports.append((outcome.gravity, announce(project, outcome, validation)))
+        validation = None
+    return max(reversed(reports), key=lambda pair: pair[0])[1]
 
 
 def announce(project: Project, outcome: Outcome, validation: Any = None) -> SourceReport:

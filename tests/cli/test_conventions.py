@@ -13,7 +13,7 @@ import click
 import pytest
 
 from datapro_cli.main import main
-from tests.processes import PATIENCE, eventually
+from tests.processes import PATIENCE, eventually, hear_signals
 from tests.projects import DATAPRO, configure, datapro, external, stored, teas, write_csv
 
 
@@ -103,9 +103,9 @@ def test_an_interrupt_exits_with_130_and_records_nothing(folder):
     project = external(folder)
     configure(folder, {"teas": {"command": [sys.executable, "-c", "import time; open('on', 'w'); time.sleep(600)"]}})
     before = stored(project)
-    # A shell that runs the tests in the background has them ignore SIGINT, and children would inherit that.
-    hearing = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen([*DATAPRO, "check", "teas"], stderr=subprocess.PIPE, text=True, **hearing) as check:
+    with subprocess.Popen(
+        [*DATAPRO, "check", "teas"], stderr=subprocess.PIPE, text=True, preexec_fn=hear_signals
+    ) as check:
         eventually(Path("on").exists, while_alive=check)
         check.send_signal(signal.SIGINT)
         assert (check.wait(PATIENCE), check.stderr.read()) == (130, "Error: Interrupted.\n")

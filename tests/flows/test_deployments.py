@@ -30,10 +30,13 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
             eventually(lambda: state in reading.states(url, flow, project), while_alive=serve)
             return next(run for run in reading.flow_runs(url, flow, project) if run["state_name"] == state)
 
+        def scheduled():
+            return [run for run in reading.flow_runs(url, "datapro-verify", project) if run["auto_scheduled"]]
+
         eventually(lambda: "Reports:" in log.read_text(), while_alive=serve)
-        first = eventually(lambda: reading.flow_runs(url, "datapro-verify", project), while_alive=serve)[0]
+        first, *_ = eventually(scheduled, while_alive=serve)
         requests.post(f"{url}/deployments/{first['deployment_id']}/pause_deployment", timeout=60).raise_for_status()
-        assert reaches("datapro-verify", "BadData")["auto_scheduled"]
+        reaches("datapro-verify", "BadData")
         assert reaches("datapro-maintain", "Completed")["created_by"]["type"] == "AUTOMATION"
         waiting = reaches("datapro-approve", "Suspended")
         assert ([repair.state for repair in stored(project).repairs], published(project)) == (["proposed"], [])

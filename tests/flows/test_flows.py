@@ -42,6 +42,21 @@ def test_a_run_leaves_a_page_an_artifact_and_an_event(tmp_path, prefect, prefect
     assert failed["payload"]["fields"] == ["price"]
 
 
+def test_each_new_export_gets_its_page_and_the_worst_gives_the_status(tmp_path, prefect):
+    source = {"file": "in/*.jsonl", "mode": "incremental", "publish": {"file": "out/{run}.csv"}}
+    project = configure(tmp_path / "exports", {"teas": source})
+    (project.root / "in").mkdir()
+    halved = [teas(120)[0] | {"name": "Smoky Tea \ud83d"}, *teas(121, 59)]
+    for number, rows in enumerate([teas(), teas(60, price="\ud83d"), halved]):
+        (project.root / f"in/{number}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        if not number:
+            learn_source(project, "teas")
+    status, reports = run(project)
+    assert (status, reports["teas"]["run"], reports["teas"]["warnings"]) == (1, 2, [])
+    assert sorted(page.name for page in project.docs_folder.glob("validations/teas/*.html")) == ["2.html", "3.html"]
+    assert [rows[0]["name"] for rows in published(project)] == ["Smoky Tea \ufffd"]
+
+
 def test_without_a_deployment_a_failed_run_starts_maintenance_itself(tmp_path, prefect, shop):
     project = managed(tmp_path / "direct", shop)
     shop.design = second_design

@@ -8,6 +8,7 @@ import pytest
 import datapro_flows
 from datapro.jobs import alerts, channels
 from datapro.jobs.run import collect, publish
+from datapro.jobs.run.publishing import to_file
 from datapro.jobs.run.run import run_source
 from datapro.store.database import LockTaken
 from datapro_cli.demo.shop import second_design
@@ -89,15 +90,15 @@ def test_maintenance_shows_its_search(tmp_path, shop, tasks_of):
 def test_a_blip_in_reading_or_publishing_is_retried_under_the_lock_and_opens_no_incident(
     tmp_path, tasks_of, monkeypatch
 ):
-    project, real = external(tmp_path, publish=PUBLISH), publish._publish
+    project, real = external(tmp_path, publish=PUBLISH), to_file.publish_file
 
     def under_the_lock(*args):
         with pytest.raises(LockTaken), project.lock("teas", wait=False):
             pass
         return real(*args)
 
-    monkeypatch.setattr(publish, "_publish", under_the_lock)
-    failing_at_first(monkeypatch, publish, "_publish", publish.DataProError("The connection was lost."))
+    monkeypatch.setattr(to_file, "publish_file", under_the_lock)
+    failing_at_first(monkeypatch, to_file, "publish_file", publish.DataProError("The connection was lost."))
     failing_at_first(monkeypatch, collect, "read_output", collect.DataProError("The file is cut short."))
     tasks = tasks_of(datapro_flows.verify, project, 6)
     assert tries(tasks) == {"collect": 2, "checkpoint": 1, "record": 1, "publish": 2, "alert": 1, "report": 1}

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from datapro.jobs.run.command import CommandFailed, run_command
-from tests.processes import eventually, running
+from tests.processes import eventually, hear_signals, running
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only there is a process followed out of its group")
 
@@ -52,7 +52,8 @@ def test_children_end_with_a_scraper_that_fails(tmp_path, ending, seconds, told)
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_scraper_ends_with_datapro(tmp_path, number):
-    with running([sys.executable, "-c", CALLER, f"{WITH_CHILDREN} wait"], tmp_path / "log", cwd=tmp_path) as caller:
+    command = [sys.executable, "-c", CALLER, f"{WITH_CHILDREN} wait"]
+    with running(command, tmp_path / "log", cwd=tmp_path, preexec_fn=hear_signals) as caller:
         eventually((tmp_path / "ready").exists, while_alive=caller)
         assert len(survivors(tmp_path)) == 4
         os.killpg(caller.pid, number)

@@ -26,7 +26,7 @@ def test_twenty_processes_lose_nothing_and_keep_their_data_apart(tmp_path, eithe
     write_csv(tmp_path / "shop0.csv", teas(0, 50, price="Sold out"))
 
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "datapro.sources.writers", "psycopg"])
+    context.set_forkserver_preload([__name__, "datapro.jobs.run.publishing.to_table", "psycopg"])
     barrier = context.Barrier(RUNS)
     names = [*rows] * (RUNS // SOURCES)
     processes = [context.Process(target=run_when_all_are_ready, args=(tmp_path, name, barrier)) for name in names]

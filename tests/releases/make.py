@@ -183,7 +183,7 @@ def main(checkout):
 
         with tempfile.TemporaryDirectory() as other, postgres.serve_postgres(postgres.find_programs()) as at:
             os.chdir(other)
-            os.environ["STORE_URL"] = url = postgres.new_database(at)
+            os.environ["STORE_URL"] = url = postgres.new_database(at.url)
             expected["postgresql"] = make_project("store: ${STORE_URL}\n")
             dump = subprocess.check_output(["pg_dump", "--inserts", "--no-owner", url], text=True)
             os.chdir(files)

@@ -106,3 +106,18 @@ def test_the_secrets_of_a_request_are_found_and_its_preferences_are_not():
 def test_a_numbered_session_in_a_sources_url_is_not_masked_in_its_pages():
     remember(*secrets_in("https://senate.test/bills?session_id=2024"))
     assert hide_known("Filed 2024-05-01") == "Filed 2024-05-01"
+
+
+@pytest.mark.parametrize(
+    ("words", "found"),
+    [
+        (["scrape", "--token", "abcd1234", "--pages", "5"], {"abcd1234"}),
+        (["scrape", "--api-key=abcd1234"], {"abcd1234"}),
+        (["scrapy", "crawl", "shop", "-a", "password=two words"], {"two", "two words"}),
+        (["curl", "-H", "Authorization: Bearer abcd1234", "-u", "ann:hunter22"], {"abcd1234", "hunter22"}),
+        (["sh", "-c", "scrape --password 'two words' | head"], {"two words"}),
+        (["scrape", "--token-file", "token.txt", "--key", "sku", "--auth", "--fast", "--login", "false"], set()),
+    ],
+)
+def test_the_credentials_in_a_command_are_found(words, found):
+    assert secrets.secrets_in_command(words) == found

@@ -134,3 +134,11 @@ def test_kept_rows_have_the_same_texts(tmp_path_factory, rows):
         read = contents.rows(db, run.id)
     assert list(read.columns) == ["a", "b"]
     assert [list(map(cell_text, row)) for row in read.to_numpy()] == [list(map(cell_text, row)) for row in rows]
+
+
+def test_postgresql_is_asked_to_notice_a_dead_writer_within_a_minute(postgres_url):
+    with Store(postgres_url).writing() as db:
+        idle, interval, count = (
+            int(db.scalar(text(f"SHOW tcp_keepalives_{n}"))) for n in ("idle", "interval", "count")
+        )
+    assert 0 < idle + interval * count <= 60

@@ -6,7 +6,7 @@ from datapro.jobs.crawl.settings import crawl_options
 from datapro.jobs.crawl.visit import Load, Visit, are_gone, crawl_source
 from datapro.jobs.pages import Loaded
 from datapro.pages.page import Page
-from datapro.secrets import hide_known, redact
+from datapro.secrets import hide_known, without_credentials
 from datapro.sources.config.crawl import CrawlOptions
 from datapro.sources.crawl.site import Site
 from datapro.sources.fetching.fetcher import Fetcher
@@ -41,4 +41,6 @@ def _load_within_budget(urls: Sequence[str], options: CrawlOptions, load: Load) 
 
 
 def _without_secrets(page: Page) -> Page:
-    return Page(hide_known(page.text), url=page.url and redact(page.url), status=page.status, headers=page.headers)
+    return Page(
+        hide_known(page.text), url=page.url and without_credentials(page.url), status=page.status, headers=page.headers
+    )

@@ -50,7 +50,7 @@ def wanted_prototypes(project: Project, name: str) -> list[str]:
 def gather_hubs(project: Project, name: str, settings: Mapping[str, Any]) -> Crawl:
     """The source's hubs, with `settings` in place of those under its `crawl:`. Nothing is stored."""
     project = with_settings(project, name, settings)
-    with open_fetcher(project.source(name)) as fetcher:
+    with open_fetcher(project, project.source(name)) as fetcher:
         return crawl_hubs(crawl_options(project, name), fetcher, folder=project.root)
 
 
@@ -67,7 +67,7 @@ def learn_model(
     `settings` are written under the source's `crawl:` once they have worked, and a source that is not there is added.
     """
     tried = with_settings(project, name, settings or {})
-    with open_fetcher(tried.source(name)) as fetcher:
+    with open_fetcher(project, tried.source(name)) as fetcher:
         visit = Visit(tried, name, fetcher, lambda urls: fetch_pages(fetcher, urls), apply=apply)
         with project.lock(name):
             visit.choose()

@@ -141,7 +141,8 @@ def _reason_to_wait(project: Project, name: str, run_id: int | None, *, changed_
         return f"A repair already waits for a decision: `datapro accept repair {name}`."
     if len(attempts) >= rules.max_attempts:
         return f"No repair was tried: {name} has had its {rules.max_attempts} attempts. Run `datapro repair {name}`."
-    if attempts and not changed_again and project.now() < (ready := attempts[0].at + rules.cooldown):
+    if attempts and not changed_again and abs(project.now() - attempts[0].at) < rules.cooldown:  # clocks can jump
+        ready = attempts[0].at + rules.cooldown
         return f"No repair is tried before {ready:%Y-%m-%d %H:%M} UTC. To try now, run `datapro repair {name}`."
     return None
 

@@ -7,6 +7,7 @@ import pandas as pd
 from datapro.records import Record, cell_text, iter_records
 from datapro.secrets import redact
 from datapro.sources.config.model import Canary, Source
+from datapro.sources.project import Project
 from datapro.verification.finding import Finding
 from datapro.verification.table.table import fold_name
 
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
 CODE = "canary_failed"
 
 
-def check_canaries(source: Source, records: pd.DataFrame, wrapper: "Wrapper | None") -> list[Finding]:
+def check_canaries(project: Project, source: Source, records: pd.DataFrame, wrapper: "Wrapper | None") -> list[Finding]:
     """With a wrapper, fetch each canary and extract it. Without, look for its values among the scraper's rows."""
     if not source.canaries:
         return []
     if wrapper is not None and not source.is_external:
-        return _check_pages(source, wrapper)
+        return _check_pages(project, source, wrapper)
     rows = list(iter_records(records))
     findings = []
     for canary in source.canaries:
@@ -31,11 +32,11 @@ def check_canaries(source: Source, records: pd.DataFrame, wrapper: "Wrapper | No
     return findings
 
 
-def _check_pages(source: Source, wrapper: "Wrapper") -> list[Finding]:
+def _check_pages(project: Project, source: Source, wrapper: "Wrapper") -> list[Finding]:
     from datapro.jobs.pages import fetch_pages, open_fetcher
 
     findings = []
-    with open_fetcher(source) as fetcher:
+    with open_fetcher(project, source) as fetcher:
         for canary in source.canaries:
             loaded = fetch_pages(fetcher, [canary.url])
             if loaded.pages:

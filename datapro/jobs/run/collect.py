@@ -9,7 +9,10 @@ import pandas as pd
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch, extract, take_over
 from datapro.jobs.run.canaries import check_canaries
-from datapro.jobs.run.outputs import ReadTimedOut, read_output
+from datapro.jobs.run.deadline import TimedOut
+from datapro.jobs.run.exports import ExportQueue
+from datapro.jobs.run.masking import note_on_extracted
+from datapro.jobs.run.outputs import read_output
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
 from datapro.steps import RetryRule
@@ -70,13 +73,13 @@ def may_collect_again(source: Source, current: WrapperVersion | None) -> RetryRu
     """
     if source.command or source.url or extracts_itself(source, current):
         return None
-    return lambda error: isinstance(error, DataProError) and not isinstance(error, ReadTimedOut)
+    return lambda error: isinstance(error, DataProError) and not isinstance(error, TimedOut)
 
 
-def collect(project: Project, name: str, current: WrapperVersion | None) -> Batch:
+def collect(project: Project, name: str, current: WrapperVersion | None, queue: ExportQueue | None = None) -> Batch:
     source = project.source(name)
     require_complete(name, source, current)
-    batch = read_output(project, source) if source.is_external else Batch(pd.DataFrame())
+    batch = read_output(project, source, queue) if source.is_external else Batch(pd.DataFrame())
     if current and extracts_itself(source, current):
         from datapro.jobs.gather import gather_pages
 
@@ -86,7 +89,7 @@ def collect(project: Project, name: str, current: WrapperVersion | None) -> Batc
             taken = f"DataPro extracted {listed(current.managed_fields)} itself; the scraper's own values are not used."
             batch = replace(batch, notes=[*batch.notes, taken])
         batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields)
-    canaries = check_canaries(source, batch.records, current.wrapper if current else None)
+    canaries = check_canaries(project, source, batch.records, current.wrapper if current else None)
     return replace(batch, findings=canaries, at=project.now())
 
 
@@ -95,6 +98,8 @@ def extract_batch(
 ) -> Batch:
     """The batch with the rows that the wrapper gives; for an external source, with the fields that it took over."""
     extracted = extract(wrapper, pages)
+    published = extracted[list(managed_fields)] if source.is_external else extracted
+    batch = replace(batch, notes=[*batch.notes, *note_on_extracted(published)])
     if source.is_external:
         return replace(batch, records=take_over(batch.records, extracted, managed_fields, source.key), pages=pages)
     return replace(batch, records=extracted, pages=pages, page_count=len(pages))

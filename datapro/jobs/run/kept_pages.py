@@ -35,7 +35,7 @@ def with_fresh_examples(project: Project, name: str, batch: Batch, *, may_fetch:
         return batch
     with project.store.reading() as db:
         last = runs.latest_examples(db, name)
-    if last and project.now() - last.at < (FETCHED_EXAMPLES_LAST if source.is_fetched else SAVED_EXAMPLES_LAST):
+    if last and abs(project.now() - last.at) < (FETCHED_EXAMPLES_LAST if source.is_fetched else SAVED_EXAMPLES_LAST):
         return batch
     paged = with_pages(project, name, batch, limit=EXAMPLE_PAGES)
     with project.store.reading() as db:

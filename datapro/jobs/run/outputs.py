@@ -1,22 +1,20 @@
 """Reading what an external scraper wrote: a file, a URL, a query, or the output of its command."""
 
-import contextvars
-import glob
-import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pandas as pd
 
-from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.command import run_command
+from datapro.jobs.run.deadline import Deadline
+from datapro.jobs.run.exports import Export, ExportQueue, OutputUnavailable, matching_files
+from datapro.jobs.run.masking import masked
 from datapro.progress import counting
-from datapro.secrets import hide_known, redact, resolve
+from datapro.secrets import redact, remember, resolve, secrets_in_command
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import parse_table, read_table
@@ -25,33 +23,27 @@ from datapro.sources.readers.tidying import notes_on
 CLOCK_SLACK = 2.0  # seconds; some file systems keep times no finer than this
 
 
-class OutputUnavailable(DataProError):
-    """The scraper's output could not be had."""
+def read_output(project: Project, source: Source, queue: ExportQueue | None = None) -> Batch:
+    """Run the source's command if it has one, and read the output from where the source says it is.
 
-
-class ReadTimedOut(OutputUnavailable):
-    """Reading the output took all the time that the source allows."""
-
-
-def read_output(project: Project, source: Source) -> Batch:
-    """Run the source's command if it has one, and read the output from where the source says it is."""
-    started, seconds = time.time(), source.timeout.total_seconds()
-    printed = run_command(source.command, project.root, seconds) if source.command else b""
-    if source.file:
-        path = _matching_files(project, source.file)[-1]
-        if source.command and path.stat().st_mtime < started - CLOCK_SLACK:
-            raise OutputUnavailable(f"The command ended without writing {source.file}. Check where it writes.")
-        records = _within(seconds, lambda: read_table(path, source.read), source.file)
-        return _batch(records, project.relative(path))
+    Of a glob, that is the queue's current file, or without a queue the newest.
+    """
+    seconds = source.timeout.total_seconds()
+    printed = _run_scraper(project, source) if not (queue and queue.has_begun) else b""
+    if written := source.file:
+        deadline = Deadline(f"Reading {written}", seconds)
+        export = deadline.run(queue.current if queue else lambda: Export(matching_files(project, written)[-1]))
+        batch = _batch(deadline.run(lambda: read_table(export.path, source.read)), project.relative(export.path))
+        return replace(batch, notes=[*export.notes, *batch.notes], exports=export.seen)
     if query := source.sql:
         from datapro.sources.readers.queries import read_query
 
-        url = project.database_url(query.url)
-        return _batch(_within(seconds, lambda: read_query(url, query.query), "the query"), "a SQL query")
+        url, deadline = project.database_url(query.url), Deadline("Reading the query", seconds)
+        return _batch(deadline.run(lambda: read_query(url, query.query, nested=source.read.nested)), "a SQL query")
     if source.url:
-        return _batch(_download(source, source.url), redact(source.url))
+        return _masked_batch(_download(project, source, source.url), redact(source.url))
     origin = "the command's output"
-    return _batch(parse_table(hide_known(printed), origin, source.read), origin)
+    return _masked_batch(parse_table(printed, origin, source.read), origin)
 
 
 def read_file(source: Source, path: Path | str) -> Batch:
@@ -68,48 +60,36 @@ def read_files(source: Source, paths: Sequence[Path | str]) -> list[Batch]:
 
 def read_own_files(project: Project, source: Source) -> list[Batch]:
     """Every export that the source's `file:` matches, oldest first."""
-    batches = read_files(source, _matching_files(project, source.file or ""))
+    batches = read_files(source, matching_files(project, source.file or ""))
     return [replace(batch, origin=project.relative(Path(batch.origin))) for batch in batches]
+
+
+def _run_scraper(project: Project, source: Source) -> bytes:
+    if not source.command:
+        return b""
+    words = [source.command] if isinstance(source.command, str) else source.command
+    remember(*secrets_in_command([resolve(word) for word in words]))
+    started = time.time()
+    printed = run_command(source.command, project.root, source.timeout.total_seconds())
+    if source.file and matching_files(project, source.file)[-1].stat().st_mtime < started - CLOCK_SLACK:
+        raise OutputUnavailable(f"The command ended without writing {source.file}. Check where it writes.")
+    return printed
 
 
 def _batch(records: pd.DataFrame, origin: str, at: datetime | None = None) -> Batch:
     return Batch(records, origin=origin, notes=notes_on(records), at=at)
 
 
-def _matching_files(project: Project, written: str) -> list[Path]:
-    """The files of a path or glob in datapro.yaml, oldest first."""
-    if (path := project.path(written)).exists():
-        return [path]
-    pattern = Path(resolve(written)).expanduser()
-    matches = glob.glob(str(pattern), root_dir=project.root, recursive=True)  # noqa: PTH207 (it may be absolute)
-    if not (files := [file for match in matches if (file := project.root / match).is_file()]):
-        raise OutputUnavailable(f"No file matches {written}. Check that the scraper ran, and the source's `file:`.")
-    return sorted(files, key=lambda file: (file.stat().st_mtime, file.name))
+def _masked_batch(records: pd.DataFrame, origin: str) -> Batch:
+    hidden, notes = masked(records)
+    return Batch(hidden, origin=origin, notes=[*notes_on(records), *notes])
 
 
-def _download(source: Source, url: str) -> pd.DataFrame:
+def _download(project: Project, source: Source, url: str) -> pd.DataFrame:
     from datapro.jobs.pages import open_fetcher
 
-    with open_fetcher(source) as fetcher:
+    with open_fetcher(project, source) as fetcher:
         reply = fetcher.get(url)
     if not reply.ok:
         raise OutputUnavailable(f"{redact(url)} answered {reply.status}. Check the server, or try later.")
-    return parse_table(hide_known(reply.body), reply.url, source.read)
-
-
-def _within(seconds: float, read: Callable[[], pd.DataFrame], what: str) -> pd.DataFrame:
-    """Stop waiting for a read that hangs, as on a dead mount or a locked table. Its thread changes nothing."""
-    result: Future[pd.DataFrame] = Future()
-
-    def work() -> None:
-        try:
-            result.set_result(read())
-        except Exception as error:
-            result.set_exception(error)
-
-    reader = threading.Thread(target=contextvars.copy_context().run, args=(work,), daemon=True)
-    reader.start()
-    reader.join(seconds)
-    if not result.done():
-        raise ReadTimedOut(f"Reading {what} took over {seconds:g} s. Check it, or raise the source's `timeout:`.")
-    return result.result()
+    return parse_table(reply.body, reply.url, source.read)

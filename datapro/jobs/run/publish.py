@@ -1,21 +1,36 @@
 """Publishing the rows of runs that passed."""
 
+from dataclasses import dataclass
+from functools import partial
+
 from datapro.errors import DataProError
 from datapro.jobs.incidents import close_incident, open_incident
-from datapro.sources.config.model import Source
+from datapro.jobs.run.deadline import Deadline, TimedOut
+from datapro.rows import RowsRefused
 from datapro.sources.config.publish import Publish
-from datapro.sources.config.times import parse_zone
 from datapro.sources.project import Project
 from datapro.steps import StepEnding, run_step
-from datapro.store import contents, runs
+from datapro.store import runs
 from datapro.store.database import StoreUnusable
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Output, StoredRun
 from datapro.wording import counted
 
 
+@dataclass
+class _Fault:
+    run: StoredRun
+    error: DataProError
+
+
 class NotPublished(DataProError):
-    """A run passed, and its target did not take it."""
+    """Runs passed, and a target did not take them."""
+
+    def __init__(self, faults: list[_Fault], waiting: int) -> None:
+        told = {type(fault.error): fault for fault in reversed(faults)}.values()
+        lines = [f"Run {fault.run.id} passed and is kept, but was not published. {fault.error}" for fault in told]
+        super().__init__(" ".join([*lines, *([f"{waiting} runs wait."] if waiting > 1 else [])]))
+        self.may_pass = any(not isinstance(fault.error, RowsRefused | TimedOut) for fault in faults)
 
 
 def has_pending(project: Project, name: str) -> bool:
@@ -29,13 +44,15 @@ def publish_pending(project: Project, name: str) -> str | None:
     A run is marked only after it is out, and publishing it again changes nothing. So a crash loses no run, and a retry
     is safe. The caller holds the source's lock.
     """
+    source = project.source(name)
+    deadline = Deadline("Writing to its target", source.timeout.total_seconds())
     try:
         run_step(
             "publish",
-            lambda: _publish_all(project, name),
+            lambda: _publish_all(project, name, deadline),
             ending=lambda ending: ending,
-            retry_if=lambda error: isinstance(error, NotPublished),
-            is_idle=project.source(name).publish is None,
+            retry_if=lambda error: isinstance(error, NotPublished) and error.may_pass,
+            is_idle=source.publish is None,
         )
     except NotPublished as error:
         with project.store.writing() as db:
@@ -44,50 +61,62 @@ def publish_pending(project: Project, name: str) -> str | None:
     return None
 
 
-def _publish_all(project: Project, name: str) -> StepEnding:
-    source = project.source(name)
-    if source.publish is None:
+def _publish_all(project: Project, name: str, deadline: Deadline) -> StepEnding:
+    from datapro.jobs.run.publishing.to_file import forget_snapshots
+
+    target = project.source(name).publish
+    if target is None:
         return StepEnding("The source has no `publish:`.", "skipped")
     with project.store.reading() as db:
         pending = runs.with_output(db, name, Output.PENDING)
         good = [*pending, *runs.with_output(db, name, Output.PUBLISHED)]
+    faults: list[_Fault] = []
+    down: set[str] = set()
+    waiting = 0
     for run in pending:
-        try:
-            published = _publish(project, source, source.publish, run, [other for other in good if other.at > run.at])
-        except StoreUnusable:
-            raise
-        except DataProError as error:
-            raise NotPublished(f"Run {run.id} passed and is kept, but was not published. {error}") from error
+        newer = [other for other in good if other.order > run.order]
+        output, notes = _publish(project, target, run, newer, deadline, faults, down)
+        waiting += output == Output.PENDING
         with project.store.writing() as db:
-            runs.set_output(db, run.id, Output.PUBLISHED if published else Output.REPLACED)
-            if run is pending[-1]:
+            runs.add_notes(db, run, notes)
+            runs.set_output(db, run.id, output)
+            if run is pending[-1] and not waiting:
                 close_incident(project, db, name, f"Run {run.id} is published.", Trouble.CANNOT_PUBLISH)
+    if waiting:
+        raise NotPublished(faults, waiting)
+    forget_snapshots(project, name)
     return StepEnding(f"Published {counted(len(pending), 'run')}.")
 
 
-def _publish(project: Project, source: Source, target: Publish, run: StoredRun, newer: list[StoredRun]) -> bool:
-    """False where a newer run has taken this one's place in every target."""
-    from datapro.sources.writers import write_sql, write_table
+def _publish(
+    project: Project,
+    target: Publish,
+    run: StoredRun,
+    newer: list[StoredRun],
+    deadline: Deadline,
+    faults: list[_Fault],
+    down: set[str],
+) -> tuple[Output, list[str]]:
+    """Each target is tried on its own. One that is down gets no later run, but one that refuses these rows does."""
+    from datapro.jobs.run.publishing.delivery import Delivery
+    from datapro.jobs.run.publishing.to_file import publish_file
+    from datapro.jobs.run.publishing.to_table import publish_table
 
-    def file_of(one: StoredRun) -> str:
-        day = one.at.astimezone(parse_zone(project.config.timezone))
-        return (target.file or "").replace("{run}", str(one.id)).replace("{date}", f"{day:%Y-%m-%d}")
-
-    file = None if file_of(run) in map(file_of, newer) else file_of(run)
-    database = target.sql if not newer or source.mode == "incremental" else None
-    if not (file or database):
-        return False
-    with project.store.reading() as db:
-        records = contents.rows(db, run.id)
-    if records is None:
-        raise DataProError("Its rows are no longer in the store. Run the source again.")
-    records = records.drop(columns="_page", errors="ignore")
-    if file:
-        write_table(records, project.path(file))
-    if database:
-        url, table = project.database_url(database), target.table or run.source
-        if source.mode == "incremental":
-            write_sql(records, url, table, mode="append", batch=("_run", run.id))
-        else:
-            write_sql(records, url, table, mode="replace")
-    return True
+    delivery = Delivery(project, run, newer, deadline)
+    ways = {}
+    if target.file:
+        ways["file"] = partial(publish_file, delivery, target.file)
+    if target.sql:
+        ways["sql"] = partial(publish_table, delivery, target, target.sql)
+    results: list[bool] = []
+    for way in [way for way in ways if way not in down]:
+        try:
+            results.append(deadline.run(ways[way]))
+        except StoreUnusable:
+            raise
+        except DataProError as error:
+            faults.append(_Fault(run, error))
+            down.update([] if isinstance(error, RowsRefused) else [way])
+    if len(results) < len(ways):
+        return Output.PENDING, delivery.notes
+    return Output.PUBLISHED if any(results) else Output.REPLACED, delivery.notes

@@ -9,7 +9,7 @@ from datapro.jobs.incidents import close_incident, open_incident
 from datapro.sampling import spread
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
-from datapro.store import contents, repairs, retention, runs, versions
+from datapro.store import contents, exports, repairs, retention, runs, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
@@ -28,6 +28,10 @@ class Outcome:
     run: StoredRun
     verdict: Verdict | None = None
     fault: str | None = None  # why the run could not be checked, or not be published
+
+    @property
+    def gravity(self) -> tuple[bool, int]:
+        return self.fault is not None, ("pass", "inconclusive", "error", "fail").index(self.run.status)
 
 
 def describe_run(
@@ -57,8 +61,13 @@ def record_run(
     *,
     baseline: Baseline,
     wrapper: WrapperVersion | None = None,
+    after_error: bool = False,
 ) -> StoredRun:
-    """`wrapper` is the version that extracted the rows, if one did. The caller holds the source's lock."""
+    """`wrapper` is the version that extracted the rows, if one did. The caller holds the source's lock.
+
+    `after_error` says that an earlier export is still unreadable, which this run does not mend.
+    """
+    mended = (Trouble.OVERDUE,) if after_error else (Trouble.CANNOT_CHECK, Trouble.OVERDUE)
     followed = baseline.profile.updated(batch.run) if verdict.ok else None
     notes = list(batch.notes)
     incident = None
@@ -68,7 +77,7 @@ def record_run(
             if wrapper and wrapper.on_trial:
                 versions.end_trial(db, wrapper)
                 notes.append(f"This run confirms the repair that made wrapper {wrapper.version}.")
-            close_incident(project, db, name, verdict.summary, Trouble.BAD_DATA, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
+            close_incident(project, db, name, verdict.summary, Trouble.BAD_DATA, *mended)
         elif verdict.status == "fail":
             if wrapper and wrapper.on_trial:
                 versions.roll_back_wrapper(db, wrapper)
@@ -79,7 +88,7 @@ def record_run(
             summary = f"The last {INCONCLUSIVE_RUNS} runs could not be judged. {verdict.summary}"
             incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, summary)
         else:
-            close_incident(project, db, name, verdict.summary, Trouble.CANNOT_CHECK, Trouble.OVERDUE)
+            close_incident(project, db, name, verdict.summary, *mended)
         run = replace(
             describe_run(project, name, kind, batch, verdict, baseline),
             notes=notes,
@@ -88,6 +97,7 @@ def record_run(
             output=output_of(project.source(name), verdict.status, publishes=kind == Kind.RUN),
         )
         run = runs.add(db, run, verdict)
+        exports.remember(db, name, batch.exports)
         if kind == Kind.RUN or batch.pages or not verdict.ok:  # the user still has a good file that was checked
             keep_contents(db, run, batch)
         prune(project, db, name)

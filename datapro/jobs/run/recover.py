@@ -1,7 +1,8 @@
 """Extracting held runs again with a new wrapper, so that a breakage leaves no gap in the data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from sqlalchemy import Connection
@@ -18,9 +19,12 @@ from datapro.store import contents, runs, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import WrapperVersion
+from datapro.verification.profile import Profile
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted
-from datapro.wrappers.wrapper import Wrapper
+
+if TYPE_CHECKING:
+    from datapro.wrappers.wrapper import Wrapper
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def held_with_pages(project: Project, name: str) -> list[StoredRun]:
 
 
 def extract_again(
-    project: Project, held: StoredRun, wrapper: Wrapper, managed_fields: Sequence[str], *, with_canaries: bool = False
+    project: Project, held: StoredRun, wrapper: "Wrapper", managed_fields: Sequence[str], *, with_canaries: bool = False
 ) -> Recovery:
     source, baseline = project.source(held.source), require_baseline(project, held.source)
     with project.store.reading() as db:
@@ -51,24 +55,37 @@ def extract_again(
     batch = Batch(pd.DataFrame() if records is None else records, at=held.at)
     batch = extract_batch(source, batch, pages, wrapper, managed_fields)
     if with_canaries:
-        batch = replace(batch, findings=check_canaries(source, batch.records, wrapper))
+        batch = replace(batch, findings=check_canaries(project, source, batch.records, wrapper))
     return Recovery(held, batch.records, judge(project, held.source, baseline.profile, batch), baseline.version)
 
 
-def record_recovery(project: Project, db: Connection, recovery: Recovery, wrapper_version: int) -> StoredRun:
+def passing_with(project: Project, name: str, profile: Profile, *, besides: StoredRun) -> Iterator[Recovery]:
+    """The other failed runs of the main job that pass with a new baseline, oldest first."""
+    with project.store.reading() as db:
+        held_runs = [run for run in runs.with_output(db, name, Output.HELD) if run.status == "fail" and run != besides]
+    for held in (run for run in held_runs if run.kind != Kind.CHECK):
+        with project.store.reading() as db:
+            records = contents.rows(db, held.id)
+        if records is not None and (verdict := judge(project, name, profile, Batch(records, at=held.at))).ok:
+            yield Recovery(held, records, verdict, 0)
+
+
+def record_recovery(project: Project, db: Connection, recovery: Recovery, wrapper_version: int | None) -> StoredRun:
     """Put the recovered run in the held one's place. Nothing is learned from it: its wrapper is not confirmed."""
     held, verdict = recovery.held, recovery.verdict
+    how = f"extracted again with wrapper {wrapper_version}" if wrapper_version else "checked against the new baseline"
     run = replace(
         held,
         kind=Kind.RECOVERY,
         status=verdict.status,
         summary=verdict.summary,
         rows=len(recovery.records),
-        notes=[f"Run {held.id}, extracted again with wrapper {wrapper_version}."],
+        notes=[f"Run {held.id}, {how}."],
         baseline_version=recovery.baseline_version,
-        wrapper_version=wrapper_version,
+        wrapper_version=wrapper_version or held.wrapper_version,
         output=output_of(project.source(held.source), verdict.status, publishes=True),
         replaces=held.id,
+        place=held.order,
     )
     run = runs.add(db, run, verdict)
     contents.keep_rows(db, run.id, recovery.records)

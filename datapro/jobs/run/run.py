@@ -1,6 +1,7 @@
 """Checking one run against a source's baseline, step by step."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 
 from datapro.errors import explained
@@ -8,6 +9,7 @@ from datapro.jobs.batches import Batch
 from datapro.jobs.run.canaries import check_canaries
 from datapro.jobs.run.collect import collect, extracts_itself, may_collect_again, require_complete, wrapper_in_use
 from datapro.jobs.run.expectations import require_valid_expectations
+from datapro.jobs.run.exports import ExportQueue
 from datapro.jobs.run.judge import Verify, findings_of_pages, judge, require_baseline, with_findings
 from datapro.jobs.run.kept_pages import with_fresh_examples, with_pages
 from datapro.jobs.run.publish import has_pending, publish_pending
@@ -42,7 +44,7 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
             # An external scraper is judged on its own output, since that is what the caller goes on to use.
             batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
         else:
-            batch = replace(batch, at=project.now(), findings=check_canaries(source, batch.records, None))
+            batch = replace(batch, at=project.now(), findings=check_canaries(project, source, batch.records, None))
         verdict = _checkpoint(project, name, baseline, batch, None)
         if dry_run:
             return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
@@ -51,43 +53,68 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
 
 
 def run_source(project: Project, name: str, verify: Verify | None = None) -> Outcome:
-    """The main job: collect, judge, record, and publish what passed, all under the source's lock.
+    """The main job. Where it makes several runs, this gives the last of those that went worst."""
+    return max(reversed(list(each_run(project, name, verify))), key=lambda outcome: outcome.gravity)
 
-    Whatever stops the source from being checked is recorded and returned, so that a fleet goes on.
+
+def each_run(project: Project, name: str, verify: Verify | None = None) -> Iterator[Outcome]:
+    """Collect, judge, record, and publish what passed, all under the source's lock.
+
+    That makes one run, or one for each new export of an incremental source. Whatever stops one from being checked is
+    recorded and given, so that the others, and a fleet, go on.
     """
-    source = project.source(name)
+    queue, after_error = ExportQueue(project, name), False
     with project.lock(name):
-        baseline, current = require_baseline(project, name), wrapper_in_use(project, name)
-        require_complete(name, source, current)
-        extractor = current if extracts_itself(source, current) else None
-        try:
-            require_valid_expectations(project, name)
-            batch = _collect(project, name, current)
-            verdict = _checkpoint(project, name, baseline, batch, verify)
-            if extractor is None and source.has_pages:
-                batch, verdict = _keep_pages(project, name, baseline, batch, verdict)
-        except StoreUnusable:
-            raise
-        except Exception as error:
-            fault = redact(explained(error))
-            logger.debug("%s could not be checked", name, exc_info=True)
-            return Outcome(run_step("record", lambda: record_error(project, name, fault), ending=_kept), fault=fault)
-        with project.store.reading() as db:
-            was_in_trouble = incidents.current(db, name) is not None
-        run = _record(project, name, Kind.RUN, batch, verdict, baseline, extractor)
-        if verdict.ok and extractor and (was_in_trouble or extractor.on_trial):  # a crash may have cut a repair short
-            from datapro.jobs.run.recover import recover_with_current_wrapper
-
-            recover_with_current_wrapper(project, name)
-        unpublished = publish_pending(project, name) if verdict.ok or has_pending(project, name) else None
-        with project.store.reading() as db:
-            return Outcome(runs.get(db, name, run.id) or run, verdict, unpublished)
+        while True:
+            outcome = _published(project, name, _checked(project, name, verify, queue, after_error=after_error))
+            after_error |= outcome.verdict is None
+            if not queue.advance():
+                break
+            yield outcome
+    yield outcome
 
 
-def _collect(project: Project, name: str, current: WrapperVersion | None) -> Batch:
+def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQueue, *, after_error: bool) -> Outcome:
+    """The rows are let go when this returns, so that publishing does not hold them twice."""
+    source = project.source(name)
+    baseline, current = require_baseline(project, name), wrapper_in_use(project, name)
+    require_complete(name, source, current)
+    extractor = current if extracts_itself(source, current) else None
+    try:
+        require_valid_expectations(project, name)
+        batch = _collect(project, name, current, queue)
+        verdict = _checkpoint(project, name, baseline, batch, verify)
+        if extractor is None and source.has_pages:
+            batch, verdict = _keep_pages(project, name, baseline, batch, verdict)
+    except StoreUnusable:
+        raise
+    except Exception as error:
+        fault = redact(explained(error))
+        logger.debug("%s could not be checked", name, exc_info=True)
+        return Outcome(run_step("record", lambda: record_error(project, name, fault), ending=_kept), fault=fault)
+    with project.store.reading() as db:
+        was_in_trouble = incidents.current(db, name) is not None
+    run = _record(project, name, Kind.RUN, batch, verdict, baseline, extractor, after_error=after_error)
+    if verdict.ok and extractor and (was_in_trouble or extractor.on_trial):  # a crash may have cut a repair short
+        from datapro.jobs.run.recover import recover_with_current_wrapper
+
+        recover_with_current_wrapper(project, name)
+    return Outcome(run, verdict)
+
+
+def _published(project: Project, name: str, outcome: Outcome) -> Outcome:
+    """What waits goes out, whatever became of this run."""
+    is_due = outcome.run.status == "pass" or has_pending(project, name)
+    unpublished = publish_pending(project, name) if is_due else None
+    with project.store.reading() as db:
+        run = runs.get(db, name, outcome.run.id) or outcome.run
+    return Outcome(run, outcome.verdict, outcome.fault or unpublished)
+
+
+def _collect(project: Project, name: str, current: WrapperVersion | None, queue: ExportQueue | None = None) -> Batch:
     return run_step(
         "collect",
-        lambda: collect(project, name, current),
+        lambda: collect(project, name, current, queue),
         ending=lambda batch: StepEnding(f"{counted(len(batch.records), 'row')} from {batch.origin}."),
         retry_if=may_collect_again(project.source(name), current),
     )
@@ -127,11 +154,15 @@ def _record(
     verdict: Verdict,
     baseline: Baseline,
     wrapper: WrapperVersion | None = None,
+    *,
+    after_error: bool = False,
 ) -> StoredRun:
     """Not retried: after a commit whose answer was lost, the run would be stored and learned from twice."""
     return run_step(
         "record",
-        lambda: record_run(project, name, kind, batch, verdict, baseline=baseline, wrapper=wrapper),
+        lambda: record_run(
+            project, name, kind, batch, verdict, baseline=baseline, wrapper=wrapper, after_error=after_error
+        ),
         ending=_kept,
     )
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
-from datapro.secrets import harmless_headers, hide_known, redact
+from datapro.secrets import harmless_headers, hide_known, without_credentials
 
 FORMAT = DocumentFormat("capture", 1)
 STAMP_FILE = "capture.json"
@@ -68,7 +68,7 @@ def write_page(folder: Path, name: str, body: bytes, entry: Entry, *, secrets: I
     """Write one page's files with no credentials in them. The entry comes last, so a reader never sees half a page."""
     described = {
         "file": f"{name}.body.gz",
-        "url": entry.url and redact(entry.url),
+        "url": entry.url and without_credentials(entry.url),
         "status": entry.status,
         "headers": harmless_headers(entry.headers),
         "encoding": entry.encoding,

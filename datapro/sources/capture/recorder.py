@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from datapro.errors import DataProError
 from datapro.pages.page import MAX_SIZE
-from datapro.secrets import redact, secrets_in
+from datapro.secrets import redact, secrets_in, without_credentials
 from datapro.sources.capture.folder import Entry, remove_page, start_capture, write_page
 from datapro.sources.capture.sampling import SAMPLE_PAGES, Sample, name_of
 from datapro.sources.codings import decode_kept_page
@@ -76,7 +76,7 @@ class Capture:
 
     def _offer(self, seen: _Seen) -> None:
         entry = seen.entry
-        address = redact(entry.url or "")
+        address = without_credentials(entry.url or "")
         name = name_of(address)
         if address and not self._sample.wants(name):
             return

@@ -103,7 +103,10 @@ class Retention(_Settings):
 class Source(_Settings):
     """One scraper's output (external), or pages that DataPro extracts itself (managed)."""
 
-    file: str | None = Field(default=None, description="The scraper's output file. Of a glob, the newest match.")
+    file: str | None = Field(
+        default=None,
+        description="The scraper's output file. Of a glob, the newest match; if incremental, each new one.",
+    )
     url: WebAddress | None = Field(default=None, description="A URL that serves the scraper's output.")
     command: str | tuple[str, ...] | None = Field(
         default=None,
@@ -139,7 +142,9 @@ class Source(_Settings):
         default=None, description='"every 6h", "daily", or a cron line such as "0 6 * * *".'
     )
     grace: Duration = Field(default=timedelta(hours=1), description="How late a scheduled run may be.")
-    timeout: Duration = Field(default=timedelta(hours=1), description="Longest time to collect one run's data.")
+    timeout: Duration = Field(
+        default=timedelta(hours=1), description="Longest time to collect one run's data, and again to publish it."
+    )
     repair: RepairPolicy = Field(default=RepairPolicy(), description="What happens after a run fails.")
     publish: Publish | None = Field(default=None, description="Where the rows of runs that pass go.")
     alerts: Texts | None = Field(default=None, repr=False, description="Alert URLs in place of the project's.")
@@ -178,6 +183,8 @@ class Source(_Settings):
             raise ValueError("the output is in one place: give only one of file, url and sql")
         if self.mode == "incremental" and self.publish and "{run}" not in (self.publish.file or "{run}"):
             raise ValueError("each incremental run would replace the last one's file: put {run} in publish.file")
+        if self.publish and self.publish.upsert and not self.key:
+            raise ValueError("publish.upsert must know which row is which: give the source a key")
         return self
 
     @property

@@ -15,10 +15,13 @@ class Publish(BaseModel):
     )
     sql: str | None = Field(default=None, repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
     table: str | None = Field(default=None, description="With sql, the table. Default: the source's name.")
+    upsert: bool = Field(default=False, description="With sql, update the row that has the same key, or else add one.")
     inconclusive: bool = Field(default=False, description="Also publish runs that are too small to judge.")
 
     @model_validator(mode="after")
     def _has_a_target(self) -> Self:
         if not (self.file or self.sql):
             raise ValueError("say where to publish, with file or sql")
+        if self.upsert and not self.sql:
+            raise ValueError("upsert changes the rows of a table: give sql too")
         return self

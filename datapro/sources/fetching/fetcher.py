@@ -32,6 +32,7 @@ from datapro.sources.fetching.replies import (
 )
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
 from datapro.sources.fetching.transport import Egress, Transport
+from datapro.store.database import Store
 
 if TYPE_CHECKING:
     from datapro.sources.fetching.rendering import Load
@@ -65,7 +66,8 @@ class Fetcher:
     """Fetches for one source during one run. Threads may share it.
 
     `own_urls` are the URLs that the user wrote. Their hosts get the credentials and may be private, and only in
-    them is `${NAME}` expanded. `adapter` and `resolver` take the place of the network and of DNS.
+    them is `${NAME}` expanded. `adapter` and `resolver` take the place of the network and of DNS. Processes that
+    give the same `store` keep one pace.
     """
 
     def __init__(
@@ -76,7 +78,9 @@ class Fetcher:
         adapter: BaseAdapter | None = None,
         resolver: Resolver = look_up,
         seconds: float = math.inf,
+        store: Store | None = None,
     ) -> None:
+        self._store = store
         self._until = time.monotonic() + seconds  # after this it starts no fetch
         self._options = options = options or FetchOptions()
         self._own_urls = {written: resolve(written) for written in own_urls}
@@ -241,12 +245,13 @@ class Fetcher:
         route = self._route(call)
         jar = self._jar if call.jar is None else call.jar
         pace = pace_of(Origin.of(call.url))
-        with pace.turn(call.url, delay=delay, at_once=self._options.max_per_host, max_wait=self._options.max_wait):
+        options, store = self._options, self._store
+        with pace.turn(call.url, delay=delay, at_once=options.max_per_host, max_wait=options.max_wait, store=store):
             request = self._credentials.prepare(
                 call.method, call.url, body=call.body, headers=call.headers, jar=jar, for_stranger=call.for_stranger
             )
             reply = self._transport.send(request, route, jar, keep_bytes=ROBOTS_BYTES if call.for_robots else None)
-            pace.pause(_retry_after(reply))
+            pace.pause(_retry_after(reply), store)
         # Here, since another try may bring it whole, and since a browser would close its tags and hide the cut.
         must_be_whole = reply.ok and reply.is_page and not call.for_robots and not self._options.allow_cut_pages
         if must_be_whole and (page := _as_page(reply)) and (where := cut_off(page)):

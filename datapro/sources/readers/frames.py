@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from datapro.records import flatten
+from datapro.rows import ABSENT
 from datapro.sources.limits import MAX_CELL_CHARACTERS, TableUnreadable, cell_too_long
 from datapro.verification.table.table import MAX_FIELDS
 
@@ -39,9 +40,13 @@ def joined(parts: Sequence["pd.Series[Any]"]) -> "pd.Series[Any]":
 
 
 class RecordFrame:
-    """Collects batches of records into one table, in which nested objects are dotted fields."""
+    """Collects batches of records into one table, in which nested objects are dotted fields.
 
-    def __init__(self) -> None:
+    With `nested` they stay whole, and a field that a record lacks is told from one that is null.
+    """
+
+    def __init__(self, *, nested: bool = False) -> None:
+        self._nested, self._missing = nested, ABSENT if nested else None
         self._parts: dict[str, list[pd.Series[Any]]] = {}
         self._rows = 0
 
@@ -50,16 +55,16 @@ class RecordFrame:
         check_width(len(names))
         columns = {}
         for name in names:
-            cells = [record.get(name) for record in records]
+            cells = [record.get(name, self._missing) for record in records]
             kinds = set(map(type, cells))
-            if dict in kinds:
+            if dict in kinds and not self._nested:
                 return self.add([flatten(record) for record in records])
             if str in kinds and _longest_text(cells, kinds) > MAX_CELL_CHARACTERS:
                 raise cell_too_long(f"the field {name!r}")
             columns[name] = column_of(cells, kinds)
         for name, column in columns.items() if records else ():
             if name not in self._parts:
-                self._parts[name] = [pd.Series([None] * self._rows, dtype=object)] if self._rows else []
+                self._parts[name] = [pd.Series([self._missing] * self._rows, dtype=object)] if self._rows else []
             self._parts[name].append(column)
         self._rows += len(records)
         return None

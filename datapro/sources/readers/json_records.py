@@ -32,7 +32,7 @@ def read_json(text: TextIO, options: ReadOptions, *, one_per_line: bool = False)
 
     `one_per_line` says that a lone object is a record, even if it holds a list of objects.
     """
-    frame = RecordFrame()
+    frame = RecordFrame(nested=options.nested)
     try:
         if not options.json_key and _starts_as_lines(text):
             for records in _line_batches(text):

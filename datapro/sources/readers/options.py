@@ -35,6 +35,7 @@ class ReadOptions(BaseModel):
     json_key: str | None = Field(
         default=None, description="Where the records are in JSON: a key, or a JMESPath such as data.items."
     )
+    nested: bool = Field(default=False, description="Keep objects whole in what is published, not as dotted fields.")
     allow_empty: bool = Field(
         default=False, description="Take an empty file for a run with no rows, as empty JSON Lines always are."
     )

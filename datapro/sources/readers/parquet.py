@@ -17,10 +17,11 @@ def read_parquet(stream: IO[bytes], options: ReadOptions) -> pd.DataFrame:
 
     try:
         check_size(stream, options.max_bytes)
-        table = parquet.ParquetFile(stream).read()
+        whole = table = parquet.ParquetFile(stream).read()
         while any(arrow.types.is_struct(field.type) for field in table.schema):
             table = table.flatten()
         check_cells(table)
+        table = whole if options.nested else table
         check_distinct(table.column_names, advice="Rename one.")
         names = [name for name in table.column_names if not name.startswith("__index_level_")]
         return pd.DataFrame({name: _column(table[name], arrow.types) for name in names}, copy=False)

@@ -8,7 +8,7 @@ from datapro.sources.readers.frames import BATCH_CELLS, RecordFrame
 from datapro.sources.readers.tidying import check_distinct
 
 
-def read_query(url: str, query: str) -> pd.DataFrame:
+def read_query(url: str, query: str, *, nested: bool = False) -> pd.DataFrame:
     """The rows of a query, run in a read-only transaction. `url` is SQLAlchemy's, and may hold `${NAME}`."""
     with transaction(url, read_only=True) as connection:
         # With no parameters, a colon or a percent sign in the query is only text.
@@ -18,7 +18,7 @@ def read_query(url: str, query: str) -> pd.DataFrame:
                 raise TableUnreadable("it gives no table. Write a SELECT.")
             names = list(result.keys())
             check_distinct(names, advice="Rename one with AS.")
-            frame = RecordFrame()
+            frame = RecordFrame(nested=nested)
             for rows in result.partitions(BATCH_CELLS // max(len(names), 1) + 1):
                 frame.add([dict(zip(names, row, strict=True)) for row in rows])
         except TableUnreadable as error:

@@ -1,5 +1,6 @@
 """xlsx workbooks."""
 
+import datetime as dt
 import re
 import warnings
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from datapro.sources.readers.tidying import tidy_table
 
 # How a workbook spells a character that XML cannot hold.
 _ESCAPED = re.compile(r"_x(00[01][0-9A-F]|005F|FFF[EF])_")
+_SHOWS_TIME = re.compile(r"(?i)h\]?:|:s|am/pm")
 _ZERO_PADDED = re.compile(r"00+")
 # A file leaves out its empty cells, and a table holds them. Each counts as much as a short cell takes in the file.
 _CELL_BYTES = 32
@@ -79,6 +81,8 @@ def _value(cell: Any) -> Any:
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED.sub(lambda escape: chr(int(escape[1], 16)), value) if "_x" in value else value
+    if type(value) is dt.datetime and value.time() == dt.time.min and not _SHOWS_TIME.search(cell.number_format):
+        return value.date()
     if type(value) is int and _ZERO_PADDED.fullmatch(cell.number_format or ""):
         return str(value).zfill(len(cell.number_format))
     return value

@@ -1,26 +1,19 @@
-"""Cells in the few types that every format can hold."""
+"""Plain cells as text, and the one type that holds all the cells of a column."""
 
 import datetime as dt
 import json
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from datapro.errors import DataProError
-from datapro.records import MAX_NESTING, Record, Records, cell_items, cell_text, is_frame, iter_records
+from datapro.records import cell_text
+from datapro.rows import ABSENT, Rows
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def plain_table(records: Records) -> tuple[list[str], list[Record]]:
-    """The field names in the order first seen, and flat rows that hold only Python's own types."""
-    rows = [{_plain(name): _plain(cell) for name, cell in record.items()} for record in iter_records(records)]
-    names = dict.fromkeys(name for row in rows for name in row)
-    if not rows and is_frame(records):
-        return [str(name) for name in records], rows
-    return list(names), rows
+_NO_VALUE = frozenset({type(None), type(ABSENT)})
+EXACT_IN_A_FLOAT = 2**53
+EXACT_IN_64_BITS = 2**63
 
 
 def written_text(cell: Any) -> str:
@@ -28,43 +21,73 @@ def written_text(cell: Any) -> str:
     if isinstance(cell, str):
         return cell
     if isinstance(cell, dt.date | dt.time):
-        return cell.isoformat()
+        return cell_text(cell)
     if isinstance(cell, list | dict | bool):
         return as_json(cell)
-    return "" if cell is None else str(cell)
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError:
+            return f"\\x{cell.hex()}"
+    return "" if cell is None or cell is ABSENT else str(cell)
 
 
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False, default=written_text)
+def are_all_text(cells: list[Any]) -> bool:
+    return set(map(type, cells)) <= {str}
 
 
-def shared_type(cells: list[Any]) -> type:
-    """The one type that holds all these plain cells with no loss; `str` if there is none."""
-    filled = [cell for cell in cells if cell is not None]
-    kinds = set(map(type, filled))
-    if int in kinds and kinds <= {int, float}:
-        exact = 2**53 if float in kinds else 2**63
-        return (float if float in kinds else int) if all(abs(n) < exact for n in filled if type(n) is int) else str
-    if kinds == {dt.datetime} and len({cell.tzinfo is None for cell in filled}) > 1:
-        return str
-    return kinds.pop() if len(kinds) == 1 else str
+_encode_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=written_text).encode
 
 
-def _plain(cell: Any, depth: int = 0) -> Any:
-    if isinstance(cell, str):
-        return str(cell) if cell.isascii() else _SURROGATE.sub("\ufffd", cell)
-    if cell is None or type(cell) in (int, bool, dt.date, dt.datetime, dt.time):
-        return cell
-    if depth > MAX_NESTING:
-        raise DataProError(f"A value is nested more than {MAX_NESTING} levels deep. Flatten it.")
-    if isinstance(cell, Mapping):
-        return {_plain(str(name)): _plain(inner, depth + 1) for name, inner in cell.items()}
-    if (items := cell_items(cell)) is not None:
-        return [_plain(item, depth + 1) for item in items]
-    if not (text := cell_text(cell)):
-        return None
-    if isinstance(cell, float | Decimal):
-        return text if not math.isfinite(cell) else cell if isinstance(cell, Decimal) else float(cell)
-    if hasattr(cell, "to_pydatetime"):
-        return cell.to_pydatetime(warn=False)
-    return _plain(cell.item()) if getattr(getattr(cell, "dtype", None), "kind", "?") in "biuf" else text
+def as_json(cell: Any) -> str:
+    if type(cell) is int or (type(cell) is float and math.isfinite(cell)):
+        return repr(cell)
+    try:
+        return _encode_json(cell)
+    except ValueError:
+        return _encode_json(_with_infinity_as_text(cell))
+
+
+def _with_infinity_as_text(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return list(map(_with_infinity_as_text, cell))
+    if isinstance(cell, dict):
+        return {name: _with_infinity_as_text(inner) for name, inner in cell.items()}
+    return str(cell) if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+@dataclass
+class CellTypes:
+    """What a column holds, gathered a chunk at a time."""
+
+    kinds: set[type] = field(default_factory=set)
+    largest_whole: int = 0
+    zoned: set[bool] = field(default_factory=set)  # whether its times have a zone
+
+    def add(self, cells: list[Any]) -> None:
+        kinds = {dt.datetime if issubclass(kind, dt.datetime) else kind for kind in set(map(type, cells))}
+        self.kinds |= kinds - _NO_VALUE
+        if int in kinds:
+            self.largest_whole = max(self.largest_whole, *(abs(cell) for cell in cells if type(cell) is int))
+        if kinds & {dt.datetime, dt.time}:
+            self.zoned.update(cell.tzinfo is not None for cell in cells if isinstance(cell, dt.datetime | dt.time))
+
+    @property
+    def shared(self) -> type:
+        """The one type that holds them all with no loss; `str` if there is none."""
+        if self.kinds == {int, Decimal}:
+            return Decimal
+        if self.kinds == {int, float}:
+            return float if self.largest_whole < EXACT_IN_A_FLOAT else str
+        is_zoned_time = self.kinds == {dt.time} and True in self.zoned
+        if len(self.kinds) != 1 or len(self.zoned) > 1 or is_zoned_time or self.largest_whole >= EXACT_IN_64_BITS:
+            return str
+        return next(iter(self.kinds))
+
+
+def cell_types(rows: Rows, names: Iterable[str]) -> dict[str, CellTypes]:
+    found = {name: CellTypes() for name in names}
+    for chunk in rows.chunks() if found else ():
+        for name, types in found.items():
+            types.add(chunk[name])
+    return found

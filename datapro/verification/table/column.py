@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from datapro.records import cell_text
-from datapro.secrets import redact
+from datapro.secrets import without_credentials
 from datapro.verification.table.hashing import (
     Hashes,
     are_plain_numbers,
@@ -110,7 +110,7 @@ class Column:
         """The texts that have these keys, without any secret that a URL holds; empty for a blank."""
         filled = keys != EMPTY_KEY
         texts = map(cell_text, cells_at(self.cells, find_hashes(keys[filled], self.cell_keys)))
-        safe = (redact(text) if "=" in text or "@" in text else text for text in texts)
+        safe = (without_credentials(text) if "=" in text or "@" in text else text for text in texts)
         return [next(safe) if has_text else "" for has_text in filled.tolist()]
 
     @cached_property

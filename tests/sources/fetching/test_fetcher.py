@@ -68,8 +68,8 @@ def clock(monkeypatch):
     monkeypatch.setattr("datapro.sources.fetching.fetcher.time", waits)
     start = pacing.HostPace.__init__
 
-    def with_clock(pace):
-        start(pace)
+    def with_clock(pace, name):
+        start(pace, name)
         pace._changed.wait = waits.sleep
 
     monkeypatch.setattr(pacing.HostPace, "__init__", with_clock)

@@ -1,0 +1,1 @@
+"""Getting one run into its file or its table."""
