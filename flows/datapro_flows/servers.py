@@ -56,6 +56,7 @@ def _own_server(project: Project, folder: Path, port: int | None, meanwhile: Cal
     settings = own_server_settings(folder, project.config.retention.prefect, in_users_home="PREFECT_HOME" in os.environ)
     settings["PREFECT_SERVER_UI_ENABLED"] = str(port is not None)
     settings["PREFECT_SERVER_UI_API_URL"] = "/api"
+    settings["PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT"] = "false"  # a sign-up form would cover the graph
     log = folder / "server.log"
     with log.open("wb") as errors:
         server = subprocess.Popen(

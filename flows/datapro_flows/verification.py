@@ -125,7 +125,11 @@ def _verify(project: Project, source: str) -> SourceReport:
     for outcome in each_run(project, source, checkpoint):
         reports.append((outcome.gravity, announce(project, outcome, validation)))
         validation = None
-    return max(reversed(reports), key=lambda pair: pair[0])[1]
+    worst = max(reversed(reports), key=lambda pair: pair[0])[1]
+    others = [one for _, one in reports if one is not worst]
+    troubles = [f"Run {one.run}: {one.fault or one.summary}" for one in others if one.fault or one.status != "pass"]
+    warnings = [warning for _, one in reports for warning in one.warnings]
+    return replace(worst, warnings=tuple(dict.fromkeys([*troubles, *warnings])))
 
 
 def announce(project: Project, outcome: Outcome, validation: Any = None) -> SourceReport:

@@ -47,13 +47,15 @@ def test_each_new_export_gets_its_page_and_the_worst_gives_the_status(tmp_path, 
     project = configure(tmp_path / "exports", {"teas": source})
     (project.root / "in").mkdir()
     halved = [teas(120)[0] | {"name": "Smoky Tea \ud83d"}, *teas(121, 59)]
-    for number, rows in enumerate([teas(), teas(60, price="\ud83d"), halved]):
+    for number, rows in enumerate([teas(), teas(60, price="\ud83d"), teas(180, name=""), halved]):
         (project.root / f"in/{number}.jsonl").write_text("\n".join(map(json.dumps, rows)))
         if not number:
             learn_source(project, "teas")
     status, reports = run(project)
-    assert (status, reports["teas"]["run"], reports["teas"]["warnings"]) == (1, 2, [])
-    assert sorted(page.name for page in project.docs_folder.glob("validations/teas/*.html")) == ["2.html", "3.html"]
+    assert (status, reports["teas"]["run"]) == (1, 3)
+    assert reports["teas"]["warnings"] == ["Run 2: Failed: garbled text in price (60 rows checked)."]
+    assert stored(project).runs[0].notes == ["It is new export 3 of 3, each with its own run."]
+    assert sorted(page.stem for page in project.docs_folder.glob("validations/teas/*.html")) == ["2", "3", "4"]
     assert [rows[0]["name"] for rows in published(project)] == ["Smoky Tea \ufffd"]
 
 

@@ -81,7 +81,10 @@ class ExportQueue:
         if not new and (last := self._last_read(files)) is None:
             raise OutputUnavailable(f"No new file matches {self._written}. Check that the scraper ran.")
         queue = [Export(file, (now[file],)) for file in new] or [Export(last or files[-1])]
-        return [replace(queue[0], notes=notes), *queue[1:]]
+        if len(queue) > 1:
+            places = (f"It is new export {n + 1} of {len(queue)}, each with its own run." for n in range(len(queue)))
+            queue = [replace(export, notes=(place,)) for export, place in zip(queue, places, strict=True)]
+        return [replace(queue[0], notes=(*notes, *queue[0].notes)), *queue[1:]]
 
     def _newest(self, files: list[Path], changed: list[Path]) -> Path:
         """A file that was written under a fast clock does not stay the newest."""
