@@ -2,9 +2,10 @@
 
 import shutil
 import signal
+import sqlite3
 import time
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
@@ -43,7 +44,10 @@ class Stage:
         process.join(self.chance.uniform(0, self.usual_seconds))
 
     def back_up(self) -> None:
-        shutil.copy(self.folder / ".datapro/store.db", self.folder.parent / "backup.db")
+        """As the manual says. After a kill, the file without its journal may be half written."""
+        store, backup = map(sqlite3.connect, (self.folder / ".datapro/store.db", self.folder.parent / "backup.db"))
+        with closing(store), closing(backup):
+            store.backup(backup)
 
     def restore(self) -> None:
         (self.folder / ".datapro/store.db-journal").unlink(missing_ok=True)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from datapro.errors import DataProError
 from datapro.jobs.run.deadline import Deadline
-from datapro.rows import Chunk, Rows
+from datapro.records import cell_text
+from datapro.rows import Chunk, Rows, length_of
 from datapro.sources.project import Project
-from datapro.sources.readers.frames import column_of
+from datapro.sources.writers.cells import are_all_text
 from datapro.sources.writers.receipts import Receipt
 from datapro.store import contents, ids, runs, schema
 from datapro.store.runs import Output, StoredRun
-from datapro.verification.table.hashing import Hashes
-from datapro.verification.table.table import as_table, fold_name
+from datapro.verification.table.hashing import Hashes, cell_keys
+from datapro.verification.table.table import Table, fold_name
 from datapro.wording import counted
 
 
@@ -106,15 +106,17 @@ class Delivery:
 
     @cached_property
     def _row_keys(self) -> Hashes:
-        tables = (as_table(_comparable(chunk)) for chunk in self.rows.chunks())
-        return np.concatenate([table.row_keys(table.columns) for table in tables])
+        return np.concatenate(list(map(_row_keys, self.rows.chunks())))
 
 
-def _comparable(chunk: Chunk) -> pd.DataFrame:
-    """Names as the check compares them, unless two would be one. That also makes `_url` a field like any other."""
+def _row_keys(chunk: Chunk) -> Hashes:
+    """Of names and cells as the check compares them, so that a respelled header makes no new rows."""
     folded = {fold_name(name): cells for name, cells in chunk.items()}
-    named = folded if len(folded) == len(chunk) else {f" {name}": cells for name, cells in chunk.items()}
-    return pd.DataFrame({name: column_of(cells, set(map(type, cells))) for name, cells in named.items()})
+    keys = {
+        name: cell_keys(cells if are_all_text(cells) else list(map(cell_text, cells)))
+        for name, cells in (folded if len(folded) == len(chunk) else chunk).items()
+    }
+    return Table(length_of(chunk), {}, keys).row_keys(keys)
 
 
 def _digest(row_keys: Hashes) -> str:
