@@ -57,7 +57,7 @@ def show_finding(finding: "Finding", *, indent: str = "  ") -> None:
 def run_json(run: "StoredRun", verdict: "Verdict | None") -> dict[str, Any]:
     """The run, with its verdict's findings where it has one."""
     judged = verdict.to_dict() if verdict is not None else {}
-    return asdict(run) | {name: judged.get(name, []) for name in ("failed_fields", "findings")}
+    return asdict(run) | {name: judged.get(name, []) for name in ("failed_fields", "findings", "suspect_rows")}
 
 
 def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:

@@ -11,10 +11,11 @@ from datapro.jobs.batches import Batch
 from datapro.jobs.incidents import close_incident
 from datapro.jobs.run.collect import collect, wrapper_in_use
 from datapro.jobs.run.expectations import require_expectations_met
+from datapro.jobs.run.judge import require_baseline
 from datapro.jobs.run.kept_pages import with_pages
 from datapro.jobs.run.outputs import read_own_files
 from datapro.jobs.run.publish import publish_pending
-from datapro.jobs.run.record import EXAMPLE_PAGES, keep_contents, output_of, prune
+from datapro.jobs.run.record import EXAMPLE_PAGES, has_news, keep_contents, output_of, prune
 from datapro.jobs.run.recover import Recovery, passing_with, record_recovery
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
@@ -76,29 +77,36 @@ def learn_source(
 
 
 def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]:
-    """Take the last run, which was held, as the new normal, and publish it. Also gives any fault in publishing."""
+    """Take the last run as the new normal, and publish it if it was held. Also gives any fault in publishing."""
     source = project.source(name)
     with project.lock(name):
+        baseline = require_baseline(project, name)
         with project.store.reading() as db:
             held = runs.latest_judged(db, name)
-            records = contents.rows(db, held.id) if held and held.output == Output.HELD else None
+            is_held = bool(held and held.output == Output.HELD)
+            is_new = held and held.baseline_version == baseline.version and has_news(runs.verdict(db, held.id))
+            records = contents.rows(db, held.id) if held and (is_held or is_new) else None
             pages = contents.pages(db, held.id) if held else []
         if held is None or records is None:
-            raise DataProError(f"The last run of {name} was not held, so there is nothing to accept.")
+            raise DataProError(
+                f"The last run of {name} was not held and has nothing new, so there is nothing to accept."
+            )
         if records.empty:
             raise DataProError(
                 f"The last run of {name} has no rows to learn from. If empty runs are normal, learn from several "
                 f"runs that include one, or set the source's `mode: incremental`."
             )
         batch = Batch(records, pages, held.origin, held.pages, at=held.at)
-        profile = learn_runs([batch.run], key=source.key, mode=source.mode)
+        profile = baseline.profile.accepted(batch.run)
         require_expectations_met(project, name, profile, [batch])
         summary = f"Run {held.id} was accepted as the new normal."
         # No later run of an incremental source holds their rows.
         others = list(passing_with(project, name, profile, besides=held)) if source.mode == "incremental" else []
         with project.store.writing() as db:
-            runs.set_output(db, held.id, Output.REPLACED)
-            run = store_baseline(project, db, name, profile, batch, summary, accepted=held, released=others)
+            if is_held:
+                runs.set_output(db, held.id, Output.REPLACED)
+            accepted = held if is_held else None
+            run = store_baseline(project, db, name, profile, batch, summary, accepted=accepted, released=others)
         return run, publish_pending(project, name)
 
 

@@ -1,6 +1,7 @@
 """What leaks into values when extraction goes wrong: markup, bad decoding, code and stand-ins."""
 
 import re
+from functools import lru_cache
 
 _SEARCHED = 4000  # characters at each end of a long text
 
@@ -40,6 +41,12 @@ def debris_in(text: str) -> str | None:
     return next((kind for kind, pattern in _DEBRIS.items() if pattern.search(text)), None)
 
 
+def is_guard_text(text: str) -> bool:
+    """Whether a site has hidden part of the text from robots. It does so in single values, not in whole fields."""
+    return "[email protected]" in text
+
+
+@lru_cache(maxsize=1 << 12)
 def is_stand_in(text: str) -> bool:
     """Whether a text is what a page shows before, or instead of, the real value."""
     return _STAND_IN.search(text[:_LONGEST_STAND_IN]) is not None

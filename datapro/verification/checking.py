@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from datapro.verification.baseline.field import FieldProfile
@@ -50,6 +51,7 @@ def check_table(
     """Everything that `Profile.verify` finds beyond the checks of the columns that are there."""
     table = run.table.renamed(tuple(columns))
 
+    @cache
     def column_findings(name: str) -> list[Finding]:
         return check_column(columns[name], table.column(name), table.rows, settings).findings
 

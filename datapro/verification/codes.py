@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from datapro.verification.checks.blanks import blanks
 from datapro.verification.checks.duplicates import duplicates
 from datapro.verification.checks.format import find_shifts
+from datapro.verification.checks.groups import lost_groups
 from datapro.verification.checks.inputs import ColumnCheck, TableCheck
+from datapro.verification.checks.item_changes import item_changes, key_findings
 from datapro.verification.checks.misplaced import misplaced_values
 from datapro.verification.checks.prototype import prototype_misses
 from datapro.verification.checks.row_count import row_count, rows_per_page, too_few
@@ -14,6 +16,7 @@ from datapro.verification.checks.schema import changed_fields, unknown_tunings
 from datapro.verification.checks.small_runs import small_run_findings
 from datapro.verification.checks.staleness import stale
 from datapro.verification.checks.stuck import stuck_values
+from datapro.verification.checks.suspects import SUSPECT_ROWS, suspect_findings
 from datapro.verification.checks.text import glued_words, truncated
 from datapro.verification.finding import Finding
 
@@ -29,6 +32,7 @@ class FindingCode:
     is_size: bool = False  # it is about the number of rows
     is_doubt: bool = False  # as a warning, it makes the verdict inconclusive
     is_new_notation: bool = False  # the right values may cause it after a redesign, so it does not disprove a repair
+    is_rewriting: bool = False  # once it is accepted for nearly all rows, the field is learned anew
 
 
 _SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
@@ -45,12 +49,19 @@ CODES = {
     "repeated_rows": FindingCode("Whole rows repeat, as when paging is stuck.", table_check=duplicates),
     "repeated_keys": FindingCode("Different rows share a key."),
     "missing_field": FindingCode("A field that had values is gone.", table_check=changed_fields),
-    "field_swapped": FindingCode("A field holds values like those of another field.", table_check=misplaced_values),
+    "group_lost": FindingCode("A label that always had many rows now has none.", table_check=lost_groups),
+    "field_swapped": FindingCode(
+        "A field holds values like those of another field.", table_check=misplaced_values, is_rewriting=True
+    ),
     "rows_misaligned": FindingCode("Items that are known by their key have the values of other rows."),
     "field_copied": FindingCode("A field repeats another field of the same row."),
+    "keys_changed": FindingCode("Items that are otherwise known have new keys.", table_check=key_findings),
+    "items_changed": FindingCode(
+        "Known items have jumped, or have unrelated values, in a field where they do not.", table_check=item_changes
+    ),
     "blank_values": FindingCode("Many more cells are blank, or hold N/A and the like.", column_check=blanks),
     "garbled_text": FindingCode(
-        "Markup, entities, wrongly decoded characters or code have leaked in.", explains=_SYMPTOMS
+        "Markup, entities, wrongly decoded characters or code have leaked in.", explains=_SYMPTOMS, is_rewriting=True
     ),
     "placeholder": FindingCode(
         "A stand-in such as a template variable or a loading message has replaced values.",
@@ -62,11 +73,13 @@ CODES = {
     "list_changed": FindingCode(
         "Lists shrank, fused or grew, or a field changed between a list and a single value.",
         explains=("format_changed", "new_values"),
+        is_rewriting=True,
     ),
     "notation_changed": FindingCode(
         "Dates, numbers, amounts, URLs or booleans are written in another way or another unit.",
         column_check=prototype_misses,
         is_new_notation=True,
+        is_rewriting=True,
     ),
     "scale_changed": FindingCode("Numbers are of another order of magnitude.", column_check=scale_findings),
     "format_changed": FindingCode(
@@ -74,11 +87,15 @@ CODES = {
         column_check=glued_words,
         explains=("new_values",),
         is_new_notation=True,
+        is_rewriting=True,
     ),
-    "text_truncated": FindingCode("Text is cut off.", column_check=truncated, explains=_SYMPTOMS),
+    "text_truncated": FindingCode("Text is cut off.", column_check=truncated, explains=_SYMPTOMS, is_rewriting=True),
     UNMET_EXPECTATION: FindingCode("An expectation that the user wrote does not hold."),
     "new_values": FindingCode(
         "A field with a small, fixed set of values has new ones.", column_check=find_shifts, is_new_notation=True
+    ),
+    SUSPECT_ROWS: FindingCode(
+        "Single rows are plainly wrong. It fails the run when they are a fifth of all.", table_check=suspect_findings
     ),
     "new_field": FindingCode("There are values in a field that was absent or empty."),
     "stale": FindingCode(
@@ -89,6 +106,7 @@ CODES = {
         "A field has changed, and there are too few rows to prove that it is broken.",
         table_check=small_run_findings,
         is_doubt=True,
+        is_rewriting=True,
     ),
     "too_few_rows": FindingCode(
         "The run is too small to show anything but a plain fault.", table_check=too_few, is_size=True, is_doubt=True

@@ -1,7 +1,7 @@
 """A profile: what a source's good output looks like, and the check of a new run against it."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from html import escape
 from statistics import median
@@ -13,26 +13,25 @@ from datapro.patterns.prototype import Prototype
 from datapro.records import Records, is_frame
 from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
-from datapro.verification.baseline.items import NO_ITEMS
-from datapro.verification.baseline.orders import Order, lasting, orders_in
+from datapro.verification.baseline.items import Items
+from datapro.verification.baseline.orders import orders_in
 from datapro.verification.baseline.runs import Cadence, summarise
 from datapro.verification.baseline.table import MODES, TableProfile
 from datapro.verification.checking import check_column, check_table
 from datapro.verification.checks import chi_squared
 from datapro.verification.checks.inputs import TABLE_BUDGET
-from datapro.verification.checks.known_items import items_after
 from datapro.verification.checks.scale import is_row_number
-from datapro.verification.checks.swaps import equal_cells
+from datapro.verification.checks.suspects import suspicions, tolerating
 from datapro.verification.finding import Finding
 from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
 from datapro.verification.table.table import Table, match_headers
+from datapro.verification.teaching import equal_shares_after, is_rewritten, whole_after
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted, html_table, listed, printable, shortened
 
-_FORMAT = DocumentFormat("profile", 1)
-_ROWS_FOR_ORDER = 30
+_FORMAT = DocumentFormat("profile", 2)
 _KEPT_ROWS = 100
 _FEWEST_KEPT_ROWS = 5
 _KEPT_ROW_CHARACTERS = 100_000
@@ -111,18 +110,56 @@ class Profile:
         return Verdict(findings, table.rows, evidence, method)
 
     def updated(self, records: "Records | Run") -> "Profile":
-        """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor."""
+        """The profile after a run that passed: it follows slow drift, and keeps what was learned as an anchor.
+
+        Nothing is learned from suspect rows.
+        """
         run = as_run(records)
         table = run.table.renamed(self.fields)
         whole = self.whole
         whole = replace(whole, cadence=whole.cadence.after(summarise(run, table, whole.content_fields, self.key)))
-        if not table.rows or whole.cadence.still:  # the same rows again are no new evidence
+        if whole.tolerated is None and table.rows:  # a profile of version 1
+            whole = replace(whole, tolerated=tolerating(whole, self.columns, [table]))
+        elif not table.rows or whole.cadence.still:  # the same rows again are no new evidence
             return replace(self, whole=whole)
-        columns = {name: column.updated(table.column(name)) for name, column in self.columns.items()}
-        rows = _kept_rows(table.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
-        orders = _orders_after(whole.orders, table, columns, whole.content_fields)
-        items = items_after(whole.items, table, self.key, columns)
-        return Profile(columns, replace(whole, items=items, orders=orders), rows)
+        suspected = suspicions(self.columns, whole, table, whole.items.changes(table))
+        suspect = {row for one in suspected for row in one.rows.tolist()}
+        if not (good := table.without(suspect)).rows:
+            return replace(self, whole=whole)
+        columns = {name: column.updated(good.column(name)) for name, column in self.columns.items()}
+        rows = _kept_rows(good.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
+        return Profile(columns, whole_after(whole, columns, table, suspect), rows)
+
+    def accepted(self, records: "Records | Run") -> "Profile":
+        """The profile in which this run is good, with its suspect rows and new fields. All else that is known stays.
+
+        A field that is now written in another way is learned anew. In any other, both the old and the new are normal.
+        """
+        run = as_run(records)
+        table, findings = run.table.renamed(self.fields), self.verify(run).findings
+        gone = {finding.field for finding in findings if finding.code == "missing_field" and table.rows}
+        names = [name for name in dict.fromkeys([*self.fields, *table.columns]) if name not in gone]
+        key = _key_fields(self.key, names)
+        anew = [n for n in names if n not in self.columns or is_rewritten(findings, table, self.columns[n])]
+        unusual = {finding.field for finding in findings if finding.severity != "info"}
+        columns = {}
+        for name in names:
+            old, column = self.columns.get(name), table.column(name)
+            if old is None or name in anew:
+                columns[name] = learn_field(name, [column])
+            else:
+                columns[name] = old.widened(column) if name in unusual else old.updated(column) if table.rows else old
+            columns[name] = replace(columns[name], budget=_budget(names))
+        whole = self.whole.forgetting({*gone, *anew})
+        content = _content_fields(columns) if gone or anew else whole.content_fields
+        cadence = whole.cadence.accepting(summarise(run, table, content, key))
+        whole = replace(whole, cadence=cadence, content_fields=content)
+        if not table.rows:
+            return Profile(columns, whole, self.sample_rows)
+        whole = replace(whole, equal_shares=equal_shares_after(whole.equal_shares, table, names))
+        whole = replace(whole, tolerated=tolerating(whole, columns, [table]))
+        rows = _kept_rows(table.sample_rows(names, _KEPT_ROWS) + ([] if gone or anew else self.sample_rows))
+        return Profile(columns, whole_after(whole, columns, table), rows)
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""
@@ -142,7 +179,7 @@ class Profile:
         def build(body: Mapping[str, Any]) -> "Profile":
             columns = {column.name: column for column in map(FieldProfile.from_dict, body["fields"])}
             whole = TableProfile.from_dict(body)
-            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells}.difference(columns):
+            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}.difference(columns):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
             return cls(columns, whole, list(map(dict, body["sample_rows"])))
 
@@ -176,6 +213,7 @@ class Profile:
         rows = sum(run.rows for run in self.whole.cadence.history)
         learned = f"{counted(len(self.columns), 'field')}, from {counted(rows, 'row')}"
         key = f"; key: {', '.join(self.key)}" if self.key else ""
+        key = key or "".join(f"; no key, so items are known by {name}" for name in self.whole.items.key)
         return f"{learned} in {counted(len(self.whole.cadence.history), 'run')}{key}"
 
     def _verify_by_paper(
@@ -190,6 +228,14 @@ class Profile:
             )
             findings += found
         return Verdict(settings.applied(findings), table.rows, evidence, "paper")
+
+
+def with_settings(profile: Profile, key: Iterable[str], mode: str) -> Profile:
+    """The same profile, if it has this key and mode already."""
+    fields = _key_fields(key, list(profile.fields))
+    if (fields, mode) == (profile.key, profile.mode):
+        return profile
+    return replace(profile, whole=replace(profile.whole, key=fields, mode=mode))
 
 
 def learn(records: "Records | Run", *, key: Iterable[str] = (), mode: str = "snapshot") -> Profile:
@@ -217,30 +263,23 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
     if not any(column.filled for table in filled for column in table.columns.values()):
         raise NothingToLearn("There are no values to learn from. Give the records of at least one good run.")
     key_fields = _key_fields(key, list(names))
-    budget = round((1 - TABLE_BUDGET) / len(names), 8)
-    columns = {name: learn_field(name, [table.column(name) for table in filled], budget=budget) for name in names}
+    columns = {name: learn_field(name, [one.column(name) for one in filled], budget=_budget(names)) for name in names}
     content = _content_fields(columns)
-    equal_shares: dict[tuple[str, str], float] = {}
-    for table in filled:
-        for pair, equal in equal_cells(table, list(names)).items():
-            equal_shares[pair] = max(equal_shares.get(pair, 0.0), round(equal.share, 4))
     each = max(_KEPT_ROWS // len(filled), _KEPT_ROWS // 4)
     rows = _kept_rows([row for table in filled[::-1][:_KEPT_ROWS] for row in table.sample_rows(list(names), each)])
     cadence = Cadence.of(
         [summarise(run, table, content, key_fields) for run, table in zip(ordered, tables, strict=True)]
     )
-    items, orders = NO_ITEMS, tuple(orders_in(max(filled, key=lambda table: table.rows), columns, content))
+    orders = tuple(orders_in(max(filled, key=lambda table: table.rows), columns, content))
+    whole = TableProfile(key_fields, mode, cadence, content, {}, Items(), orders)
     for table in filled:
-        items, orders = items_after(items, table, key_fields, columns), _orders_after(orders, table, columns, content)
-    whole = TableProfile(key_fields, mode, cadence, content, dict(sorted(equal_shares.items())), items, orders)
-    return Profile(columns, whole, rows)
+        whole = replace(whole, equal_shares=equal_shares_after(whole.equal_shares, table, list(names)))
+        whole = whole_after(whole, columns, table)
+    return Profile(columns, replace(whole, tolerated=tolerating(whole, columns, filled)), rows)
 
 
-def _orders_after(
-    orders: tuple[Order, ...], table: Table, columns: Mapping[str, FieldProfile], content: Sequence[str]
-) -> tuple[Order, ...]:
-    """A small run cannot show an order, and so cannot end one."""
-    return lasting(orders, orders_in(table, columns, content)) if orders and table.rows >= _ROWS_FOR_ORDER else orders
+def _budget(names: Collection[str]) -> float:
+    return round((1 - TABLE_BUDGET) / len(names), 8)
 
 
 def in_time_order(runs: "Iterable[Run | Records]") -> list[Run]:

@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, Literal, TypeAlias
 
 from datapro.documents import DocumentFormat
+from datapro.verification.checks.suspects import SUSPECT_ROWS
 from datapro.verification.codes import code_of, rank_of
 from datapro.verification.evidence import FieldEvidence
 from datapro.verification.finding import SEVERITIES, Finding
@@ -54,6 +55,17 @@ class Verdict:
         return list(dict.fromkeys(finding.field for finding in self._critical if finding.field is not None))
 
     @property
+    def suspect_rows(self) -> list[int]:
+        """The positions, from 0, of the rows that are plainly wrong. `suspects` says why."""
+        return sorted({row for finding in self._suspicions for row in finding.rule["positions"]})
+
+    @property
+    def suspects(self) -> list[tuple[int, str | None, str]]:
+        """Each suspect row's position, with the field and the reason. A row may be there for several fields."""
+        found = [(row, one.field, one.found) for one in self._suspicions for row in one.rule["positions"]]
+        return sorted(found, key=lambda suspect: suspect[0])
+
+    @property
     def summary(self) -> str:
         """The verdict in one sentence."""
         rows = counted(self.rows, "row")
@@ -62,8 +74,10 @@ class Verdict:
                 return printable(f"Inconclusive: {listed(changed)} changed, and there are too few rows to judge.")
             return f"Inconclusive: with {rows}, the run is too small to judge."
         if self.ok:
-            warnings = sum(finding.severity == "warning" for finding in self.findings)
-            return f"Passed: {rows} checked" + (f", with {counted(warnings, 'warning')}." if warnings else ".")
+            warnings = sum(finding.severity == "warning" and finding.code != SUSPECT_ROWS for finding in self.findings)
+            counts = {"suspect row": len(self.suspect_rows), "warning": warnings}
+            besides = listed(counted(count, noun) for noun, count in counts.items() if count)
+            return f"Passed: {rows} checked" + (f", with {besides}." if besides else ".")
         faults: dict[str | None, str] = {}
         for finding in self._critical:
             where = "" if finding.field is None else f" in {finding.field}"
@@ -81,6 +95,7 @@ class Verdict:
                 "method": self.method,
                 "rows": self.rows,
                 "failed_fields": self.failed_fields,
+                "suspect_rows": self.suspect_rows,
                 "findings": [finding.to_dict() for finding in self.findings],
                 "evidence": {name: evidence.to_dict() for name, evidence in self.evidence.items()},
             }
@@ -111,6 +126,10 @@ class Verdict:
     @property
     def _critical(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "critical"]
+
+    @property
+    def _suspicions(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.code == SUSPECT_ROWS]
 
     @property
     def _doubts(self) -> list[Finding]:

@@ -21,9 +21,9 @@ def accept() -> None:
 @options.source_argument
 @options.common_options
 def baseline(name: str) -> None:
-    """Take the last run, which was held, as the new normal.
+    """Take the last run as the new normal, and keep all else that is known.
 
-    Use it when the data is right and only its format has changed. `datapro rollback baseline` undoes it.
+    Use it when a held run, a suspect row or a new field is right. `datapro rollback baseline` undoes it.
 
     \b
     Example:

@@ -167,8 +167,31 @@ def test_a_canary_catches_a_wrong_value_of_the_right_format(tmp_path):
     canary = {"url": "https://shop.test/7", "values": {"code": known["code"], "price": known["price"]}}
     project = external(tmp_path, canaries=[canary])
     assert run_with(project, teas(1)).run.status == "pass"
-    shifted = [row | {"price": other["price"]} for row, other in zip(teas(2), teas(3), strict=True)]
-    assert [finding.code for finding in run_with(project, shifted).verdict.findings] == ["canary_failed"]
+    dearer = [row | {"price": f"${float(row['price'][1:]) * 1.2:.2f}"} for row in teas(2)]
+    assert [finding.code for finding in run_with(project, dearer).verdict.findings] == ["canary_failed"]
+
+
+def test_a_new_field_and_suspect_rows_of_a_passing_run_can_be_accepted(tmp_path):
+    project = external(tmp_path, publish=PUBLISH)
+    rows = [teas()[0] | {"price": "Ask us", "shelf": "A"}, *teas(1, 59, shelf="B")]
+    assert run_with(project, rows).run.summary == "Passed: 60 rows checked, with 1 suspect row and 1 warning."
+    accept_baseline(project, "teas")
+    assert published(project) == [rows]
+    assert run_with(project, rows).verdict.findings == ()
+    with pytest.raises(DataProError, match="nothing to accept"):
+        accept_baseline(project, "teas")
+
+
+def test_an_edited_key_or_mode_takes_effect_or_is_refused(tmp_path):
+    external(tmp_path)
+
+    def edited(**settings):
+        return configure(tmp_path, {"teas": {"file": "teas.csv", **settings}})
+
+    assert "repeated_keys" in [finding.code for finding in run_with(edited(key="origin"), teas(5)).verdict.findings]
+    assert require_baseline(edited(mode="incremental"), "teas").profile.mode == "incremental"
+    with pytest.raises(DataProError, match="The key 'sku' is not a field"):
+        run_source(edited(key="sku"), "teas")
 
 
 def test_retention_levels_off_and_spares_baselines_and_the_open_incident(tmp_path):

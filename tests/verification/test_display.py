@@ -20,7 +20,7 @@ def hostile_pair():
 def test_a_profile_prints_each_fields_kind_and_general_form():
     lines = str(shop_profile()).splitlines()
     assert lines[:4] == [
-        "12 fields, from 80 rows in 1 run",
+        "12 fields, from 80 rows in 1 run; no key, so items are known by sku",
         "",
         "sku: identifier, never blank",
         "  form:   <ALLCAPS - NUMBER> 100%",

@@ -98,7 +98,8 @@ def test_new_items_and_moving_ranks_raise_nothing():
 )
 def test_items_may_change_their_own_values(profile, change):
     chance = random.Random(0)
-    assert profile.verify([row | change(row, chance) for row in run(3)]).findings == ()
+    verdict = profile.verify([row | change(row, chance) for row in run(3)])
+    assert (verdict.status, verdict.suspect_rows) == ("pass", [])
 
 
 def test_a_key_that_is_a_place_in_the_list_names_no_item():

@@ -19,7 +19,7 @@ def test_a_profile_is_saved_as_versioned_json_and_loads_equal(tmp_path):
     profile = shop_profile().updated(products(seed=2))
     profile.save(tmp_path / "shop.json")
     document = json.loads((tmp_path / "shop.json").read_text(encoding="utf-8"))
-    assert (document["format"], document["version"]) == ("datapro.profile", 1)
+    assert (document["format"], document["version"]) == ("datapro.profile", 2)
     loaded = datapro.Profile.load(tmp_path / "shop.json")
     assert (loaded.to_dict(), str(loaded)) == (document, str(profile))
     assert loaded.verify(BROKEN) == profile.verify(BROKEN)

@@ -1,6 +1,7 @@
 """Judging one run's data against the source's baseline."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from datapro.errors import DataProError
@@ -10,7 +11,7 @@ from datapro.sources.project import Project
 from datapro.store import versions
 from datapro.store.versions import Baseline
 from datapro.verification.finding import Finding
-from datapro.verification.profile import Profile
+from datapro.verification.profile import Profile, with_settings
 from datapro.verification.runs import Run
 from datapro.verification.settings import Settings
 from datapro.verification.verdict import Verdict
@@ -23,12 +24,13 @@ class NotLearned(DataProError):
 
 
 def require_baseline(project: Project, name: str) -> Baseline:
-    project.source(name)
+    source = project.source(name)
     with project.store.reading() as db:
         baseline = versions.baseline(db, name)
     if baseline is None:
         raise NotLearned(f"{name} has no baseline yet. Learn one from good output: `datapro learn {name} [FILES]`.")
-    return baseline
+    profile = with_settings(baseline.profile, source.key, source.mode)  # they may have been edited since
+    return baseline if profile is baseline.profile else replace(baseline, followed=profile.to_dict())
 
 
 def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:

@@ -13,6 +13,7 @@ from datapro.store import contents, exports, repairs, retention, runs, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
+from datapro.verification.checks.suspects import SUSPECT_ROWS
 from datapro.verification.verdict import Verdict
 
 # Enough old pages to learn where each field was, and little to store with each good run.
@@ -98,10 +99,17 @@ def record_run(
         )
         run = runs.add(db, run, verdict)
         exports.remember(db, name, batch.exports)
-        if kind == Kind.RUN or batch.pages or not verdict.ok:  # the user still has a good file that was checked
+        # The user still has a good file that was checked.
+        if kind == Kind.RUN or batch.pages or not verdict.ok or has_news(verdict):
             keep_contents(db, run, batch)
         prune(project, db, name)
     return run
+
+
+def has_news(verdict: Verdict | None) -> bool:
+    """Whether a run that passed has something that the baseline takes in only when it is accepted."""
+    findings = verdict.findings if verdict is not None else ()
+    return any(one.code in ("new_field", SUSPECT_ROWS) and one.severity == "warning" for one in findings)
 
 
 def _stays_inconclusive(db: Connection, name: str) -> bool:

@@ -105,6 +105,15 @@ class FieldProfile:
         recent = (*self.recent, Reading(column, prototype).observation)[-RECENT_RUNS:]
         return replace(self, recent=recent, sample=sample, prototype=prototype)
 
+    def widened(self, column: Column) -> "FieldProfile":
+        """The profile in which this column is normal too, for good."""
+        if self.kind == "empty":
+            return self.updated(column)
+        prototype = replace(self.prototype, blanks=self.prototype.blanks.union(column.markers))
+        prototype = following(prototype, sampled_values(column.sample))
+        accepted = (*self.accepted, Reading(column, prototype).observation)[-ACCEPTED_RUNS:]
+        return replace(self, prototype=prototype, accepted=accepted)
+
     def to_dict(self) -> dict[str, Any]:
         """The field's profile as plain, versioned JSON data."""
         return _FORMAT.stamp(

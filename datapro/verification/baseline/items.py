@@ -1,85 +1,154 @@
-"""Items recognised by their key, and the values that they had in the latest good run."""
+"""Items recognised by their key, their last good values, and how each field has changed from run to run."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import base64
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.verification.table.column import EMPTY_KEY
+from datapro.verification.baseline.changes import HALF, Change, Movement
 from datapro.verification.table.hashing import Hashes
 from datapro.verification.table.table import Table
+from datapro.wording import shortened
 
-REMEMBERED = 100  # items; a fault in a fifth of the rows then shows in about twenty
 FEWEST_ITEMS = 8  # fewer may trade values for real
-_STEADY = 0.05  # of items may change in a field that is called steady
-HALF = np.uint64(32)  # half a cell's hash is kept: enough to compare, too little to work back to a secret
-_BLANK = EMPTY_KEY >> HALF
-
-
-class Change(NamedTuple):
-    """One field of the recognised items: their rows in this run, and their cells before and now."""
-
-    rows: NDArray[np.intp]
-    before: Hashes
-    now: Hashes
-
-    @property
-    def changed(self) -> NDArray[np.bool_]:
-        return np.asarray((self.before != self.now) & (self.before != _BLANK) & (self.now != _BLANK))
+MOST_ITEMS = 5000
+_MOST_CELLS = 100_000  # a wide table remembers fewer items, so that its profile stays at a few megabytes
+_KEPT_CHARACTERS = 80  # of a value; its hash tells whether the rest has changed
+_KEPT_MOVEMENTS = 40  # more than a month of daily runs
 
 
 @dataclass(frozen=True)
 class Items:
-    """The latest run's items with the lowest key hashes, and a hash of each one's cell in each field.
+    """The last good run's items with the lowest key hashes. `cells` has a hash of each one's value, `texts` a line.
 
-    Items kept their values in the `steady` fields from the run before, and have traded them in the `trading` ones.
+    `key` is the source's own, or one that was found. Items have traded their values in the `trading` fields.
+    `busy_runs` counts the runs in which a known item changed, and `strange_runs` the latest ones that knew no item.
     """
 
-    keys: tuple[int, ...]
-    cells: Mapping[str, tuple[int, ...]]
-    steady: frozenset[str] = frozenset()
+    key: tuple[str, ...] = ()
+    keys: bytes = b""
+    cells: Mapping[str, bytes] = field(default_factory=dict)
+    texts: Mapping[str, str] = field(default_factory=dict)
+    movements: Mapping[str, tuple[Movement, ...]] = field(default_factory=dict)
     trading: frozenset[str] = frozenset()
+    busy_runs: int = 0
+    strange_runs: int = 0
 
-    def renewed(self, table: Table, key: Sequence[str], names: Sequence[str], trading: frozenset[str]) -> "Items":
-        """The items of a good run, with their cells in these fields."""
-        changes = self.changes(table, key)
-        steady = frozenset(name for name, change in changes.items() if change.changed.mean() <= _STEADY)
-        keys, rows = _single_rows(table, key, table.row_keys(key)[table.sample_positions(key, REMEMBERED)].max())
-        cells = {name: tuple((table.cell_keys[name][rows] >> HALF).tolist()) for name in names}
-        return Items(tuple(keys.tolist()), cells, steady, self.trading | trading)
+    def __len__(self) -> int:
+        return len(self.keys) // 8
+
+    def hashes(self, name: str) -> Hashes:
+        return np.frombuffer(self.cells[name], dtype="<u4").astype(np.uint64)
+
+    def recognised(self, table: Table) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The places of the remembered items that the run has, and their rows in it."""
+        if not self.keys:
+            return np.arange(0), np.arange(0)
+        remembered = np.frombuffer(self.keys, dtype="<u8")
+        keys, rows = _single_rows(table, self.key, remembered.max())
+        _, then, now = np.intersect1d(remembered, keys, assume_unique=True, return_indices=True)
+        return then, rows[now]
+
+    def changes(self, table: Table) -> dict[str, Change]:
+        then, rows = self.recognised(table)
+        return {
+            name: Change(name, table, rows, self.hashes(name)[then], partial(self._texts_at, name, then))
+            for name in self.cells
+            if name in table.columns and name not in self.key and len(rows) >= FEWEST_ITEMS
+        }
+
+    def having_seen(self, changes: Mapping[str, Change], trading: frozenset[str]) -> "Items":
+        """With one more run's changes in the history."""
+        moved = {
+            name: (*self.movements.get(name, ()), change.movement)[-_KEPT_MOVEMENTS:]
+            for name, change in changes.items()
+            if change.known >= FEWEST_ITEMS and name in self.texts
+        }
+        return replace(
+            self,
+            movements={**self.movements, **moved},
+            trading=self.trading | trading,
+            busy_runs=self.busy_runs + any(change.changed.any() for change in changes.values()),
+            strange_runs=0 if changes or len(self) < FEWEST_ITEMS else self.strange_runs + 1,
+        )
+
+    def renewed(self, table: Table, names: Sequence[str], *, suspect: Collection[int] = ()) -> "Items":
+        """The items of a good run, in these fields. One in a suspect row keeps what it had."""
+        size = min(MOST_ITEMS, _MOST_CELLS // max(1, len(names)))
+        keys, rows = _single_rows(
+            table, self.key, table.row_keys(self.key)[table.sample_positions(self.key, size)].max()
+        )
+        then, now = self.recognised(table) if suspect else (np.arange(0), np.arange(0))
+        places = dict(zip(now.tolist(), then.tolist(), strict=True))
+        is_kept = ~np.isin(rows, [row for row in suspect if row not in places])
+        keys, rows = keys[is_kept], rows[is_kept]
+        as_before = {at: places[int(rows[at])] for at in np.flatnonzero(np.isin(rows, list(suspect))).tolist()}
+        cells, texts = {}, {}
+        for name in names:
+            hashes, lines = (
+                table.cell_keys[name][rows] >> HALF,
+                table.columns[name].texts_of(table.cell_keys[name][rows]),
+            )
+            if as_before and name in self.texts:
+                hashes[list(as_before)] = self.hashes(name)[list(as_before.values())]
+                for at, text in zip(as_before, self._texts_at(name, np.array([*as_before.values()])), strict=True):
+                    lines[at] = text
+            cells[name] = hashes.astype("<u4").tobytes()
+            texts[name] = "\n".join(shortened(line, _KEPT_CHARACTERS) for line in lines)
+        return replace(self, keys=keys.astype("<u8").tobytes(), cells=cells, texts=texts)
+
+    def forgetting(self, names: Collection[str | None]) -> "Items":
+        """Without the old values of these fields, which are now written in another way."""
+        cells = {name: hashes for name, hashes in self.cells.items() if name not in names}
+        return replace(self, cells=cells, texts={name: self.texts[name] for name in cells if name in self.texts})
 
     def to_dict(self) -> dict[str, Any]:
-        cells = {name: _spelled(hashes) for name, hashes in self.cells.items()}
         return {
-            "keys": _spelled(self.keys),
-            "cells": cells,
-            "steady": sorted(self.steady),
+            "key": list(self.key),
+            "keys": base64.b64encode(self.keys).decode(),
+            "cells": {name: base64.b64encode(hashes).decode() for name, hashes in self.cells.items()},
+            "texts": dict(self.texts),
+            "movements": {
+                name: ", ".join(" ".join(map(str, one)) for one in past) for name, past in self.movements.items()
+            },
             "trading": sorted(self.trading),
+            "busy_runs": self.busy_runs,
+            "strange_runs": self.strange_runs,
         }
 
     @classmethod
-    def from_dict(cls, body: Mapping[str, Any]) -> "Items":
-        keys, cells = _read(body["keys"]), {name: _read(text) for name, text in body["cells"].items()}
-        if any(len(hashes) != len(keys) for hashes in cells.values()):
+    def from_dict(cls, body: Mapping[str, Any], key: tuple[str, ...]) -> "Items":
+        if "texts" not in body:  # version 1 has 100 items of the source's key, as hexadecimal hashes alone
+            cells = {name: _from_hexadecimal(text, "<u4") for name, text in body["cells"].items()}
+            items = cls(key, _from_hexadecimal(body["keys"], "<u8"), cells, trading=frozenset(body["trading"]))
+        else:
+            items = cls(
+                tuple(body["key"]),
+                base64.b64decode(body["keys"], validate=True),
+                {name: base64.b64decode(text, validate=True) for name, text in body["cells"].items()},
+                dict(body["texts"]),
+                {
+                    name: tuple(Movement(*map(int, one.split())) for one in past.split(","))
+                    for name, past in body["movements"].items()
+                },
+                frozenset(body["trading"]),
+                int(body["busy_runs"]),
+                int(body["strange_runs"]),
+            )
+        if any(2 * len(hashes) != len(items.keys) or len(hashes) % 4 for hashes in items.cells.values()) or any(
+            lines.count("\n") + 1 != max(1, len(items)) or name not in items.cells
+            for name, lines in items.texts.items()
+        ):
             raise ValueError("an item lacks a cell")
-        return cls(keys, cells, frozenset(body["steady"]), frozenset(body["trading"]))
+        return items
 
-    def changes(self, table: Table, key: Sequence[str]) -> dict[str, Change]:
-        if not self.keys:
-            return {}
-        remembered = np.array(self.keys, dtype=np.uint64)
-        keys, rows = _single_rows(table, key, remembered.max())
-        _, then, now = np.intersect1d(remembered, keys, return_indices=True)
-        return {
-            name: Change(rows[now], np.array(hashes, dtype=np.uint64)[then], table.cell_keys[name][rows[now]] >> HALF)
-            for name, hashes in self.cells.items()
-            if name in table.columns and len(now) >= FEWEST_ITEMS
-        }
-
-
-NO_ITEMS = Items((), {})
+    def _texts_at(self, name: str, places: NDArray[np.intp]) -> list[str]:
+        lines = self.texts[name].split("\n") if name in self.texts else None
+        return [lines[at] for at in places.tolist()] if lines else []
 
 
 def _single_rows(table: Table, key: Sequence[str], highest: np.uint64) -> tuple[Hashes, NDArray[np.intp]]:
@@ -90,9 +159,5 @@ def _single_rows(table: Table, key: Sequence[str], highest: np.uint64) -> tuple[
     return keys[is_single], rows[firsts[is_single]]
 
 
-def _spelled(hashes: Sequence[int]) -> str:
-    return " ".join(f"{one:x}" for one in hashes)
-
-
-def _read(text: str) -> tuple[int, ...]:
-    return tuple(int(one, 16) % 2**64 for one in text.split())
+def _from_hexadecimal(text: str, dtype: str) -> bytes:
+    return np.array([int(one, 16) for one in text.split()], dtype=dtype).tobytes()

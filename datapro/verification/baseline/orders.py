@@ -48,6 +48,15 @@ def orders_in(table: Table, fields: Mapping[str, FieldProfile], content: Sequenc
     return orders
 
 
+def reversed_shares(
+    orders: Iterable[Order], table: Table, fields: Mapping[str, FieldProfile], content: Sequence[str]
+) -> dict[Order, float]:
+    """For each order of two dates, the share of the rows that go against it."""
+    dated = [order for order in orders if fields[order.high].kind == "date"]
+    sizes = _sizes(table, fields, content) if dated and table.rows >= _FEWEST_ROWS else {}
+    return {one: float((sizes[one.high] < sizes[one.low]).mean()) for one in dated if {one.high, one.low} <= set(sizes)}
+
+
 def lasting(before: Iterable[Order], now: Iterable[Order]) -> tuple[Order, ...]:
     """The orders that still hold. One that broke in a good run was a coincidence."""
     pairs = {(order.high, order.low) for order in before}

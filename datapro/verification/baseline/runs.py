@@ -92,6 +92,11 @@ class Cadence:
             return replace(grown, still=self.still + 1)
         return replace(grown, changes=self.changes + 1, still=0, longest_still=max(self.longest_still, self.still))
 
+    def accepting(self, run: RunSummary) -> "Cadence":
+        """With a run that a person accepted, which joins the anchor and is the latest too."""
+        after = self.after(run)
+        return replace(after, anchor=(*self.anchor, run)[-_RECENT_RUNS:], recent=self.recent and after.recent)
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {name: [asdict(run) for run in getattr(self, name)] for name in ("anchor", "recent")}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
+from datapro.verification.baseline.changes import Change
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Observation, Reading
 from datapro.verification.baseline.runs import RunSummary
@@ -61,6 +62,15 @@ class TableRun:
     settings: Tuning
     column_findings: Callable[[str], list[Finding]]
     found: list[Finding] = field(default_factory=list)
+
+    @cached_property
+    def changes(self) -> Mapping[str, Change]:
+        return self.whole.items.changes(self.table)
+
+    def is_settled(self, name: str) -> bool:
+        """Whether the column has changed as a whole, which fails the run or which the user allows."""
+        findings = self.column_findings(name)
+        return any(one.severity == "critical" or self.settings.allows(name, one.code) for one in findings)
 
     @property
     def strictness(self) -> Strictness:

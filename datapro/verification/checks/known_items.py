@@ -5,7 +5,7 @@ an item's old value is still in the run, but in another row. That holds in any o
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -13,25 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datapro.patterns.kinds import TEXT_KINDS
-from datapro.patterns.types.quantities import read_quantity
+from datapro.verification.baseline.changes import HALF, Change, Mask
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.items import (
-    FEWEST_ITEMS,
-    HALF,
-    REMEMBERED,
-    Change,
-    Items,
-)
-from datapro.verification.checks.swaps import MOST_COMPARED
+from datapro.verification.baseline.item_keys import is_rank
+from datapro.verification.baseline.items import FEWEST_ITEMS, Items
 from datapro.verification.finding import Finding, Severity, contrast
 from datapro.verification.row_rules import Culprit, RowRule
-from datapro.verification.table.table import Table
-from datapro.verification.tuning import UNTUNED, Tuning
+from datapro.verification.tuning import Tuning
 
 _LEAST_DISPLACED = 0.2  # of the recognised items
 _LEAST_SWAPPED = 0.1
 _STILL_THERE = 0.85  # of the changed items' old values; some leave with the items that left
 _CHANCE = 1e-6  # that so many old values are still there only because values repeat
+_STEADY = 0.05  # of items may change in a field that is called steady
 _FEWEST_LABELS = 5  # fewer are states, such as in and out of stock, and items do move between those
 
 
@@ -42,56 +36,38 @@ class ChangedItems(RowRule):
     items: bool = True
 
     def rows(self, culprit: Culprit) -> NDArray[np.intp]:
-        change = culprit.whole.items.changes(culprit.table, culprit.whole.key).get(culprit.name)
+        change = culprit.whole.items.changes(culprit.table).get(culprit.name)
         return np.sort(change.rows[change.changed]) if change else np.arange(0)
 
 
 def item_findings(
-    items: Items, table: Table, key: Sequence[str], fields: Mapping[str, FieldProfile], settings: Tuning
+    items: Items, changes: Mapping[str, Change], fields: Mapping[str, FieldProfile], settings: Tuning
 ) -> Iterator[Finding]:
     """Fields in which known items have the values of another field, or of other rows."""
-    changes = {
+    moved = {
         name: change
-        for name, change in items.changes(table, key).items()
+        for name, change in changes.items()
         if change.changed.sum() >= FEWEST_ITEMS and name not in items.trading and not settings.ignores(name)
     }
-    swapped = {finding.field: finding for finding in _swapped(changes, table, settings)}
+    swapped = {finding.field: finding for finding in _swapped(items, moved, settings)}
     yield from swapped.values()
-    for name, change in changes.items():
-        if name not in swapped and not _is_rank(fields[name]) and fields[name].kind != "date":
-            yield from _displaced(fields[name], change, table, settings, is_steady=name in items.steady)
+    for name, change in moved.items():
+        if name not in swapped and not is_rank(fields[name]) and fields[name].kind != "date":
+            yield from _displaced(items, fields[name], change, settings)
 
 
-def items_after(items: Items, table: Table, key: Sequence[str], fields: Mapping[str, FieldProfile]) -> Items:
-    """The memory after a good run. What would have failed that run is normal for this source."""
-    if not key or not table.rows or all(_is_rank(fields[name]) for name in key):
-        return items
-    findings = item_findings(items, table, key, fields, UNTUNED)
-    trading = frozenset(str(finding.field) for finding in findings if finding.severity == "critical")
-    names = sorted(name for name in table.columns if name in fields and name not in key)[:MOST_COMPARED]
-    return items.renewed(table, key, names, trading)
-
-
-def _is_rank(field: FieldProfile) -> bool:
-    """Whether a field may be a place in a list, or a count. Items pass such values on to each other."""
-    quantities = [read_quantity(text) for text in field.sample]
-    most = 2 * max(run.rows for run in field.history) + REMEMBERED
-    return all(q and q.is_whole and not q.is_money and q.size <= most for q in quantities)
-
-
-def _swapped(changes: Mapping[str, Change], table: Table, settings: Tuning) -> Iterator[Finding]:
-    for (one, a), (other, b) in combinations(changes.items(), 2):
+def _swapped(items: Items, changes: Mapping[str, Change], settings: Tuning) -> Iterator[Finding]:
+    for a, b in combinations(changes.values(), 2):
         crossed = a.changed & (a.now == b.before) & (b.now == a.before)
-        for name, source in ((one, other), (other, one)):
-            if crossed.sum() >= max(FEWEST_ITEMS, _LEAST_SWAPPED * settings.strictness(name).effect * len(crossed)):
-                found = f"have the value that they had in {source}"
-                yield _finding("field_swapped", name, found, a, crossed, table, "critical")
+        for own, other in ((a, b), (b, a)):
+            least = _LEAST_SWAPPED * settings.strictness(own.name).effect * len(crossed)
+            if crossed.sum() >= max(FEWEST_ITEMS, least):
+                found = f"have the value that they had in {other.name}"
+                yield _finding("field_swapped", found, items, own, crossed, "critical")
 
 
-def _displaced(
-    field: FieldProfile, change: Change, table: Table, settings: Tuning, *, is_steady: bool
-) -> Iterator[Finding]:
-    column = table.columns[field.name]
+def _displaced(items: Items, field: FieldProfile, change: Change, settings: Tuning) -> Iterator[Finding]:
+    column = change.table.columns[field.name]
     nearest = column.keys[np.minimum(np.searchsorted(column.keys, change.before << HALF), len(column.keys) - 1)]
     displaced = change.changed & (nearest >> HALF == change.before)
     count, changed = int(displaced.sum()), int(change.changed.sum())
@@ -100,19 +76,17 @@ def _displaced(
         return
     # By Good and Turing, any old value is still there as often as this run's values repeat.
     anyway = 1 - (int((column.counts == 1).sum()) - 1) / column.filled
-    is_certain = math.comb(changed, count) * anyway**count < _CHANCE
+    ways = math.lgamma(changed + 1) - math.lgamma(count + 1) - math.lgamma(changed - count + 1)
+    is_certain = anyway <= 0 or ways + count * math.log(anyway) < math.log(_CHANCE)
+    is_steady = any(run.changed <= _STEADY * run.known for run in items.movements.get(field.name, ())[-1:])
     is_telling = is_steady and field.kind in TEXT_KINDS and len(set(change.before[displaced])) >= _FEWEST_LABELS
     if is_certain or (is_telling and 2 * count >= len(displaced)):
-        found = "have lost their value to another row"
-        yield _finding(
-            "rows_misaligned", field.name, found, change, displaced, table, "critical" if is_certain else "warning"
-        )
+        severity: Severity = "critical" if is_certain else "warning"
+        yield _finding("rows_misaligned", "have lost their value to another row", items, change, displaced, severity)
 
 
-def _finding(
-    code: str, name: str, what: str, change: Change, at_fault: NDArray[np.bool_], table: Table, severity: Severity
-) -> Finding:
-    found = f"{at_fault.sum()} of {len(at_fault)} items known from the last run {what}"
-    examples = [(row[name], 1) for row in table.records(change.rows[at_fault], [name])]
-    finding = contrast(code, name, found, "each had its own", examples=examples, rule=ChangedItems())
-    return replace(finding, severity=severity, rows=round(at_fault.mean() * table.rows))
+def _finding(code: str, what: str, items: Items, change: Change, at_fault: Mask, severity: Severity) -> Finding:
+    found = f"{at_fault.sum():,} of {len(at_fault):,} items known from the last run {what}"
+    rows = round(at_fault.mean() * change.table.rows)
+    finding = contrast(code, change.name, found, "each had its own", severity=severity, rows=rows, rule=ChangedItems())
+    return replace(finding, examples=change.examples(at_fault, items.key))

@@ -1,11 +1,14 @@
 """Ordered pairs of fields that have turned round, as they do when they are swapped."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from datapro.verification.baseline.orders import Order
 from datapro.verification.finding import Finding, contrast
 from datapro.verification.row_rules import Filled
 from datapro.verification.tuning import Tuning
+from datapro.wording import percent
+
+_MOST_ROWS = 0.5
 
 
 def turned_orders(before: Iterable[Order], now: Iterable[Order], rows: int, settings: Tuning) -> Iterator[Finding]:
@@ -30,3 +33,11 @@ def turned_orders(before: Iterable[Order], now: Iterable[Order], rows: int, sett
                     rows=rows,
                     rule=Filled(),
                 )
+
+
+def broken_orders(shares: Mapping[Order, float], rows: int, settings: Tuning) -> Iterator[Finding]:
+    """Only a warning, since one date may pass another as time goes by."""
+    for order, share in shares.items():
+        if share >= _MOST_ROWS and not (settings.ignores(order.high) or settings.ignores(order.low)):
+            found, expected = f"it is after {order.high} in {percent(share)} of the rows", "it was before"
+            yield contrast("field_swapped", order.low, found, expected, severity="warning", rows=round(share * rows))

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import pairwise
 from statistics import median
 
-from datapro.verification.baseline.runs import Cadence
+from datapro.verification.baseline.runs import Cadence, RunSummary
 from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.small_runs import FEW_ROWS
 from datapro.verification.finding import Finding, Severity, contrast
@@ -23,6 +24,9 @@ _USUAL_SIZE_DEVIATION = 0.08  # of the logarithm of a row count, until runs tell
 _LEAST_SHRINKAGE = 0.25  # a page lost of four fails the run
 _NOTABLE_SHRINKAGE = 0.1  # a page lost of ten is a warning, where the size is steady
 _QUIET_NEIGHBOUR = 4  # where runs have about this many rows, none will come some day
+_STEADY = 0.6  # the smallest of some sizes, as a share of the largest
+_DRIED_UP = 0.1  # of the smallest run; a holiday leaves a steady feed more than this
+_RHYTHMS = ((7 * 86_400, 3 * 3600), (86_400, 1800))  # a period, and how far from it a run may start, in seconds
 _ENDLESS_SILENCE = 0.001  # the chance of a quiet spell, below which it fails
 
 
@@ -87,8 +91,13 @@ def row_count(new: TableRun) -> Iterator[Finding]:
     if new.is_accepted or _has_quiet_runs(counts, incremental) or not (counts := list(filter(None, counts))):
         return
     found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
+    alike = _at_like_times(cadence, now)
+    if alike and (1 - _LEAST_SHRINKAGE) * min(alike) <= now.rows <= max(alike) < _CREPT * counts[-1]:
+        return  # it is small, as it always is at this time
     if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
-        expected, severity = _usual_rows(counts), "warning"
+        expected, severity = _usual_rows(counts), "critical" if _is_remnant(new) else "warning"
+    elif incremental and _is_steady(counts[-_LATEST_RUNS:]) and now.rows < _DRIED_UP * min(counts):
+        expected, severity = _usual_rows(counts[-_LATEST_RUNS:]), "critical"
     elif _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
         expected = _usual_rows(counts[-_LATEST_RUNS:])
         # What the source has done before is no sign of breakage.
@@ -100,9 +109,34 @@ def row_count(new: TableRun) -> Iterator[Finding]:
         expected, severity = _usual_rows(learned) + " when it was learned", "warning"
     elif not incremental and _is_notably_short(counts[-_LATEST_RUNS:], now.rows):
         expected, severity = _usual_rows(counts[-_LATEST_RUNS:]), "warning"
+    elif _is_steady(alike) and now.rows < _CREPT * min(alike):
+        expected, severity = _usual_rows(alike) + " at such a time", "warning"
     else:
         return
     yield contrast("row_count", None, found, expected, severity=severity)
+
+
+def _at_like_times(cadence: Cadence, now: RunSummary) -> list[int]:
+    """The sizes of the runs at about this time of the week, or without any, of the day."""
+    if now.at is None:
+        return []
+    at = datetime.fromisoformat(now.at).timestamp()
+    ages = [(at - datetime.fromisoformat(run.at).timestamp(), run.rows) for run in cadence.history if run.at]
+    for period, slack in _RHYTHMS:
+        if alike := [rows for age, rows in ages if age > slack and abs(math.remainder(age, period)) <= slack]:
+            return alike
+    return []
+
+
+def _is_steady(counts: Sequence[int]) -> bool:
+    return len(counts) >= _RUNS_TO_KNOW_SIZE and min(counts) >= max(2 * FEW_ROWS, _STEADY * max(counts))
+
+
+def _is_remnant(new: TableRun) -> bool:
+    """Whether the rows are what is left of the known items, and not another batch of the same source."""
+    items = new.whole.items
+    expected = len(items) * new.now.rows / new.whole.cadence.history[-1].rows if len(items) else 0
+    return expected >= FEW_ROWS and len(items.recognised(new.table)[0]) >= _STEADY * expected
 
 
 def _is_notably_short(counts: Sequence[int], rows: int) -> bool:

@@ -18,6 +18,7 @@ _OUTLIERS = DriftPrior(drift=1 / 40, mixing=0.25, pseudocount=0.05, effect=0.15,
 _SCALE_STEP = math.log10(7)  # the nearest change of scale is tenfold, and prices move a little besides
 _UNIT_STEP = math.log10(1.5)  # miles to kilometres is the nearest change of unit
 _LARGE_COUNT = math.log10(1000)
+_SMALL_COUNT = math.log10(50)
 _LARGE_MEASURE = math.log10(10)  # a count of one or two may well be none
 _LEAP = math.log10(100)  # no large counter grows so much from one run to the next
 _TAIL = 0.05  # the share of values beyond `Sizes.low`, and beyond `Sizes.high`
@@ -106,6 +107,12 @@ def is_far_from_zero(field: FieldProfile) -> bool:
     sizes = [run.sizes for run in field.history if run.sizes]
     is_narrow = bool(sizes) and max(size.high for size in sizes) - min(size.low for size in sizes) < _UNIT_STEP
     return field.kind == "money" or (is_narrow and min(size.low for size in sizes) >= _LARGE_MEASURE)
+
+
+def is_small_count(field: FieldProfile) -> bool:
+    """Stock, rooms and the like, which may well jump."""
+    sizes = [run.sizes.median for run in field.history if run.sizes]
+    return all(map(str.isdecimal, field.sample)) and bool(sizes) and max(sizes) < _SMALL_COUNT
 
 
 def is_row_number(field: FieldProfile) -> bool:

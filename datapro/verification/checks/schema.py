@@ -23,17 +23,19 @@ def changed_fields(new: TableRun) -> Iterator[Finding]:
     table, settings = new.table, new.settings
     added = [name for name, column in table.columns.items() if name not in new.columns and column.filled]
     added = sorted(name for name in added if not settings.ignores(name))
+    is_foreign = added and not any(table.column(name).filled for name in new.columns)  # such as an API's error
     for name in required_fields(new):
         # JSON leaves out a field that CSV leaves blank, so the two are judged alike.
         as_blank = [] if name in table.columns else new.column_findings(name)
-        if blank := next((finding for finding in as_blank if finding.code == "blank_values"), None):
+        blank = next((finding for finding in as_blank if finding.code == "blank_values"), None)
+        if is_foreign or blank:
             hint = f" (new: {listed(added)})" if added else ""
-            yield missing_field(name, f"the field is gone{hint}", table.rows, blank.severity)
+            yield missing_field(name, f"the field is gone{hint}", table.rows, blank.severity if blank else "critical")
     for name in added:
         column = table.columns[name]
         found = f"a new field has values in {column.filled:,} of {counted(table.rows, 'row')}"
         examples = commonest_texts(list(column.sample.items()))
-        message = f"{found.capitalize()}. It is not checked until the baseline is learned or accepted again."
+        message = f"{found.capitalize()}. It is not checked until the run is accepted."
         yield Finding("new_field", name, "warning", message, "no such field", found, examples, column.filled)
 
 

@@ -32,6 +32,7 @@ _SCORED_TOKENS = 24
 _COPIES = DriftPrior(drift=1 / 100, mixing=0.5, pseudocount=0.02, effect=0.1, damping=1.0)
 _LIKENESS = DriftPrior(drift=1 / 20, mixing=0.25, pseudocount=0.2, effect=0.45, damping=1.0)
 _CLEARLY_LIKELIER = math.log(8)
+_SELDOM_EQUAL = 0.2  # of the rows; where more had equal amounts, the rest may have been a sale
 _SMOOTHING = 0.3
 _FORMS = ("notation", "form", "value", "opening", "closing")
 
@@ -165,7 +166,7 @@ def _copies(
         kinds = {fields[one].kind, fields[other].kind}
         if kinds <= set(NUMBER_KINDS) or kinds == {"date"}:
             # A price meets its list price when a sale ends, and small counts meet by chance.
-            if share or now.share < 0.95 or len(keys) < 5:
+            if share > _SELDOM_EQUAL or now.share < 0.95 or len(keys) < 5:
                 continue
         elif len(keys) < 2:
             continue

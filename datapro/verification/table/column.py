@@ -1,7 +1,7 @@
 """One column as its distinct texts and their counts, in an order that depends on the texts alone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -105,6 +105,15 @@ class Column:
     @property
     def dashes(self) -> int:
         return sum(self.markers.get(dash, 0) for dash in _DASHES)
+
+    def having(self, keys: Hashes) -> Hashes:
+        """Those of the keys that a filled cell has."""
+        return self.keys[_positions_in(self.keys, keys)]
+
+    def without(self, row_keys: Hashes) -> "Column":
+        """The column less some of its rows, given by their cells' keys."""
+        counts = self.counts - np.bincount(_positions_in(self.keys, row_keys), minlength=len(self.keys))
+        return replace(self, rows=self.rows - len(row_keys), keys=self.keys[counts > 0], counts=counts[counts > 0])
 
     def texts_of(self, keys: Hashes) -> list[str]:
         """The texts that have these keys, without any secret that a URL holds; empty for a blank."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +52,14 @@ class Table:
             {names.get(header, header): keys for header, keys in self.cell_keys.items()},
             self.pages,
         )
+
+    def without(self, rows: Collection[int]) -> "Table":
+        if not rows:
+            return self
+        positions = np.array(sorted(rows))
+        columns = {name: column.without(self.cell_keys[name][positions]) for name, column in self.columns.items()}
+        cell_keys = {name: np.delete(keys, positions) for name, keys in self.cell_keys.items()}
+        return Table(self.rows - len(positions), columns, cell_keys, self.pages)
 
     def row_keys(self, fields: Iterable[str]) -> Hashes:
         """A hash of each row's cells in these fields. Neither their order nor an empty column changes it."""

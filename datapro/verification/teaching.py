@@ -1,0 +1,70 @@
+"""What a profile takes from a run that passed, and from one that a person accepted."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.baseline.groups import groups_after
+from datapro.verification.baseline.item_keys import found_key, is_rank
+from datapro.verification.baseline.items import Items
+from datapro.verification.baseline.orders import lasting, orders_in
+from datapro.verification.baseline.table import TableProfile
+from datapro.verification.checks.known_items import item_findings
+from datapro.verification.checks.swaps import MOST_COMPARED, equal_cells
+from datapro.verification.codes import code_of
+from datapro.verification.finding import Finding
+from datapro.verification.table.table import Table
+from datapro.verification.tuning import UNTUNED
+
+_ROWS_FOR_ORDER = 30  # a small run cannot show an order, and so cannot end one
+_MOST_ROWS = 0.9  # a new way of writing in this share of the rows has replaced the old one
+
+
+def whole_after(
+    whole: TableProfile, columns: Mapping[str, FieldProfile], table: Table, suspect: Collection[int] = ()
+) -> TableProfile:
+    """The items, groups and orders after a good run."""
+    orders = whole.orders
+    if orders and table.rows >= _ROWS_FOR_ORDER:
+        orders = lasting(orders, orders_in(table.without(suspect), columns, whole.content_fields))
+    names = sorted(name for name in table.columns if name in columns)[:MOST_COMPARED]
+    groups = {} if whole.is_incremental else groups_after(whole.groups, table.without(suspect), names)
+    return replace(whole, items=_items_after(whole, columns, table, names, suspect), groups=groups, orders=orders)
+
+
+def _items_after(
+    whole: TableProfile, columns: Mapping[str, FieldProfile], table: Table, names: list[str], suspect: Collection[int]
+) -> Items:
+    """What would have failed this run is normal for the source."""
+    items, key = whole.items, whole.key or found_key(whole.items, table, columns)
+    if not key or all(is_rank(columns[name]) for name in key):
+        return items
+    if key != items.key:
+        return Items(key).renewed(table, names, suspect=suspect)
+    changes = items.changes(table.without(suspect))
+    findings = item_findings(items, changes, columns, UNTUNED)
+    trading = frozenset(str(finding.field) for finding in findings if finding.severity == "critical")
+    return items.having_seen(changes, trading).renewed(table, names, suspect=suspect)
+
+
+def equal_shares_after(
+    shares: Mapping[tuple[str, str], float], table: Table, names: Sequence[str]
+) -> dict[tuple[str, str], float]:
+    after = {pair: share for pair, share in shares.items() if set(pair) <= set(names)}
+    for pair, equal in equal_cells(table, list(names)).items():
+        after[pair] = max(after.get(pair, 0.0), round(equal.share, 4))
+    return dict(sorted(after.items()))
+
+
+def is_rewritten(findings: Sequence[Finding], table: Table, field: FieldProfile) -> bool:
+    """Whether an accepted field is written in a new way, and its old way is over. Otherwise both are normal.
+
+    One value in every row, such as `closed`, is a state that comes and goes.
+    """
+    column = table.column(field.name)
+    return len(column.keys) > 1 and any(
+        (code_of(finding).is_rewriting or (finding.code == "scale_changed" and field.kind == "money"))
+        and finding.rows >= _MOST_ROWS * column.filled
+        for finding in findings
+        if finding.field == field.name and finding.severity != "info"
+    )
