@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,6 +19,17 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     """Bytes stay out of test ids. A gzip or zip file holds the time, and every worker must collect the same ids."""
     return argname if isinstance(val, bytes | bytearray) else None
+
+
+def pytest_collection_modifyitems(items):
+    """The long files first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith(("tests/flows", "tests/jobs", "tests/project")))
+
+
+def pytest_collection_finish():
+    """All the libraries are imported by now, and each search for garbage would go through them."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture

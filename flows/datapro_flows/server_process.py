@@ -4,6 +4,7 @@ It prints the API's URL, then "ready". Where the user's own Prefect settings nam
 """
 
 import asyncio
+import gc
 import os
 import socket
 import sys
@@ -64,4 +65,5 @@ def _tell(news: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # as the command does, since searching the imports for garbage slows the start
     main(int(sys.argv[1]), sys.argv[2])

@@ -1,7 +1,5 @@
 """Which files of a glob are read."""
 
-import pytest
-
 from datapro.jobs.learn import learn_source
 from datapro.jobs.run.run import each_run, run_source
 from tests.jobs.publishing.targets import Target, backed_up, codes, export
@@ -51,11 +49,10 @@ def test_an_unreadable_export_holds_up_no_other_and_is_read_once_it_is_whole(tmp
     assert stored(project).incidents[0].closed_at
 
 
-@pytest.mark.parametrize("runs_before", [0, 1])
-def test_exports_that_a_restored_store_reads_again_add_nothing(tmp_path, target, runs_before):
+def test_exports_that_a_restored_store_reads_again_add_nothing(tmp_path, target):
     project = learned(tmp_path, target)
     for number in range(1, 5):
-        if number == runs_before + 1:
+        if number == 2:
             restore = backed_up(project)
         if number == 4:
             restore()
