@@ -30,11 +30,10 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
             eventually(lambda: state in reading.states(url, flow, project), while_alive=serve)
             return next(run for run in reading.flow_runs(url, flow, project) if run["state_name"] == state)
 
-        def scheduled():
-            return [run for run in reading.flow_runs(url, "datapro-verify", project) if run["auto_scheduled"]]
-
         eventually(lambda: "Reports:" in log.read_text(), while_alive=serve)
-        first, *_ = eventually(scheduled, while_alive=serve)
+        first = eventually(lambda: reading.flow_runs(url, "datapro-verify", project), while_alive=serve)[0]
+        (schedule,) = requests.get(f"{url}/deployments/{first['deployment_id']}", timeout=60).json()["schedules"]
+        assert (schedule["active"], schedule["schedule"]["interval"]) == (True, 10)
         requests.post(f"{url}/deployments/{first['deployment_id']}/pause_deployment", timeout=60).raise_for_status()
         reaches("datapro-verify", "BadData")
         assert reaches("datapro-maintain", "Completed")["created_by"]["type"] == "AUTOMATION"
