@@ -5,7 +5,8 @@ or a list or dict of those.
 """
 
 import datetime as dt
-from collections.abc import Callable, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -22,6 +23,9 @@ ABSENT = pd.NA
 CHUNK_ROWS = 20_000
 
 Chunk: TypeAlias = dict[str, list[Any]]
+Row: TypeAlias = dict[str, Any]
+Substitutes: TypeAlias = Mapping[int, Row | None]
+"""By position: the row that stands in for one, or None where it is left out."""
 
 _AS_THEY_ARE = frozenset({type(None), bool, int, bytes, dt.date, dt.time, dt.datetime, dt.timedelta})
 
@@ -63,6 +67,27 @@ class Rows:
     def without(self, name: str) -> "Rows":
         return replace(self, names=tuple(other for other in self.names if other != name))
 
+    def substituted(self, substitutes: Substitutes) -> "Rows":
+        """The positions count the rows that `after` has skipped too."""
+        if not (places := sorted(at for at in substitutes if at >= self.first)):
+            return self
+
+        def read() -> Iterator[Chunk]:
+            start = self.first
+            for chunk in self.chunks():
+                stop = start + length_of(chunk)
+                own = {
+                    at - start: substitutes[at] for at in places[bisect_left(places, start) : bisect_left(places, stop)]
+                }
+                yield {name: _substituted(name, cells, own) for name, cells in chunk.items()}
+                start = stop
+
+        return replace(self, count=self.count - sum(substitutes[at] is None for at in places), read=read, first=0)
+
+    def records(self) -> Iterator[Row]:
+        for chunk in self.chunks():
+            yield from records_of(chunk)
+
     def to_frame(self) -> pd.DataFrame:
         return pd.concat(map(frame_of, self.chunks()), ignore_index=True)
 
@@ -71,9 +96,27 @@ def length_of(chunk: Chunk) -> int:
     return len(next(iter(chunk.values()), ()))
 
 
+def records_of(chunk: Chunk) -> list[Row]:
+    return [dict(zip(chunk, cells, strict=True)) for cells in zip(*chunk.values(), strict=True)]
+
+
+def chunk_of(records: Sequence[Row]) -> Chunk:
+    """Of rows that have the same fields."""
+    return {name: [record[name] for record in records] for name in (records[0] if records else ())}
+
+
 def frame_of(chunk: Chunk) -> pd.DataFrame:
     columns = {name: pd.Series(cells, dtype=object) for name, cells in chunk.items()}
     return pd.DataFrame(columns, columns=pd.Index(columns, dtype=object))
+
+
+def _substituted(name: str, cells: list[Any], substitutes: Substitutes) -> list[Any]:
+    kept: list[Any] = []
+    start = 0
+    for at, row in substitutes.items():
+        kept += cells[start:at] if row is None else [*cells[start:at], row.get(name)]
+        start = at + 1
+    return kept + cells[start:]
 
 
 def _plain_column(column: "pd.Series[Any]") -> list[Any]:

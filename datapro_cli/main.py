@@ -20,6 +20,8 @@ COMMANDS = (
     "learn",
     "check",
     "explain",
+    "diff",
+    "held",
     "backtest",
     "induce",
     "repair",

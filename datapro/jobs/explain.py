@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from datapro.errors import DataProError
+from datapro.jobs.run.record import SMALL_FILE_ROWS
 from datapro.records import Record, iter_records
 from datapro.sources.project import Project
 from datapro.store import contents, runs, versions
@@ -37,10 +38,14 @@ def find_run(project: Project, name: str, run_id: int | None = None) -> tuple[St
     """The run with this id, or the last one that was checked or tried."""
     project.source(name)
     with project.store.reading() as db:
-        run = runs.get(db, name, run_id) if run_id else runs.latest(db, name, Kind.CHECK, Kind.RUN, Kind.RECOVERY)
+        run = (
+            runs.get(db, name, run_id)
+            if run_id is not None
+            else runs.latest(db, name, Kind.CHECK, Kind.RUN, Kind.RECOVERY)
+        )
         if run is not None:
             return run, runs.verdict(db, run.id)
-    if run_id:
+    if run_id is not None:
         raise RunUnknown(f"{name} has no run {run_id}, or it was pruned. `datapro status {name}` lists its runs.")
     raise RunUnknown(f"{name} has not been checked yet. Run `datapro check {name} FILE` or `datapro run {name}`.")
 
@@ -49,7 +54,7 @@ def kept_rows(project: Project, name: str, run_id: int | None = None) -> tuple[S
     """The rows of this run, or of the last one that passed."""
     project.source(name)
     with project.store.reading() as db:
-        run = find_run(project, name, run_id)[0] if run_id else runs.latest_good(db, name)
+        run = find_run(project, name, run_id)[0] if run_id is not None else runs.latest_good(db, name)
         records, newest = contents.rows(db, run.id) if run else None, runs.latest_pass(db, name)
     if run and newest and not run_id and newest.order > run.order:
         raise RunUnknown(
@@ -59,7 +64,10 @@ def kept_rows(project: Project, name: str, run_id: int | None = None) -> tuple[S
     if run is None:
         raise RunUnknown(f"No good run of {name} is kept. `datapro run {name}` keeps one; --run names a held one.")
     if records is None:
-        raise RunUnknown(f"The rows of run {run.id} are not kept. Only held runs and the last good one keep theirs.")
+        raise RunUnknown(
+            f"The rows of run {run.id} are not kept. Only held runs and the last good ones keep theirs "
+            f"(`retention.good`), and a checked file of more than {SMALL_FILE_ROWS:,} rows is not stored if it passes."
+        )
     return run, records
 
 

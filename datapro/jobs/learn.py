@@ -9,17 +9,19 @@ from sqlalchemy import Connection
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
 from datapro.jobs.incidents import close_incident
+from datapro.jobs.release import record_release
 from datapro.jobs.run.collect import collect, wrapper_in_use
 from datapro.jobs.run.expectations import require_expectations_met
+from datapro.jobs.run.holding import hold_suspects
 from datapro.jobs.run.judge import require_baseline
 from datapro.jobs.run.kept_pages import with_pages
 from datapro.jobs.run.outputs import read_own_files
 from datapro.jobs.run.publish import publish_pending
-from datapro.jobs.run.record import EXAMPLE_PAGES, has_news, keep_contents, output_of, prune
+from datapro.jobs.run.record import EXAMPLE_PAGES, has_news, is_worth_keeping, keep_contents, output_of, prune
 from datapro.jobs.run.recover import Recovery, passing_with, record_recovery
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
-from datapro.store import contents, runs, sources, versions
+from datapro.store import contents, held_rows, runs, sources, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.verification.backtest import unlike_runs
@@ -97,15 +99,20 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
                 f"runs that include one, or set the source's `mode: incremental`."
             )
         batch = Batch(records, pages, held.origin, held.pages, at=held.at)
-        profile = baseline.profile.accepted(batch.run)
+        profile = baseline.profile.accepted(batch.run, verdict=baseline.profile.verify(batch.run, **source.tuning))
         require_expectations_met(project, name, profile, [batch])
-        summary = f"Run {held.id} was accepted as the new normal."
+        verdict = profile.verify(batch.run, **source.tuning)
+        suspect = set(verdict.suspect_rows)
+        summary = f"Run {held.id} was accepted as the new normal"
+        summary += f", but for {counted(len(suspect), 'suspect row')}." if suspect else "."
         # No later run of an incremental source holds their rows.
         others = list(passing_with(project, name, profile, besides=held)) if source.mode == "incremental" else []
         with project.store.writing() as db:
             if is_held:
                 runs.set_output(db, held.id, Output.REPLACED)
-            accepted = held if is_held else None
+            cleared = [row for row in held_rows.waiting(db, name) if row.run_id == held.id]
+            record_release(project, db, [row for row in cleared if row.position not in suspect])
+            accepted = (held, verdict) if is_held else None
             run = store_baseline(project, db, name, profile, batch, summary, accepted=accepted, released=others)
         return run, publish_pending(project, name)
 
@@ -127,15 +134,19 @@ def store_baseline(
     batch: Batch,
     summary: str,
     *,
-    accepted: StoredRun | None = None,
+    accepted: tuple[StoredRun, Verdict] | None = None,
     released: Sequence[Recovery] = (),
 ) -> StoredRun:
-    """Make the profile the baseline, and keep the batch as the last good run."""
+    """Make the profile the baseline, and keep the batch as the last good run.
+
+    `accepted` is the held run that the batch is, with its verdict under this profile.
+    """
     version = versions.add_baseline(db, name, profile, at=project.now(), reason=summary)
-    publishes = accepted is not None and accepted.kind != Kind.CHECK
+    held, verdict = accepted or (None, None)
+    publishes = held is not None and held.kind != Kind.CHECK
     run = StoredRun(
         source=name,
-        at=accepted.at if accepted else project.now(),
+        at=held.at if held else project.now(),
         kind=Kind.LEARN,
         status="pass",
         summary=summary,
@@ -145,11 +156,14 @@ def store_baseline(
         baseline_version=version,
         wrapper_version=sources.state(db, name).wrapper_version,
         output=output_of(project.source(name), "pass", publishes=publishes),
-        replaces=accepted.id if accepted else None,
-        place=accepted.order if accepted else None,
+        replaces=held.id if held else None,
+        place=held.order if held else None,
     )
     run = runs.add(db, run)
-    if batch.pages or publishes:
+    if publishes and verdict is not None:
+        run = hold_suspects(project, db, run, verdict, batch.records)
+    # With `hold`, its rows may have to stand in for the next run's.
+    if publishes or is_worth_keeping(batch) or project.source(name).suspect_rows == "hold":
         keep_contents(db, run, batch)
     for recovery in released:
         record_recovery(project, db, replace(recovery, baseline_version=version), None)

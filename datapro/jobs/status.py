@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from datapro.sources.config.times import Schedule
 from datapro.sources.project import Project
-from datapro.store import incidents, repairs, runs, sources
+from datapro.store import held_rows, incidents, repairs, runs, sources
 from datapro.store.incidents import Incident, Trouble
 from datapro.store.repairs import StoredRepair
 from datapro.store.runs import Kind, StoredRun
@@ -29,13 +29,14 @@ HISTORY = 20  # runs that fit on one line of a terminal
 class SourceStatus:
     name: str
     state: str  # one of STATES
-    history: list[StoredRun]  # newest first, without the runs that were learned from
+    history: list[StoredRun]  # newest first, of the runs that were checked
     incident: Incident | None
     proposal: StoredRepair | None
     baseline_version: int | None
     wrapper_version: int | None
     due_at: datetime | None
     muted_until: datetime | None
+    held_rows: int
 
     @property
     def last_run(self) -> StoredRun | None:
@@ -63,7 +64,7 @@ def is_overdue(project: Project, name: str, due: datetime | None) -> bool:
 def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
     due = due_at(project, db, name)
     stored, incident = sources.state(db, name), incidents.current(db, name)
-    history = [run for run in runs.recent(db, name, HISTORY) if run.kind != Kind.LEARN]
+    history = [run for run in runs.recent(db, name, HISTORY) if run.was_checked]
     if incident:
         state = "failing" if incident.kind == Trouble.BAD_DATA else incident.kind
     elif stored.baseline_version is None:
@@ -84,4 +85,5 @@ def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
         wrapper_version=stored.wrapper_version,
         due_at=due,
         muted_until=stored.muted_until if stored.is_muted(project.now()) else None,
+        held_rows=held_rows.count_waiting(db, name),
     )

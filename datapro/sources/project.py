@@ -92,6 +92,8 @@ class Project:
         return self.config.sources.get(name, Source())
 
     def add_source(self, name: str, settings: Mapping[str, Any]) -> None:
+        """Or add settings to one. A new source holds its suspect rows, which an older one never asked for."""
+        settings = settings if name in self.config.sources else {**settings, "suspect_rows": "hold"}
         with self.store.lock(CONFIG_NAME):
             add_source(self.root / CONFIG_NAME, name, settings)
             self.config = load_config(self.root / CONFIG_NAME)

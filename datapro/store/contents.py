@@ -9,10 +9,10 @@ import pandas as pd
 from sqlalchemy import Connection, select
 
 from datapro.documents import DocumentFormat
-from datapro.rows import Chunk, Rows, frame_of, length_of
+from datapro.rows import Chunk, Row, Rows, Substitutes, chunk_of, frame_of, length_of, records_of
 from datapro.store.cells import decode_column, encode_column
 from datapro.store.database import StoreUnusable
-from datapro.store.schema import run_rows, runs, snapshots
+from datapro.store.schema import run_rows, runs, snapshots, withheld
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page
@@ -20,12 +20,9 @@ if TYPE_CHECKING:
 ROWS = DocumentFormat("rows", 2)
 
 
-def keep_rows(db: Connection, run_id: int, records: pd.DataFrame) -> None:
-    for position, chunk in enumerate(Rows.of(records).chunks()):
-        head = json.dumps(ROWS.stamp({"names": list(chunk)}))
-        document = f'{head[:-1]}, "columns": [{",".join(map(encode_column, chunk.values()))}]}}'
-        packed = zlib.compress(document.encode(), level=1)
-        db.execute(run_rows.insert().values(run_id=run_id, position=position, columns=packed))
+def keep_rows(db: Connection, run_id: int, records: pd.DataFrame | Rows) -> None:
+    for position, chunk in enumerate((records if isinstance(records, Rows) else Rows.of(records)).chunks()):
+        db.execute(run_rows.insert().values(run_id=run_id, position=position, columns=_pack(chunk)))
 
 
 def rows(db: Connection, run_id: int) -> pd.DataFrame | None:
@@ -48,6 +45,27 @@ def predates_receipts(db: Connection, run_id: int) -> bool:
     """Whether a release that left no receipts in its targets kept these rows. It wrote them without a version."""
     packed = db.scalar(select(run_rows.c["columns"]).where(run_rows.c.run_id == run_id, run_rows.c.position == 0))
     return packed is not None and not _is_stamped(json.loads(_unpack(packed, run_id)))
+
+
+def keep_substitutes(db: Connection, run_id: int, held: Substitutes) -> None:
+    """What the run goes out with in place of its held rows. It never changes, so each target gets the same."""
+    stand_ins = {at: row for at, row in held.items() if row is not None}
+    places = {"left_out": [at for at in held if at not in stand_ins], "replaced": list(stand_ins)}
+    db.execute(withheld.insert().values(run_id=run_id, **places, stand_ins=pack_records([*stand_ins.values()])))
+
+
+def substitutes(db: Connection, run_id: int) -> Substitutes:
+    if not (kept := db.execute(select(withheld).where(withheld.c.run_id == run_id)).first()):
+        return {}
+    return dict.fromkeys(kept.left_out) | dict(zip(kept.replaced, unpack_records(kept.stand_ins, run_id), strict=True))
+
+
+def pack_records(records: Sequence[Row]) -> bytes:
+    return _pack(chunk_of(records))
+
+
+def unpack_records(packed: bytes, run_id: int) -> list[Row]:
+    return records_of(_chunk(packed, run_id))
 
 
 def keep_pages(db: Connection, run_id: int, kept: Iterable["Page"]) -> None:
@@ -75,7 +93,7 @@ def has_pages(db: Connection, run_id: int) -> bool:
 
 def discard(db: Connection, run_ids: Sequence[int]) -> None:
     """Drop the rows and pages of runs, and leave their verdicts."""
-    for table in (run_rows, snapshots):
+    for table in (run_rows, withheld, snapshots):
         db.execute(table.delete().where(table.c.run_id.in_(run_ids)))
 
 
@@ -89,6 +107,12 @@ def _read_pages(db: Connection, run_id: int) -> "Iterator[Page]":
     for row in db.execute(select(snapshots).where(snapshots.c.run_id == run_id).order_by(snapshots.c.position)):
         headers = {"content-type": row.content_type} if row.content_type else {}
         yield Page(_unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
+
+
+def _pack(chunk: Chunk) -> bytes:
+    head = json.dumps(ROWS.stamp({"names": list(chunk)}))
+    document = f'{head[:-1]}, "columns": [{",".join(map(encode_column, chunk.values()))}]}}'
+    return zlib.compress(document.encode(), level=1)
 
 
 def _chunk(packed: bytes, run_id: int) -> Chunk:

@@ -6,9 +6,10 @@ from datapro.store import contents, incidents, repairs, runs, schema
 from datapro.store.runs import Output, StoredRun
 
 
-def prune(db: Connection, source: str, *, keep_runs: int, keep_held: int, keep_repairs: int) -> None:
+def prune(db: Connection, source: str, *, keep_runs: int, keep_good: int, keep_held: int, keep_repairs: int) -> None:
     history = runs.recent(db, source)
     whole = _needed_whole(db, source, history, keep_runs=keep_runs, keep_held=keep_held)
+    whole |= {run.id for run in runs.recent_good(db, source, keep_good)}
     stored = select(schema.run_rows.c.run_id).join(schema.runs).where(schema.runs.c.source == source).distinct()
     if spent := [run_id for run_id in db.scalars(stored) if run_id not in whole]:
         contents.discard(db, spent)
@@ -30,14 +31,14 @@ def prune(db: Connection, source: str, *, keep_runs: int, keep_held: int, keep_r
 
 
 def _needed_whole(db: Connection, source: str, history: list[StoredRun], *, keep_runs: int, keep_held: int) -> set[int]:
-    """The runs whose rows and pages stay: the last good ones, output yet to be published, and held runs."""
+    """The runs whose rows and pages stay: the last that were used, output yet to be published, and held runs."""
     incident = incidents.current(db, source)
     of_incident = [run for run in history if incident and run.incident_id == incident.id]
     held = [run for run in (*history[:keep_runs], *of_incident) if run.output == Output.HELD]
     pending = [run for run in history if run.output == Output.PENDING]
     published = [run for run in history if pending and run.output == Output.PUBLISHED][:1]
     needed = [
-        runs.latest_good(db, source),
+        runs.latest_given_out(db, source),
         runs.latest_examples(db, source),
         *pending,
         *(run for run in published if contents.predates_receipts(db, run.id)),  # its rows stand in for its receipt

@@ -20,6 +20,7 @@ class Kind(StrEnum):
     CHECK = "check"  # data handed to `datapro check`; never published
     RUN = "run"  # the main job
     RECOVERY = "recovery"  # a held run, extracted again with a new wrapper
+    RELEASE = "release"  # held rows that the user let go out
 
 
 class Output(StrEnum):
@@ -30,6 +31,9 @@ class Output(StrEnum):
     PENDING = "pending"  # passed, and not yet published
     PUBLISHED = "published"
     REPLACED = "replaced"  # a later run stands in its place
+
+
+_PASSED = (runs.c.status == "pass") & (runs.c.kind != Kind.RELEASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +61,15 @@ class StoredRun:
     def order(self) -> int:
         """Its place among the source's runs. The clock has no say in it, since a clock can jump."""
         return self.place or self.id
+
+    @property
+    def was_checked(self) -> bool:
+        """Or tried to be. Only such runs are shown as the source's history."""
+        return self.kind not in (Kind.LEARN, Kind.RELEASE)
+
+    @property
+    def holds_a_whole_run(self) -> bool:
+        return self.status != "error" and self.kind != Kind.RELEASE
 
 
 def add(db: Connection, run: StoredRun, judged: "Verdict | None" = None) -> StoredRun:
@@ -94,17 +107,28 @@ def latest_judged(db: Connection, source: str) -> StoredRun | None:
 
 def latest_pass(db: Connection, source: str) -> StoredRun | None:
     """The newest run that passed with new data. A recovery does not show that a repair holds."""
-    return _first(db, source, runs.c.status == "pass", runs.c.kind != Kind.RECOVERY)
+    return _first(db, source, _PASSED, runs.c.kind != Kind.RECOVERY)
 
 
 def latest_good(db: Connection, source: str) -> StoredRun | None:
     """The newest run that passed and whose rows are still kept."""
-    return _first(db, source, runs.c.status == "pass", _has(run_rows))
+    return next(iter(recent_good(db, source, 1)), None)
+
+
+def recent_good(db: Connection, source: str, limit: int) -> list[StoredRun]:
+    return _select(db, source, _PASSED, _has(run_rows), limit=limit)
+
+
+def latest_given_out(db: Connection, source: str) -> StoredRun | None:
+    """The newest run of the main job whose rows are kept, and were published or would have been."""
+    is_out = (runs.c.status == "pass") | runs.c.output.in_([Output.PENDING, Output.PUBLISHED])
+    was_accepted = (runs.c.kind == Kind.LEARN) & runs.c.replaces.is_not(None)
+    return _first(db, source, is_out, runs.c.kind.in_([Kind.RUN, Kind.RECOVERY]) | was_accepted, _has(run_rows))
 
 
 def latest_examples(db: Connection, source: str) -> StoredRun | None:
     """The newest run that passed and whose rows and pages are still kept, to repair from."""
-    return _first(db, source, runs.c.status == "pass", _has(run_rows), _has(snapshots))
+    return _first(db, source, _PASSED, _has(run_rows), _has(snapshots))
 
 
 def with_output(db: Connection, source: str, output: Output) -> list[StoredRun]:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from datapro.secrets import redact, without_credentials
 
-REVISION = "0002"
+REVISION = "0003"
 # Every name starts with this, so that the store can share a PostgreSQL database.
 PREFIX = "datapro_"
 VERSION_TABLE = "datapro_version"
@@ -168,6 +168,33 @@ run_rows = Table(
     Column("run_id", ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True, autoincrement=False),
     Column("columns", LargeBinary, nullable=False),
+)
+
+withheld = Table(
+    "datapro_withheld",
+    metadata,
+    Column("run_id", ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("left_out", JsonText, nullable=False),
+    Column("replaced", JsonText, nullable=False),
+    Column("stand_ins", LargeBinary, nullable=False),
+)
+
+held_rows = Table(
+    "datapro_held_rows",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("source", String, nullable=False, index=True),
+    Column("run_id", Integer, nullable=False),
+    Column("place", Integer, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("digest", String, nullable=False),
+    Column("state", String, nullable=False),
+    Column("is_of_snapshot", Boolean, nullable=False),
+    Column("has_stand_in", Boolean, nullable=False),
+    Column("reasons", JsonText, nullable=False),
+    Column("record", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 snapshots = Table(

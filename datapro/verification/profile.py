@@ -27,7 +27,7 @@ from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
 from datapro.verification.table.table import Table, match_headers
-from datapro.verification.teaching import equal_shares_after, is_rewritten, whole_after
+from datapro.verification.teaching import equal_shares_after, is_rewritten, still_suspect, whole_after
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted, html_table, listed, printable, shortened
 
@@ -130,13 +130,17 @@ class Profile:
         rows = _kept_rows(good.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
         return Profile(columns, whole_after(whole, columns, table, suspect), rows)
 
-    def accepted(self, records: "Records | Run") -> "Profile":
-        """The profile in which this run is good, with its suspect rows and new fields. All else that is known stays.
+    def accepted(self, records: "Records | Run", *, verdict: Verdict | None = None) -> "Profile":
+        """The profile in which this run is good. All else that is known stays. Give the `verdict` if it was tuned.
 
         A field that is now written in another way is learned anew. In any other, both the old and the new are normal.
+        Suspect rows are accepted only if they failed the run, or are all that there is to accept.
         """
         run = as_run(records)
-        table, findings = run.table.renamed(self.fields), self.verify(run).findings
+        verdict = self.verify(run) if verdict is None else verdict
+        findings, suspect = verdict.findings, still_suspect(verdict)
+        whole_run = run.table.renamed(self.fields)
+        table = whole_run.without(suspect)
         gone = {finding.field for finding in findings if finding.code == "missing_field" and table.rows}
         names = [name for name in dict.fromkeys([*self.fields, *table.columns]) if name not in gone]
         key = _key_fields(self.key, names)
@@ -152,14 +156,14 @@ class Profile:
             columns[name] = replace(columns[name], budget=_budget(names))
         whole = self.whole.forgetting({*gone, *anew})
         content = _content_fields(columns) if gone or anew else whole.content_fields
-        cadence = whole.cadence.accepting(summarise(run, table, content, key))
+        cadence = whole.cadence.accepting(summarise(run, whole_run, content, key))
         whole = replace(whole, cadence=cadence, content_fields=content)
         if not table.rows:
             return Profile(columns, whole, self.sample_rows)
         whole = replace(whole, equal_shares=equal_shares_after(whole.equal_shares, table, names))
         whole = replace(whole, tolerated=tolerating(whole, columns, [table]))
         rows = _kept_rows(table.sample_rows(names, _KEPT_ROWS) + ([] if gone or anew else self.sample_rows))
-        return Profile(columns, whole_after(whole, columns, table), rows)
+        return Profile(columns, whole_after(whole, columns, whole_run, suspect), rows)
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""

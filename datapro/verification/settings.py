@@ -6,7 +6,7 @@ from typing import Any
 
 from datapro.errors import DataProError
 from datapro.verification.codes import CODES
-from datapro.verification.tuning import SENSITIVITIES, Tuning
+from datapro.verification.tuning import EVERY_FIELD, SENSITIVITIES, Tuning
 
 
 class SettingsInvalid(DataProError):
@@ -37,6 +37,14 @@ class Settings(Tuning):
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Settings":
         return cls(**{_choice(name, ("sensitivity", "ignore", "fields"), "setting"): body[name] for name in body})
+
+
+def enforcing(fields: Mapping[str, Mapping[str, Any]], code: str) -> dict[str, Mapping[str, Any]]:
+    """The tuning of fields in which a finding fails the run, unless it is allowed."""
+    general = _tuning(EVERY_FIELD, fields.get(EVERY_FIELD, {}))
+    if code not in general.get("allow", ()):
+        general["enforce"] = [*general.get("enforce", ()), code]
+    return {**fields, EVERY_FIELD: general}
 
 
 def _tuning(field: str, tuning: object) -> dict[str, Any]:

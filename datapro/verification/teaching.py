@@ -10,11 +10,13 @@ from datapro.verification.baseline.items import Items
 from datapro.verification.baseline.orders import lasting, orders_in
 from datapro.verification.baseline.table import TableProfile
 from datapro.verification.checks.known_items import item_findings
+from datapro.verification.checks.suspects import SUSPECT_ROWS
 from datapro.verification.checks.swaps import MOST_COMPARED, equal_cells
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
 from datapro.verification.table.table import Table
 from datapro.verification.tuning import UNTUNED
+from datapro.verification.verdict import Verdict
 
 _ROWS_FOR_ORDER = 30  # a small run cannot show an order, and so cannot end one
 _MOST_ROWS = 0.9  # a new way of writing in this share of the rows has replaced the old one
@@ -54,6 +56,13 @@ def equal_shares_after(
     for pair, equal in equal_cells(table, list(names)).items():
         after[pair] = max(after.get(pair, 0.0), round(equal.share, 4))
     return dict(sorted(after.items()))
+
+
+def still_suspect(verdict: Verdict) -> list[int]:
+    """The rows of an accepted run that its acceptance is not about. Stray junk must not slip in with a new field."""
+    is_about_more = not verdict.ok or any(finding.code == "new_field" for finding in verdict.findings)
+    has_failed = any(one.code == SUSPECT_ROWS and one.severity == "critical" for one in verdict.findings)
+    return verdict.suspect_rows if is_about_more and not has_failed else []
 
 
 def is_rewritten(findings: Sequence[Finding], table: Table, field: FieldProfile) -> bool:

@@ -3,25 +3,24 @@ from typing import TYPE_CHECKING
 
 import click
 
-from datapro.wording import counted, percent, shortened
+from datapro.wording import percent
 from datapro_cli import options
 from datapro_cli.output import Styled, report, say, say_table
+from datapro_cli.rows import limit_option, show_rows
 from datapro_cli.showing import moment, run_json, show_finding, show_run, values_line
 
 if TYPE_CHECKING:
     from datapro.jobs.explain import Offenders
     from datapro.verification.evidence import FieldEvidence
 
-CELL_WIDTH = 30  # four or five fields then fit on a line
-
 
 @click.command()
 @options.source_argument
 @click.option("--run", "run_id", type=click.IntRange(1, 2**31 - 1), metavar="ID", help="Default: the last run.")
 @click.option("--rows", "with_rows", is_flag=True, help="List the rows at fault.")
-@click.option("--limit", default=20, type=click.IntRange(0), help="Most rows for each finding. 0: all. Default: 20.")
+@limit_option
 @options.common_options
-def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
+def explain(name: str, run_id: int | None, with_rows: bool, limit: int | None) -> None:
     """Say what a run was expected to hold, and what came.
 
     \b
@@ -33,7 +32,7 @@ def explain(name: str, run_id: int | None, with_rows: bool, limit: int) -> None:
 
     project = options.open_project()
     run, verdict = find_run(project, name, run_id)
-    offenders = find_offenders(project, run, verdict, limit or None) if with_rows and verdict is not None else None
+    offenders = find_offenders(project, run, verdict, limit) if with_rows and verdict is not None else None
     show_run(run, verdict if offenders is None else None)
     for found in offenders or ():
         show_finding(found.finding)
@@ -65,18 +64,12 @@ def _show_evidence(field: str, evidence: "FieldEvidence") -> None:
 
 
 def _show_rows(found: "Offenders") -> None:
-    from datapro.records import cell_text
-
     if not found.rows:
         return
     fields = [field for field in found.rows[0].record if field != "_page"]
     fields.sort(key=lambda field: field != found.finding.field)
-    rows = [
-        (str(row.number), *(shortened(cell_text(row.record[field]), CELL_WIDTH) for field in fields))
-        for row in found.rows
-    ]
-    say_table(("Row", *fields), rows, indent="    ")
-    if found.total > len(rows):
-        say(f"    and {counted(found.total - len(rows), 'more row')}; --limit 0 lists all")
+    show_rows(
+        fields, [row.record for row in found.rows], found.total, [row.number for row in found.rows], indent="    "
+    )
     if found.unlisted:
         say(f"    The run has {found.unlisted:,} more such rows, whose numbers are not kept.")

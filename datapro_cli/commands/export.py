@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 from datapro.errors import DataProError
-from datapro.sources.formats import usual_suffixes
 from datapro.wording import counted
 from datapro_cli import options
-from datapro_cli.output import report, say
+from datapro_cli.output import report, say, warn
+from datapro_cli.rows import file_option, put_rows
 
 output_option = click.option(
     "-o", "--output", "path", type=click.Path(dir_okay=False, path_type=Path), help="Write here, not to the screen."
@@ -99,40 +99,32 @@ def profile(name: str, path: Path | None, force: bool) -> None:
 
 @export.command()
 @options.source_argument
-@click.option(
-    "-o",
-    "--output",
-    "path",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help=f"A {usual_suffixes()} file. Default: JSON Lines on the screen.",
-)
+@file_option
 @click.option("--run", "run_id", type=click.IntRange(1, 2**31 - 1), metavar="ID", help="Default: the last that passed.")
 @options.force_option
 @options.common_options
 def data(name: str, path: Path | None, run_id: int | None, force: bool) -> None:
-    """Write the rows of a run.
+    """Write the rows of a run, as they are published.
 
     \b
     Example:
       datapro export data shop -o shop.xlsx
     """
     from datapro.jobs.explain import kept_rows
+    from datapro.jobs.run.holding import substitutes_now
     from datapro.rows import Rows
-    from datapro.sources.writers.files import write_table
-    from datapro.sources.writers.texts import json_objects
 
     project = options.open_project()
     run, records = kept_rows(project, name, run_id)
-    rows = Rows.of(records, is_nested=project.source(name).read.nested).without("_page")
-    if path is None:
-        for chunk in rows.chunks():
-            for line in json_objects(chunk):
-                click.echo(json.dumps(json.loads(line)))  # in ASCII, so that no character reaches a terminal raw
-        return
-    options.refuse_to_overwrite(path, force=force)
-    write_table(rows, path)
-    say(f"Wrote {counted(len(records), 'row')} of run {run.id} ({run.status}) to {path}.")
-    report({"source": name, "run": run.id, "status": run.status, "rows": len(records), "file": path})
+    with project.store.reading() as db:
+        held = substitutes_now(db, run.id)
+    rows = Rows.of(records, is_nested=project.source(name).read.nested).without("_page").substituted(held)
+    put_rows(rows, path, force=force)
+    if held:
+        warn(f"This is without {counted(len(held), 'suspect row')}. See `datapro held list {name}`.")
+    if path:
+        say(f"Wrote {counted(rows.count, 'row')} of run {run.id} ({run.status}) to {path}.")
+        report({"source": name, "run": run.id, "status": run.status, "rows": rows.count, "file": path})
 
 
 def _as_json(document: object) -> str:

@@ -65,6 +65,7 @@ def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
 
 def _note(one: "SourceStatus") -> str:
     notes = ["Muted." if one.muted_until else "", "A repair waits." if one.proposal else ""]
+    notes += [f"{counted(one.held_rows, 'row')} held."] if one.held_rows else []
     return " ".join(filter(None, [*notes, one.incident.summary if one.incident else ""]))
 
 
@@ -73,6 +74,7 @@ def _show_source(one: "SourceStatus") -> None:
     facts = {
         "Incident": one.incident and f"since {moment(one.incident.opened_at)}. {one.incident.summary}",
         "Repair": one.proposal and f"{one.proposal.summary} See: datapro repair {one.name}",
+        "Held": one.held_rows and f"{counted(one.held_rows, 'suspect row')}. See: datapro held list {one.name}",
         "Baseline": one.baseline_version,
         "Wrapper": one.wrapper_version,
         "Due": one.due_at and moment(one.due_at),

@@ -9,7 +9,7 @@ from datapro.sources.project import Project
 from datapro.store import incidents, repairs, runs, sources
 from datapro.store.incidents import Incident
 from datapro.store.repairs import StoredRepair
-from datapro.store.runs import Kind, StoredRun
+from datapro.store.runs import StoredRun
 
 INCIDENTS_SHOWN = 10
 
@@ -43,7 +43,7 @@ class History:
     @property
     def checked(self) -> list[StoredRun]:
         """The runs that have a page. Those that were learned from have the baseline's."""
-        return [run for run in self.runs if run.kind != Kind.LEARN]
+        return [run for run in self.runs if run.was_checked]
 
     def checked_run(self, run_id: int | None) -> StoredRun | None:
-        return next((run for run in self.runs if run.id == run_id and run.kind != Kind.LEARN), None)
+        return next((run for run in self.runs if run.id == run_id and run.was_checked), None)

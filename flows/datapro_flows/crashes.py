@@ -14,7 +14,7 @@ from prefect.states import Crashed
 from datapro.sources.project import Project
 from datapro_flows import names
 from datapro_flows.environment import SILENCE
-from datapro_flows.flow_runs import UNDER_WAY, find_runs
+from datapro_flows.flow_runs import UNDER_WAY, end_run, find_runs
 from datapro_flows.plans import plan_deployments
 from datapro_flows.presence import holds_lock, job_of
 
@@ -81,14 +81,19 @@ def _end_dead(
         if _is_of(project, run)
         and not holds_lock(project, run)
         and not (silence and _was_heard(client, run, silence))
-        and client.read_flow_run(run.id).state_id == run.state_id  # it may have ended meanwhile
+        and _is_as_found(client, run)
     ]
     for run in dead:
         # From an earlier version. Once its limit is taken away, Prefect refuses to end a run that still has a lease.
         if lease := run.state and run.state.state_details.deployment_concurrency_lease_id:
             client.release_concurrency_slots_with_lease(lease)
-        client.set_flow_run_state(run.id, Crashed(message=_GONE), force=True)
+        end_run(client, run, Crashed(message=_GONE), force=True)
     return dead
+
+
+def _is_as_found(client: SyncPrefectClient, run: FlowRun) -> bool:
+    """It may have ended meanwhile, or have been deleted."""
+    return any(now.state_id == run.state_id for now in find_runs(client, UNDER_WAY, id={"any_": [run.id]}))
 
 
 def _is_of(project: Project, run: FlowRun) -> bool:

@@ -1,12 +1,14 @@
-"""Asking Prefect about flow runs."""
+"""Finding flow runs in Prefect, and ending them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import DeploymentFilter, FlowFilter, FlowRunFilter
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.sorting import FlowRunSort
+from prefect.exceptions import ObjectNotFound
 
 from datapro_flows import names
 
@@ -32,3 +34,9 @@ def find_runs(
     ):
         found += page
     return found
+
+
+def end_run(client: SyncPrefectClient, run: FlowRun, state: State[Any], *, force: bool = False) -> None:
+    """It may have been deleted since it was found, as scheduled runs are when their deployment is paused."""
+    with suppress(ObjectNotFound):
+        client.set_flow_run_state(run.id, state, force=force)

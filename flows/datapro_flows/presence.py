@@ -21,7 +21,7 @@ from datapro.errors import DataProError
 from datapro.sources.project import Project
 from datapro.store.database import LockTaken
 from datapro_flows.common import open_project
-from datapro_flows.flow_runs import find_runs
+from datapro_flows.flow_runs import end_run, find_runs
 from datapro_flows.lifeline import end_with_serve
 from datapro_flows.outcomes import RunDropped
 
@@ -111,4 +111,4 @@ def _drop_late_runs(run: FlowRun) -> None:
         )
         for other in late:
             if other.auto_scheduled and job_of(other) == job_of(run):
-                client.set_flow_run_state(other.id, Cancelled(message="One run stands in for all that are late."))
+                end_run(client, other, Cancelled(message="One run stands in for all that are late."))

@@ -11,7 +11,7 @@ from datapro.store import repairs
 from datapro_flows import names
 from datapro_flows.common import open_project
 from datapro_flows.crashes import end_dead_commands, end_dead_tasks, recover_deployments
-from datapro_flows.flow_runs import find_runs
+from datapro_flows.flow_runs import end_run, find_runs
 from datapro_flows.presence import present
 
 
@@ -41,4 +41,4 @@ def _end_decided_approvals(client: SyncPrefectClient, project: Project) -> None:
         with project.store.reading() as db:
             proposal = repairs.proposal(db, run.parameters["source"])
         if proposal is None or proposal.id != run.parameters["repair"]:
-            client.set_flow_run_state(run.id, Cancelled(message="The repair no longer waits."), force=True)
+            end_run(client, run, Cancelled(message="The repair no longer waits."), force=True)

@@ -44,7 +44,7 @@ def test_learn_in_an_empty_folder_makes_a_project():
     assert printed.startswith("shop: 5 fields, from 180 rows in 3 runs; key: code\n")
     assert printed.endswith("Saved as baseline 1. Check the next run with: datapro check shop FILE\n")
     assert Path("datapro.yaml").read_text() == (
-        "version: 1\nsources:\n  shop:\n    file: exports/teas-*.csv\n    key:\n      - code\n"
+        "version: 1\nsources:\n  shop:\n    file: exports/teas-*.csv\n    key:\n      - code\n    suspect_rows: hold\n"
     )
     assert Path(".datapro/.gitignore").read_text() == "*\n"
 

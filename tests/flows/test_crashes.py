@@ -153,6 +153,20 @@ def test_a_silent_run_is_known_by_its_lock_and_the_next_is_dropped(tmp_path, pre
     assert (start(), seen) == ("Completed", [[], "Cancelled"])
 
 
+def test_a_run_stands_in_for_the_late_ones_even_if_they_are_deleted_meanwhile(project, prefect, monkeypatch):
+    from prefect.flow_engine import run_flow
+
+    from datapro_flows import presence, watching
+
+    deployment = deploy(prefect, project, names.WATCH)
+    run, deleted, late = (prefect.create_flow_run_from_deployment(deployment) for _ in range(3))
+    prefect.delete_flow_run(deleted.id)
+    found = [one.model_copy(update={"auto_scheduled": True}) for one in (deleted, late)]
+    monkeypatch.setattr(presence, "find_runs", lambda *_, **__: found)
+    run_flow(watching.watch, flow_run=run, parameters=run.parameters)
+    assert states(prefect, deployment) == ["Cancelled", "Completed"]
+
+
 def test_the_next_command_ends_the_flow_run_of_one_that_was_killed(project, prefect, prefect_url, later):
     from prefect.states import Running
 

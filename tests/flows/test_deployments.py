@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import requests
@@ -13,13 +14,15 @@ from datapro_flows.plans import prefect_yaml
 from tests.flows import reading
 from tests.loopback import free_port
 from tests.processes import PATIENCE, eventually, isolated, running
-from tests.projects import DATAPRO, datapro, managed, published, stored
+from tests.projects import DATAPRO, Clock, datapro, managed, published, stored
 
 PREFECT = [sys.executable, "-m", "prefect"]
 
 
 def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_approval(tmp_path, shop):
-    project = managed(tmp_path / "served", shop, schedule="every 10s", repair={"policy": "approve"})
+    learned = Clock(datetime.now(UTC) - timedelta(days=8))  # so that one run is due, and the next is far off
+    settings = {"schedule": "every 7d", "grace": "30d", "repair": {"policy": "approve"}}
+    project = managed(tmp_path / "served", shop, now=learned, **settings)
     shop.design = second_design
     port, log = free_port(), tmp_path / "serve.log"
     url = f"http://127.0.0.1:{port}/api"
@@ -31,10 +34,6 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
             return next(run for run in reading.flow_runs(url, flow, project) if run["state_name"] == state)
 
         eventually(lambda: "Reports:" in log.read_text(), while_alive=serve)
-        first = eventually(lambda: reading.flow_runs(url, "datapro-verify", project), while_alive=serve)[0]
-        (schedule,) = requests.get(f"{url}/deployments/{first['deployment_id']}", timeout=60).json()["schedules"]
-        assert (schedule["active"], schedule["schedule"]["interval"]) == (True, 10)
-        requests.post(f"{url}/deployments/{first['deployment_id']}/pause_deployment", timeout=60).raise_for_status()
         reaches("datapro-verify", "BadData")
         assert reaches("datapro-maintain", "Completed")["created_by"]["type"] == "AUTOMATION"
         waiting = reaches("datapro-approve", "Suspended")
@@ -45,6 +44,7 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
         assert [repair.state for repair in stored(project).repairs] == ["applied"]
         assert published(project)[0] == [tea.record for tea in shop.teas]
 
+        assert reaches("datapro-verify", "Scheduled")["auto_scheduled"]
         assert requests.get(f"http://127.0.0.1:{port}/", timeout=60).ok
         second = datapro("serve", "--project", project.root)
         assert (second.exit_code, "Another process" in second.stderr) == (2, True)

@@ -177,6 +177,8 @@ def test_a_new_field_and_suspect_rows_of_a_passing_run_can_be_accepted(tmp_path)
     assert run_with(project, rows).run.summary == "Passed: 60 rows checked, with 1 suspect row and 1 warning."
     accept_baseline(project, "teas")
     assert published(project) == [rows]
+    assert run_with(project, rows).run.summary == "Passed: 60 rows checked, with 1 suspect row."
+    accept_baseline(project, "teas")
     assert run_with(project, rows).verdict.findings == ()
     with pytest.raises(DataProError, match="nothing to accept"):
         accept_baseline(project, "teas")
@@ -200,8 +202,8 @@ def test_retention_levels_off_and_spares_baselines_and_the_open_incident(tmp_pat
     good = [run_with(project, teas(60 * day)).run for day in range(1, 6)]
     bad = [run_with(project, teas(60 * day, price="")).run for day in range(6, 12)]
     kept = stored(project)
-    assert [run.id for run in kept.runs] == [run.id for run in (bad[5], bad[4], bad[3], bad[0], good[4])]
+    assert [run.id for run in kept.runs] == [run.id for run in (bad[5], bad[4], bad[3], bad[0], good[4], good[3])]
     with project.store.reading() as db:
-        assert [contents.rows(db, run.id) is not None for run in kept.runs] == [True, True, False, True, True]
+        assert [contents.rows(db, run.id) is not None for run in kept.runs] == [True, True, False, True, True, True]
     assert kept.incidents[0].closed_at is None
     assert roll_back_baseline(project, "teas") == 1

@@ -203,8 +203,11 @@ def _failed_run(project: Project, name: str) -> StoredRun | None:
 def _examples(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
     with project.store.reading() as db:
         good = runs.latest_examples(db, name)
-        records, pages = (contents.rows(db, good.id), contents.pages(db, good.id)) if good else (None, [])
-    return [] if records is None else pair_with_pages(records, pages)
+        if good is None or (rows := contents.packed_rows(db, good.id)) is None:
+            return []
+        pages, verdict = contents.pages(db, good.id), runs.verdict(db, good.id)
+    suspect = verdict.suspect_rows if verdict is not None else ()
+    return pair_with_pages(rows.substituted(dict.fromkeys(suspect)).to_frame(), pages)
 
 
 def _keep(

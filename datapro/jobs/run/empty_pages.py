@@ -47,7 +47,7 @@ def check_barren_pages(project: Project, name: str, profile: Profile, batch: Bat
 
 def _usual_share(project: Project, name: str) -> float:
     with project.store.reading() as db:
-        good = runs.latest_good(db, name)
+        good = runs.latest_given_out(db, name) or runs.latest_examples(db, name)
         rows = contents.rows(db, good.id) if good else None
     if good is None or not good.pages or rows is None or "_page" not in rows:
         return 0.0

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 from datapro.errors import DataProError
 from datapro.jobs.incidents import close_incident, open_incident
@@ -10,11 +11,14 @@ from datapro.rows import RowsRefused
 from datapro.sources.config.publish import Publish
 from datapro.sources.project import Project
 from datapro.steps import StepEnding, run_step
-from datapro.store import runs
+from datapro.store import held_rows, runs
 from datapro.store.database import StoreUnusable
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Output, StoredRun
 from datapro.wording import counted
+
+if TYPE_CHECKING:
+    from datapro.jobs.run.publishing.delivery import Delivery
 
 
 @dataclass
@@ -62,6 +66,7 @@ def publish_pending(project: Project, name: str) -> str | None:
 
 
 def _publish_all(project: Project, name: str, deadline: Deadline) -> StepEnding:
+    from datapro.jobs.run.publishing.delivery import Delivery
     from datapro.jobs.run.publishing.to_file import forget_snapshots
 
     target = project.source(name).publish
@@ -74,11 +79,12 @@ def _publish_all(project: Project, name: str, deadline: Deadline) -> StepEnding:
     down: set[str] = set()
     waiting = 0
     for run in pending:
-        newer = [other for other in good if other.order > run.order]
-        output, notes = _publish(project, target, run, newer, deadline, faults, down)
+        delivery = Delivery(project, run, [other for other in good if other.order > run.order], deadline)
+        output = _publish(delivery, target, faults, down)
         waiting += output == Output.PENDING
         with project.store.writing() as db:
-            runs.add_notes(db, run, notes)
+            runs.add_notes(db, run, delivery.notes)
+            held_rows.mark_published(db, run.id, before=min(delivery.repeated, default=0))
             runs.set_output(db, run.id, output)
             if run is pending[-1] and not waiting:
                 close_incident(project, db, name, f"Run {run.id} is published.", Trouble.CANNOT_PUBLISH)
@@ -88,21 +94,11 @@ def _publish_all(project: Project, name: str, deadline: Deadline) -> StepEnding:
     return StepEnding(f"Published {counted(len(pending), 'run')}.")
 
 
-def _publish(
-    project: Project,
-    target: Publish,
-    run: StoredRun,
-    newer: list[StoredRun],
-    deadline: Deadline,
-    faults: list[_Fault],
-    down: set[str],
-) -> tuple[Output, list[str]]:
+def _publish(delivery: "Delivery", target: Publish, faults: list[_Fault], down: set[str]) -> Output:
     """Each target is tried on its own. One that is down gets no later run, but one that refuses these rows does."""
-    from datapro.jobs.run.publishing.delivery import Delivery
     from datapro.jobs.run.publishing.to_file import publish_file
     from datapro.jobs.run.publishing.to_table import publish_table
 
-    delivery = Delivery(project, run, newer, deadline)
     ways = {}
     if target.file:
         ways["file"] = partial(publish_file, delivery, target.file)
@@ -111,12 +107,12 @@ def _publish(
     results: list[bool] = []
     for way in [way for way in ways if way not in down]:
         try:
-            results.append(deadline.run(ways[way]))
+            results.append(delivery.deadline.run(ways[way]))
         except StoreUnusable:
             raise
         except DataProError as error:
-            faults.append(_Fault(run, error))
+            faults.append(_Fault(delivery.run, error))
             down.update([] if isinstance(error, RowsRefused) else [way])
     if len(results) < len(ways):
-        return Output.PENDING, delivery.notes
-    return Output.PUBLISHED if any(results) else Output.REPLACED, delivery.notes
+        return Output.PENDING
+    return Output.PUBLISHED if any(results) else Output.REPLACED

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from datapro.jobs.batches import Batch
 from datapro.jobs.incidents import close_incident, open_incident
+from datapro.jobs.run.holding import hold_suspects
 from datapro.sampling import spread
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
@@ -20,6 +21,8 @@ from datapro.verification.verdict import Verdict
 EXAMPLE_PAGES = 10
 # One run that is too small to judge is chance. After so many in a row, output is being held and nobody knows.
 INCONCLUSIVE_RUNS = 3
+# The user still has a good file that was checked or learned. Storing a larger one would take longer than its check.
+SMALL_FILE_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -99,8 +102,9 @@ def record_run(
         )
         run = runs.add(db, run, verdict)
         exports.remember(db, name, batch.exports)
-        # The user still has a good file that was checked.
-        if kind == Kind.RUN or batch.pages or not verdict.ok or has_news(verdict):
+        if kind == Kind.RUN and run.output != Output.HELD:
+            run = hold_suspects(project, db, run, verdict, batch.records)
+        if kind == Kind.RUN or is_worth_keeping(batch) or not verdict.ok or has_news(verdict):
             keep_contents(db, run, batch)
         prune(project, db, name)
     return run
@@ -136,6 +140,11 @@ def output_of(source: Source, status: str, *, publishes: bool) -> Output:
     return Output.NONE if status == "pass" else Output.HELD
 
 
+def is_worth_keeping(batch: Batch) -> bool:
+    """Of good data that is not published."""
+    return bool(batch.pages) or len(batch.records) <= SMALL_FILE_ROWS
+
+
 def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
     """A held run keeps all its pages, to be extracted again. A good one keeps a few, to repair from."""
     contents.keep_rows(db, run.id, batch.records)
@@ -144,4 +153,4 @@ def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
 
 def prune(project: Project, db: Connection, name: str) -> None:
     keep = project.config.retention
-    retention.prune(db, name, keep_runs=keep.runs, keep_held=keep.held, keep_repairs=keep.repairs)
+    retention.prune(db, name, keep_runs=keep.runs, keep_good=keep.good, keep_held=keep.held, keep_repairs=keep.repairs)

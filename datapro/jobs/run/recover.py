@@ -11,6 +11,7 @@ from datapro.jobs.batches import Batch
 from datapro.jobs.incidents import close_incident
 from datapro.jobs.run.canaries import check_canaries
 from datapro.jobs.run.collect import extract_batch, extracts_itself
+from datapro.jobs.run.holding import hold_suspects
 from datapro.jobs.run.judge import judge, require_baseline
 from datapro.jobs.run.record import output_of
 from datapro.sources.project import Project
@@ -88,6 +89,8 @@ def record_recovery(project: Project, db: Connection, recovery: Recovery, wrappe
         place=held.order,
     )
     run = runs.add(db, run, verdict)
+    if run.output != Output.HELD:
+        run = hold_suspects(project, db, run, verdict, recovery.records)
     contents.keep_rows(db, run.id, recovery.records)
     if run.output == Output.HELD:
         contents.keep_pages(db, run.id, contents.pages(db, held.id))

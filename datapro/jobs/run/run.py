@@ -1,7 +1,7 @@
 """Checking one run against a source's baseline, step by step."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from datapro.errors import explained
@@ -34,7 +34,14 @@ def require_runnable(project: Project, name: str) -> None:
         require_complete(name, project.source(name), wrapper_in_use(project, name))
 
 
-def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bool = False) -> Outcome:
+def check_batch(
+    project: Project,
+    name: str,
+    batch: Batch | None,
+    *,
+    dry_run: bool = False,
+    on_verdict: Callable[[Batch, Verdict], None] = lambda _batch, _verdict: None,
+) -> Outcome:
     """Check and record data that the caller has, or else what the source gives now. It is never published."""
     source = project.source(name)
     with project.lock(name):
@@ -46,6 +53,7 @@ def check_batch(project: Project, name: str, batch: Batch | None, *, dry_run: bo
         else:
             batch = replace(batch, at=project.now(), findings=check_canaries(project, source, batch.records, None))
         verdict = _checkpoint(project, name, baseline, batch, None)
+        on_verdict(batch, verdict)
         if dry_run:
             return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
         batch = with_fresh_examples(project, name, batch, may_fetch=False) if verdict.ok else batch

@@ -95,7 +95,9 @@ class Retention(_Settings):
     """How much history each source keeps."""
 
     runs: int = Field(default=50, ge=1, description="Runs whose verdicts and report pages are kept.")
+    good: int = Field(default=2, ge=1, description="Good runs whose rows are kept, for diff and export.")
     held: int = Field(default=30, ge=1, description="Held runs whose rows and pages are kept, to be recovered.")
+    held_rows: int = Field(default=10_000, ge=1, description="Held rows that an incremental source keeps.")
     repairs: int = Field(default=10, ge=1, description="Repairs whose candidates and report pages are kept.")
     prefect: Duration = Field(default=timedelta(days=14), description="How long DataPro's own Prefect keeps flow runs.")
 
@@ -132,6 +134,9 @@ class Source(_Settings):
     ignore: Texts = Field(default=(), description="Fields that are not verified.")
     fields: dict[str, dict[str, Any]] = Field(
         default_factory=dict, description="Tuning by field, or * for all: sensitivity, allow and enforce."
+    )
+    suspect_rows: Literal["warn", "hold", "fail"] = Field(
+        default="warn", description="Rows that are plainly wrong are published, are held back, or fail the run."
     )
     expectations: tuple[ExpectationEntry, ...] = Field(
         default=(), description="Your own Great Expectations, which count in the verdict."
@@ -207,7 +212,11 @@ class Source(_Settings):
     @property
     def tuning(self) -> dict[str, Any]:
         """The arguments for `Profile.verify`."""
-        return {"sensitivity": self.sensitivity, "ignore": self.ignore, "fields": self.fields}
+        from datapro.verification.checks.suspects import SUSPECT_ROWS
+        from datapro.verification.settings import enforcing
+
+        fields = enforcing(self.fields, SUSPECT_ROWS) if self.suspect_rows == "fail" else self.fields
+        return {"sensitivity": self.sensitivity, "ignore": self.ignore, "fields": fields}
 
 
 class Config(_Settings):

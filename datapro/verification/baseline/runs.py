@@ -94,7 +94,7 @@ class Cadence:
 
     def accepting(self, run: RunSummary) -> "Cadence":
         """With a run that a person accepted, which joins the anchor and is the latest too."""
-        after = self.after(run)
+        after = self if self.history[-1:] == (run,) else self.after(run)
         return replace(after, anchor=(*self.anchor, run)[-_RECENT_RUNS:], recent=self.recent and after.recent)
 
     def to_dict(self) -> dict[str, Any]:

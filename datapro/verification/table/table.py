@@ -107,6 +107,13 @@ def as_table(records: Records) -> Table:
     return Table(rows, columns, cell_keys, next(filter(None, page_counts), None))
 
 
+def keys_of(records: pd.DataFrame, fields: Sequence[str]) -> Hashes:
+    """`Table.row_keys`, without reading the other columns."""
+    outermost = {fold_name(name).partition(".")[0] for name in fields}
+    wanted = [fold_name(header).partition(".")[0] in outermost for header in records.columns]
+    return as_table(records.loc[:, wanted]).renamed(fields).row_keys(fields)
+
+
 def as_frame(records: Records, *, fields: Sequence[str] = ()) -> pd.DataFrame:
     """The records as a flat DataFrame of cell texts, None where empty, with matching headers spelled as `fields`."""
     rows, named_cells = _named_cells(records)

@@ -14,15 +14,15 @@ from datapro.sources.project import Project
 from datapro.sources.writers.cells import are_all_text
 from datapro.sources.writers.receipts import Receipt
 from datapro.store import contents, ids, runs, schema
-from datapro.store.runs import Output, StoredRun
+from datapro.store.runs import Kind, Output, StoredRun
 from datapro.verification.table.hashing import Hashes, cell_keys
 from datapro.verification.table.table import Table, fold_name
 from datapro.wording import counted
 
 
 def collected(run: StoredRun) -> str:
-    """A recovered or accepted run has that of the run which it replaces."""
-    return f"{run.order} at {run.at.isoformat()}"
+    """A recovered or accepted run has that of the run which it replaces. Released rows add which ones they are."""
+    return f"{run.order} at {run.at.isoformat()}" + (f": {run.origin}" if run.kind == Kind.RELEASE else "")
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Delivery:
     newer: Sequence[StoredRun]  # the source's later runs that are out, or about to be
     deadline: Deadline
     notes: list[str] = field(default_factory=list)
+    repeated: list[int] = field(default_factory=list)  # for each target, how many of the first rows it had already
 
     @cached_property
     def rows(self) -> Rows:
@@ -47,6 +48,12 @@ class Delivery:
 
         return replace(kept, read=read, is_nested=self.project.source(self.run.source).read.nested).without("_page")
 
+    def outgoing(self, skipped: int = 0) -> Rows:
+        """Without the held rows. Receipts are of all rows, since the same export may come again with others held."""
+        self.repeated.append(skipped)
+        with self.project.store.reading() as db:
+            return self.rows.after(skipped).substituted(contents.substitutes(db, self.run.id))
+
     @cached_property
     def predates_receipts(self) -> bool:
         with self.project.store.reading() as db:
@@ -54,6 +61,15 @@ class Delivery:
 
     def own_receipt(self, receipts: Sequence[Receipt]) -> Receipt | None:
         return next((one for one in reversed(receipts) if one.collected == collected(self.run)), None)
+
+    def newer_numbers(self, receipts: Sequence[Receipt]) -> list[int]:
+        """Rows may be released long after their run, when only the receipts still know what followed it."""
+        newer = set(map(collected, self.newer))
+        if self.run.kind == Kind.RELEASE:
+            order, own = [one.collected for one in receipts], collected(replace(self.run, kind=Kind.RUN))
+            newer.update(order[order.index(own) + 1 :] if own in order else ())
+        newer.discard(collected(self.run))
+        return [one.number for one in receipts if one.collected in newer]
 
     def number(self, highest: int, is_taken: Callable[[int], bool]) -> int:
         """The run's id, unless the target is ahead of the store, which was then restored or made anew."""
@@ -75,6 +91,8 @@ class Delivery:
                 return number
 
     def receipt(self, number: int, *, with_digest: bool = True) -> Receipt:
+        if self.run.kind == Kind.RELEASE:  # no export starts with its rows
+            return Receipt(self.run.source, collected(self.run), number, self.run.origin, 0, "")
         digest = _digest(self._row_keys) if with_digest else ""
         return Receipt(self.run.source, collected(self.run), number, self.run.origin, self.rows.count, digest)
 
@@ -83,6 +101,8 @@ class Delivery:
 
         So an unchanged export adds nothing, and one that the scraper appends to adds what was appended.
         """
+        if self.run.kind == Kind.RELEASE:
+            return self.outgoing()
         earlier = [one for one in receipts if one.is_done and one.row_count] or self._last_without_receipt()
         of_origin = [one for one in earlier if one.origin == self.run.origin]
         repeated = [
@@ -91,12 +111,12 @@ class Delivery:
             if 0 < one.row_count <= self.rows.count and one.digest == _digest(self._row_keys[: one.row_count])
         ]
         if not (last := max(repeated, key=lambda one: one.row_count, default=None)):
-            return self.rows
-        added = self.rows.count - last.row_count
+            return self.outgoing()
+        added = self.outgoing(last.row_count)
         self.notes.append(
-            f"{counted(last.row_count, 'row')} had been published before, so {counted(added, 'row')} went out."
+            f"{counted(last.row_count, 'row')} had been published before, so {counted(added.count, 'row')} went out."
         )
-        return self.rows.after(last.row_count)
+        return added
 
     def _last_without_receipt(self) -> list[Receipt]:
         with self.project.store.reading() as db:

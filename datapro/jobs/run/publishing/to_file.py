@@ -29,7 +29,7 @@ def publish_file(delivery: Delivery, written: str) -> bool:
     path = _path(project, written, run, run.id)
     if any(_path(project, written, other, other.id) == path for other in delivery.newer):
         return False
-    _write(delivery, delivery.rows, path)
+    _write(delivery, delivery.outgoing(), path)
     return True
 
 
@@ -47,7 +47,7 @@ def _publish_numbered(delivery: Delivery, written: str) -> None:
     receipts = kept.read(run.source)
     if (own := delivery.own_receipt(receipts)) and own.is_done:
         return
-    rows = delivery.new_rows(receipts) if is_incremental else delivery.rows
+    rows = delivery.new_rows(receipts) if is_incremental else delivery.outgoing()
     taken = {one.number for one in receipts}
 
     def is_taken(number: int) -> bool:

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from datapro.jobs.run.publishing.delivery import Delivery, collected
+from datapro.jobs.run.publishing.delivery import Delivery
 from datapro.jobs.run.publishing.sharing import owners, replaces_rows, sources_of_table
 from datapro.sources.config.publish import Publish
 from datapro.sources.databases import identity_of, transaction
@@ -26,7 +26,7 @@ def publish_table(delivery: Delivery, target: Publish, written: str) -> bool:
             of_snapshot, of_increments = owners(project, name, sharers)
             table.share(name, of_snapshot=of_snapshot, of_increments=of_increments)
         if replaces_rows(source):
-            table.replace(delivery.rows)
+            table.replace(delivery.outgoing())
         else:
             kept = _receipts_of(delivery, table, url)
             receipt = _add(delivery, table, kept, is_upsert=target.upsert)
@@ -48,7 +48,7 @@ def _add(delivery: Delivery, table: SqlTable, kept: Receipts, *, is_upsert: bool
     receipts = kept.read(delivery.run.source)
     if (own := delivery.own_receipt(receipts)) and own.is_done:
         return None
-    rows = delivery.new_rows(receipts) if table.exists else delivery.rows
+    rows = delivery.new_rows(receipts) if table.exists else delivery.outgoing()
     numbers = {one.collected: one.number for one in receipts}
     highest = max([table.highest_number(), *numbers.values()])
 
@@ -59,7 +59,7 @@ def _add(delivery: Delivery, table: SqlTable, kept: Receipts, *, is_upsert: bool
     if not own:
         kept.add(receipt)
     if is_upsert:
-        newer = [numbers[one] for one in map(collected, delivery.newer) if one in numbers]
+        newer = delivery.newer_numbers(receipts)
         table.upsert(rows, receipt.number, delivery.project.source(delivery.run.source).key, newer=newer)
     else:
         if own or delivery.predates_receipts:  # an earlier attempt may have been committed
