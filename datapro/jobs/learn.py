@@ -25,6 +25,7 @@ from datapro.store import contents, held_rows, runs, sources, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.verification.backtest import unlike_runs
+from datapro.verification.checks.keys import key_trouble
 from datapro.verification.profile import Profile, learn_runs
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted
@@ -75,6 +76,10 @@ def learn_source(
         with project.store.writing() as db:
             version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
     notes = [f"{batch.origin}: {note}" for batch in (*batches[:-1], last) for note in batch.notes]
+    whole = profile.whole
+    table, repeats = last.run.table.renamed(profile.fields), whole.cadence.history[-1].repeated_keys
+    if whole.key and (trouble := key_trouble(whole, table, repeats, is_strange=whole.items.strange_runs > 0)):
+        notes.append(trouble)
     return Learned(profile, version, summary, left_out, notes)
 
 

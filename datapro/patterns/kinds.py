@@ -22,6 +22,7 @@ _BOOLEAN_WORDS = frozenset("/".join(BOOLEAN_PAIRS).split("/"))
 _LONGEST_LABEL = 120  # characters that are compared
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_ORDINAL = re.compile(r"(?i)(?<=\d)(?:st|nd|rd|th|er|re|[eè]me|ste|de|e)\b")
 
 
 def kind_of(values: Mapping[str, int]) -> Kind:
@@ -74,8 +75,8 @@ def _has_unit(notation: str) -> bool:
 
 
 def label_of(text: str) -> str:
-    """A label without its years and months: `Ships in May` is not a new kind of value in June."""
-    text = text[:_LONGEST_LABEL]
+    """A label without its numbers and months: `Ships in May` is not a new kind of value in June."""
+    text = _ORDINAL.sub("th", text[:_LONGEST_LABEL])
     moves = is_calendar_word if "." in text or _DIGITS.search(text) else is_plainly_calendar
     text = _WORD.sub(lambda word: "Month" if moves(word[0]) else word[0], text)
     return _DIGITS.sub("N", text)

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 
 from datapro.verification.checks.blanks import blanks
+from datapro.verification.checks.creeping import creeping
 from datapro.verification.checks.duplicates import duplicates
 from datapro.verification.checks.format import find_shifts
 from datapro.verification.checks.groups import lost_groups
 from datapro.verification.checks.inputs import ColumnCheck, TableCheck
-from datapro.verification.checks.item_changes import item_changes, key_findings
+from datapro.verification.checks.item_changes import item_changes
+from datapro.verification.checks.keys import changed_keys, weak_keys
 from datapro.verification.checks.misplaced import misplaced_values
 from datapro.verification.checks.prototype import prototype_misses
+from datapro.verification.checks.rhythm import off_rhythm, stopped_log
 from datapro.verification.checks.row_count import row_count, rows_per_page, too_few
 from datapro.verification.checks.scale import scale_findings
 from datapro.verification.checks.schema import changed_fields, unknown_tunings
@@ -47,6 +50,7 @@ CODES = {
         "Each page gave far fewer or far more rows than it used to.", table_check=rows_per_page, is_size=True
     ),
     "repeated_rows": FindingCode("Whole rows repeat, as when paging is stuck.", table_check=duplicates),
+    "log_stopped": FindingCode("Nearly all of a log's gauges stand still.", table_check=stopped_log),
     "repeated_keys": FindingCode("Different rows share a key."),
     "missing_field": FindingCode("A field that had values is gone.", table_check=changed_fields),
     "group_lost": FindingCode("A label that always had many rows now has none.", table_check=lost_groups),
@@ -55,11 +59,13 @@ CODES = {
     ),
     "rows_misaligned": FindingCode("Items that are known by their key have the values of other rows."),
     "field_copied": FindingCode("A field repeats another field of the same row."),
-    "keys_changed": FindingCode("Items that are otherwise known have new keys.", table_check=key_findings),
+    "keys_changed": FindingCode("Items that are otherwise known have new keys.", table_check=changed_keys),
     "items_changed": FindingCode(
         "Known items have jumped, or have unrelated values, in a field where they do not.", table_check=item_changes
     ),
-    "blank_values": FindingCode("Many more cells are blank, or hold N/A and the like.", column_check=blanks),
+    "blank_values": FindingCode(
+        "Many more cells are blank, or hold N/A and the like.", column_check=blanks, explains=("creeping",)
+    ),
     "garbled_text": FindingCode(
         "Markup, entities, wrongly decoded characters or code have leaked in.", explains=_SYMPTOMS, is_rewriting=True
     ),
@@ -97,10 +103,15 @@ CODES = {
     SUSPECT_ROWS: FindingCode(
         "Single rows are plainly wrong. It fails the run when they are a fifth of all.", table_check=suspect_findings
     ),
+    "creeping": FindingCode("Blanks, or one value, fill a few more rows with each run.", column_check=creeping),
+    "off_rhythm": FindingCode(
+        "A field is as it usually is at another time of the week or the day.", table_check=off_rhythm
+    ),
     "new_field": FindingCode("There are values in a field that was absent or empty."),
     "stale": FindingCode(
         "The run has the same rows as the runs before it, from a source that used to change.", table_check=stale
     ),
+    "weak_key": FindingCode("The key is blank, repeats, or is new in every run.", table_check=weak_keys),
     "unknown_field": FindingCode("A field that is tuned in the settings does not exist.", table_check=unknown_tunings),
     "looks_different": FindingCode(
         "A field has changed, and there are too few rows to prove that it is broken.",

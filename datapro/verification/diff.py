@@ -67,10 +67,12 @@ def diff_tables(old: Table, new: Table, key: Sequence[str], settings: Tuning) ->
     old = old.renamed(key)
     new = new.renamed([*old.columns] if old.rows else key)
     for table, which in ((old, "older"), (new, "newer")):
-        if table.rows and (lacking := [name for name in key if name not in table.columns]):
+        if table.rows and (lacking := [name for name in key if not table.has(name)]):
             raise DataProError(f"The {which} run has no field {lacking[0]!r} to know items by. Name one with --key.")
     fields = tuple(name for name in new.columns if name in old.columns and (name in key or not settings.ignores(name)))
-    equal = _pairs(old.row_keys(fields), new.row_keys(fields)) if fields else (np.arange(0), np.arange(0))
+    equal = (
+        _pairs(old.row_keys([*fields, *key]), new.row_keys([*fields, *key])) if fields else (np.arange(0), np.arange(0))
+    )
     removed, added = np.delete(np.arange(old.rows), equal[0]), np.delete(np.arange(new.rows), equal[1])
     olds, news = removed[old.row_keys(key)[removed] != 0], added[new.row_keys(key)[added] != 0]
     was, now = _pairs(old.row_keys(key)[olds], new.row_keys(key)[news])

@@ -13,6 +13,7 @@ from datapro.patterns.prototype import Prototype
 from datapro.records import Records, is_frame
 from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
+from datapro.verification.baseline.gauges import find_gauges
 from datapro.verification.baseline.items import Items
 from datapro.verification.baseline.orders import orders_in
 from datapro.verification.baseline.runs import Cadence, summarise
@@ -26,8 +27,8 @@ from datapro.verification.finding import Finding
 from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
-from datapro.verification.table.table import Table, match_headers
-from datapro.verification.teaching import equal_shares_after, is_rewritten, still_suspect, whole_after
+from datapro.verification.table.table import ADDRESS, Table, match_headers
+from datapro.verification.teaching import equal_shares_after, gauges_after, is_rewritten, still_suspect, whole_after
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted, html_table, listed, printable, shortened
 
@@ -126,7 +127,8 @@ class Profile:
         suspect = {row for one in suspected for row in one.rows.tolist()}
         if not (good := table.without(suspect)).rows:
             return replace(self, whole=whole)
-        columns = {name: column.updated(good.column(name)) for name, column in self.columns.items()}
+        known = gauges_after(self.columns, good, takes_states=False)
+        columns = {name: column.updated(good.column(name)) for name, column in known.items()}
         rows = _kept_rows(good.sample_rows(self.fields, _KEPT_ROWS // 2) + self.sample_rows)
         return Profile(columns, whole_after(whole, columns, table, suspect), rows)
 
@@ -144,11 +146,12 @@ class Profile:
         gone = {finding.field for finding in findings if finding.code == "missing_field" and table.rows}
         names = [name for name in dict.fromkeys([*self.fields, *table.columns]) if name not in gone]
         key = _key_fields(self.key, names)
-        anew = [n for n in names if n not in self.columns or is_rewritten(findings, table, self.columns[n])]
+        known = gauges_after(self.columns, table, takes_states=True)
+        anew = [name for name in names if name not in known or is_rewritten(findings, table, known[name])]
         unusual = {finding.field for finding in findings if finding.severity != "info"}
         columns = {}
         for name in names:
-            old, column = self.columns.get(name), table.column(name)
+            old, column = known.get(name), table.column(name)
             if old is None or name in anew:
                 columns[name] = learn_field(name, [column])
             else:
@@ -183,7 +186,9 @@ class Profile:
         def build(body: Mapping[str, Any]) -> "Profile":
             columns = {column.name: column for column in map(FieldProfile.from_dict, body["fields"])}
             whole = TableProfile.from_dict(body)
-            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}.difference(columns):
+            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}.difference(
+                columns, [ADDRESS]
+            ):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
             return cls(columns, whole, list(map(dict, body["sample_rows"])))
 
@@ -267,7 +272,11 @@ def learn_runs(runs: "Iterable[Run | Records]", *, key: Iterable[str] = (), mode
     if not any(column.filled for table in filled for column in table.columns.values()):
         raise NothingToLearn("There are no values to learn from. Give the records of at least one good run.")
     key_fields = _key_fields(key, list(names))
-    columns = {name: learn_field(name, [one.column(name) for one in filled], budget=_budget(names)) for name in names}
+    gauges, budget = find_gauges(filled, names), _budget(names)
+    columns = {
+        name: learn_field(name, [one.column(name) for one in filled], budget=budget, gauge=gauges.get(name))
+        for name in names
+    }
     content = _content_fields(columns)
     each = max(_KEPT_ROWS // len(filled), _KEPT_ROWS // 4)
     rows = _kept_rows([row for table in filled[::-1][:_KEPT_ROWS] for row in table.sample_rows(list(names), each)])
@@ -318,7 +327,8 @@ def _content_fields(columns: Mapping[str, FieldProfile]) -> tuple[str, ...]:
 
     content = [name for name, column in columns.items() if not is_stamp(column)]
     is_telling = any(run.distinct > run.filled / 2 for name in content for run in columns[name].accepted)
-    return tuple(sorted(content if is_telling else columns))
+    is_log = any(column.gauge for column in columns.values())
+    return tuple(sorted(content if is_telling and not is_log else columns))
 
 
 def _kept_rows(rows: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 
+STEADY_TREND = 0.75  # by `trend`; it allows for a few steps back
 _MOST_TRIALS = 300  # past this, drift and not sampling is what limits the test
 _PRIOR_RUNS = 3  # the assumed drift weighs as much as this many observed runs
 
@@ -65,7 +67,7 @@ def has_risen(past: Sequence[Fraction], now: Fraction, prior: DriftPrior, strict
     if not past or now.share < pooled(past).share + prior.effect * strictness.effect:
         return False
     # A past run counts as far as its size vouches for it: one row in a one-row run is no precedent.
-    if now.share <= max(fraction.share - 1 / fraction.whole for fraction in past):
+    if any(now.share <= one.share - (2 * one.whole < now.whole) / one.whole for one in past):
         return False
     return rise_probability(past, now, prior) < strictness.alpha
 
@@ -102,6 +104,12 @@ def beta_binomial_tail(successes: int, trials: int, a: float, b: float) -> float
         for k in range(successes, trials + 1)
     )
     return min(1.0, sum(math.exp(constant + term) for term in terms))
+
+
+def trend(series: Sequence[float]) -> float:
+    """Kendall's tau against time: 1 where each value is above all before it, and -1 where each is below."""
+    steps = [(later > earlier) - (later < earlier) for earlier, later in combinations(series, 2)]
+    return sum(steps) / len(steps) if steps else 0.0
 
 
 def surprise(past: Sequence[float], now: float, *, usual_deviation: float) -> float:

@@ -14,7 +14,7 @@ from datapro.verification.checks.suspects import SUSPECT_ROWS
 from datapro.verification.checks.swaps import MOST_COMPARED, equal_cells
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
-from datapro.verification.table.table import Table
+from datapro.verification.table.table import ADDRESS, Table
 from datapro.verification.tuning import UNTUNED
 from datapro.verification.verdict import Verdict
 
@@ -30,7 +30,8 @@ def whole_after(
     if orders and table.rows >= _ROWS_FOR_ORDER:
         orders = lasting(orders, orders_in(table.without(suspect), columns, whole.content_fields))
     names = sorted(name for name in table.columns if name in columns)[:MOST_COMPARED]
-    groups = {} if whole.is_incremental else groups_after(whole.groups, table.without(suspect), names)
+    labels = [name for name in names if not columns[name].gauge]
+    groups = {} if whole.is_incremental else groups_after(whole.groups, table.without(suspect), labels)
     return replace(whole, items=_items_after(whole, columns, table, names, suspect), groups=groups, orders=orders)
 
 
@@ -39,14 +40,26 @@ def _items_after(
 ) -> Items:
     """What would have failed this run is normal for the source."""
     items, key = whole.items, whole.key or found_key(whole.items, table, columns)
-    if not key or all(is_rank(columns[name]) for name in key):
+    if not key or all(name in columns and is_rank(columns[name]) for name in key):
         return items
+    names = names + [ADDRESS] * (table.has(ADDRESS) and not whole.key)  # it may prove to last longest
     if key != items.key:
         return Items(key).renewed(table, names, suspect=suspect)
     changes = items.changes(table.without(suspect))
     findings = item_findings(items, changes, columns, UNTUNED)
     trading = frozenset(str(finding.field) for finding in findings if finding.severity == "critical")
     return items.having_seen(changes, trading).renewed(table, names, suspect=suspect)
+
+
+def gauges_after(
+    columns: Mapping[str, FieldProfile], table: Table, *, takes_states: bool
+) -> Mapping[str, FieldProfile]:
+    """The fields, with what any gauge did in this good run known of all."""
+    gauges = {name: field.gauge for name, field in columns.items() if field.gauge}
+    if not gauges:
+        return columns
+    seen = next(iter(gauges.values())).having_seen(list(map(table.column, gauges)), takes_states=takes_states)
+    return {name: replace(field, gauge=seen) if name in gauges else field for name, field in columns.items()}
 
 
 def equal_shares_after(
@@ -71,6 +84,8 @@ def is_rewritten(findings: Sequence[Finding], table: Table, field: FieldProfile)
     One value in every row, such as `closed`, is a state that comes and goes.
     """
     column = table.column(field.name)
+    if field.readings(column) is not column:
+        return False
     return len(column.keys) > 1 and any(
         (code_of(finding).is_rewriting or (finding.code == "scale_changed" and field.kind == "money"))
         and finding.rows >= _MOST_ROWS * column.filled

@@ -44,13 +44,14 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
         assert [repair.state for repair in stored(project).repairs] == ["applied"]
         assert published(project)[0] == [tea.record for tea in shop.teas]
 
-        assert reaches("datapro-verify", "Scheduled")["auto_scheduled"]
+        coming = {"flows": {"name": {"any_": ["datapro-verify"]}}}
+        eventually(lambda: any(run["auto_scheduled"] for run in reading.ask(url, "flow_runs/filter", **coming)))
         assert requests.get(f"http://127.0.0.1:{port}/", timeout=60).ok
         second = datapro("serve", "--project", project.root)
         assert (second.exit_code, "Another process" in second.stderr) == (2, True)
+        assert "Traceback" not in log.read_text()  # before the stop, which may cut a watch short
         serve.send_signal(signal.SIGTERM)
         assert serve.wait(PATIENCE) == 0
-    assert "Traceback" not in log.read_text()
 
 
 def test_a_worker_runs_the_written_deployments(tmp_path, shop, prefect, prefect_url):

@@ -10,17 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datapro.patterns.types.quantities import read_quantity
-from datapro.verification.table.column import EMPTY_KEY
+from datapro.verification.table.column import EMPTY_KEY, HALF
 from datapro.verification.table.hashing import Hashes
 from datapro.verification.table.table import Table
-from datapro.wording import shortened
+from datapro.wording import EXAMPLES, shortened
 
 Mask: TypeAlias = NDArray[np.bool_]
 
-HALF = np.uint64(32)  # half a cell's hash is enough to compare
 JUMP = math.log(2.2)  # a sale may halve a price, and its end double it
 _BLANK = EMPTY_KEY >> HALF
-_SHOWN_ITEMS = 3
 _SHOWN_CHARACTERS = 22  # three of these fit into one example
 
 
@@ -88,7 +86,7 @@ class Change:
 
     def examples(self, at_fault: Mask, key: tuple[str, ...]) -> tuple[str, ...]:
         """A few items, each with its old value beside the new one."""
-        places, old = np.flatnonzero(at_fault)[:_SHOWN_ITEMS], self.old_texts()
+        places, old = np.flatnonzero(at_fault)[:EXAMPLES], self.old_texts()
         shown = []
         for at, row in zip(places.tolist(), self.table.records(self.rows[places], [*key, self.name]), strict=True):
             texts = (" ".join(row.get(name, "") for name in key), old[at] if old else "?", row[self.name] or "blank")

@@ -26,6 +26,8 @@ def _details(field: FieldProfile) -> Iterator[tuple[str, str]]:
         shares = (f"{_example(text)} {percent(count / values.total())}" for text, count in values.most_common())
         yield "one of", listed(shares, _OPTIONS_SHOWN)
     yield from field.prototype.lines()
+    if field.gauge and field.gauge.states:
+        yield "or", listed(map(_example, sorted(field.gauge.states)), _OPTIONS_SHOWN)
     if sizes := [run.sizes for run in field.history if run.sizes]:
         low, high = number(10 ** min(size.low for size in sizes)), number(10 ** max(size.high for size in sizes))
         yield "size", f"mostly {low}" if low == high else f"mostly {low} to {high}"

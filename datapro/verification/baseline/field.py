@@ -12,6 +12,7 @@ from datapro.patterns.kinds import Kind
 from datapro.patterns.learning import following, learn_prototype, with_patterns
 from datapro.patterns.prototype import Prototype, kind_from_dict
 from datapro.records import single_values
+from datapro.verification.baseline.gauges import Gauge
 from datapro.verification.baseline.observations import Observation, Reading, Tally, resampled, sampled_values
 from datapro.verification.statistics import pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column
@@ -48,6 +49,7 @@ class FieldProfile:
     accepted: tuple[Observation, ...]
     recent: tuple[Observation, ...] = ()
     budget: float = 1.0
+    gauge: Gauge | None = None
 
     @property
     def kind(self) -> Kind:
@@ -90,10 +92,16 @@ class FieldProfile:
         """The sampled values and list items, with repeats."""
         return list(single_values(self.sample).elements())
 
+    def readings(self, column: Column) -> Column:
+        """The rows that are judged and learned from."""
+        return self.gauge.readings(column) if self.gauge else column
+
     def updated(self, column: Column) -> "FieldProfile":
         """The profile after a run that passed."""
+        if not (column := self.readings(column)).rows:
+            return self
         if self.kind == "empty" and column.filled:
-            first = learn_field(self.name, [column], budget=self.budget)
+            first = learn_field(self.name, [column], budget=self.budget, gauge=self.gauge)
             blank_runs = self.history[-RECENT_RUNS:]
             return replace(first, accepted=blank_runs + first.accepted)
         sample, prototype = self.sample, replace(self.prototype, blanks=self.prototype.blanks.union(column.markers))
@@ -107,7 +115,7 @@ class FieldProfile:
 
     def widened(self, column: Column) -> "FieldProfile":
         """The profile in which this column is normal too, for good."""
-        if self.kind == "empty":
+        if self.kind == "empty" or not (column := self.readings(column)).rows:
             return self.updated(column)
         prototype = replace(self.prototype, blanks=self.prototype.blanks.union(column.markers))
         prototype = following(prototype, sampled_values(column.sample))
@@ -126,6 +134,7 @@ class FieldProfile:
                 "traits_edition": _EDITION,
                 "accepted": [run.to_dict() for run in self.accepted],
                 "recent": [run.to_dict() for run in self.recent],
+                **({"gauge": self.gauge.to_dict()} if self.gauge else {}),
             }
         )
 
@@ -140,7 +149,8 @@ class FieldProfile:
                 raise ValueError("no accepted run")
             is_first = body["version"] == 1  # it kept the kind beside a prototype that was not matched
             prototype = Prototype(**kind_from_dict(body)) if is_first else Prototype.from_dict(body["prototype"])
-            field = cls(body["name"], prototype, sample, accepted, recent, float(body["budget"]))
+            gauge = Gauge.from_dict(body["gauge"]) if "gauge" in body else None
+            field = cls(body["name"], prototype, sample, accepted, recent, float(body["budget"]), gauge)
             field._check_usable()
             return field if body["traits_edition"] == _EDITION and not is_first else field._read_again()
 
@@ -177,8 +187,13 @@ class FieldProfile:
         return bool(past) and new <= _RARE * now.whole.rows
 
 
-def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) -> FieldProfile:
+def learn_field(
+    name: str, columns: Sequence[Column], *, budget: float = 1.0, gauge: Gauge | None = None
+) -> FieldProfile:
     """Learn a field from its column in each of some good runs."""
+    if gauge:
+        readings = list(map(gauge.readings, columns))
+        columns = [column for column in readings if column.rows] or readings[:1]
     cells: Counter[str] = Counter()
     for column in columns:
         cells.update(column.sample)
@@ -186,7 +201,7 @@ def learn_field(name: str, columns: Sequence[Column], *, budget: float = 1.0) ->
     markers = frozenset(marker for column in columns for marker in column.markers)
     prototype = replace(learn_prototype(sample, sampled_values(sample)), blanks=markers)
     accepted = tuple(Reading(column, prototype).observation for column in columns)
-    return FieldProfile(name, prototype, _kept(sample), accepted, budget=budget)
+    return FieldProfile(name, prototype, _kept(sample), accepted, budget=budget, gauge=gauge)
 
 
 def _kept(sample: Mapping[str, int]) -> dict[str, int]:

@@ -2,13 +2,10 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from datapro.patterns.types.quantities import read_quantity
-from datapro.verification.baseline.changes import HALF
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.items import FEWEST_ITEMS, Items
-from datapro.verification.table.table import Table
+from datapro.verification.table.table import ADDRESS, Table
 
 _KINDS = ("identifier", "url", "number", "text")  # the likeliest to last first
 _UNIQUE = 0.9  # of the rows have a value of their own; a list may show a few items twice
@@ -18,26 +15,24 @@ _RANK_SLACK = 100  # ranks may start on a later page
 
 def found_key(items: Items, table: Table, fields: Mapping[str, FieldProfile]) -> tuple[str, ...]:
     """The key in use, unless another unique field has far more of its old values in this run."""
-    unique = [name for name, field in fields.items() if name in table.columns and _may_be_key(field, table)]
+    usable = [name for name, field in fields.items() if name in table.columns and _may_be_key(field, table)]
+    unique = [ADDRESS] * is_unique(table, ADDRESS) + sorted(
+        usable, key=lambda name: (_KINDS.index(fields[name].kind), name)
+    )
     lasting = {name: still_there(items, table, name) for name in unique}
     best = max(lasting.values(), default=0.0)
     if items.key and (not unique or lasting.get(items.key[0], -1.0) >= _OUTLASTED * best):
         return items.key
-    good = [name for name in unique if lasting[name] >= _UNIQUE * best]
-    return tuple(sorted(good, key=lambda name: (_KINDS.index(fields[name].kind), name))[:1])
+    return tuple([name for name in unique if lasting[name] >= _UNIQUE * best][:1])
 
 
 def still_there(items: Items, table: Table, name: str) -> float:
     """The share of a field's remembered values that are anywhere in its column."""
-    keys = table.columns[name].keys
-    if name not in items.cells or not len(items) or not len(keys):
-        return 0.0
-    old = items.hashes(name)
-    return float(np.mean(keys[np.minimum(np.searchsorted(keys, old << HALF), len(keys) - 1)] >> HALF == old))
+    return float(table.column(name).has_halves(items.hashes(name)).mean()) if name in items.cells and items else 0.0
 
 
 def is_unique(table: Table, name: str) -> bool:
-    return table.rows >= FEWEST_ITEMS and int((table.columns[name].counts == 1).sum()) >= _UNIQUE * table.rows
+    return table.rows >= FEWEST_ITEMS and int((table.column(name).counts == 1).sum()) >= _UNIQUE * table.rows
 
 
 def is_rank(field: FieldProfile) -> bool:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from datapro.verification.baseline.changes import HALF, Change, Movement
+from datapro.verification.baseline.changes import Change, Movement
+from datapro.verification.table.column import HALF
 from datapro.verification.table.hashing import Hashes
 from datapro.verification.table.table import Table
 from datapro.wording import shortened
@@ -91,7 +92,7 @@ class Items:
         for name in names:
             hashes, lines = (
                 table.cell_keys[name][rows] >> HALF,
-                table.columns[name].texts_of(table.cell_keys[name][rows]),
+                table.column(name).texts_of(table.cell_keys[name][rows]),
             )
             if as_before and name in self.texts:
                 hashes[list(as_before)] = self.hashes(name)[list(as_before.values())]
@@ -102,7 +103,7 @@ class Items:
         return replace(self, keys=keys.astype("<u8").tobytes(), cells=cells, texts=texts)
 
     def forgetting(self, names: Collection[str | None]) -> "Items":
-        """Without the old values of these fields, which are now written in another way."""
+        """Without the old values of these fields, which are now written in another way. How often they change holds."""
         cells = {name: hashes for name, hashes in self.cells.items() if name not in names}
         return replace(self, cells=cells, texts={name: self.texts[name] for name in cells if name in self.texts})
 

@@ -69,10 +69,11 @@ def _sizes(table: Table, fields: Mapping[str, FieldProfile], content: Sequence[s
     names = [name for name, kind in kinds.items() if list(kinds.values()).count(kind) > 1][:_MOST_FIELDS]
     rows = table.records(table.sample_positions(content, _COMPARED_ROWS), names) if names and table.rows else []
     varied = (name for name in names if len({row[name] for row in rows} - {""}) >= _FEWEST_VALUES)
-    return {name: np.array([_size(row[name], kinds[name]) for row in rows]) for name in varied}
+    return {name: np.array([size_of(row[name], kinds[name]) for row in rows]) for name in varied}
 
 
-def _size(text: str, kind: str) -> float:
+def size_of(text: str, kind: str) -> float:
+    """A number, or a date as one. It is NaN for anything else."""
     if kind == "date":
         date = read_date(text)
         return (date.day[0] * 12 + date.day[1]) * 31 + date.day[2] if date and date.day else math.nan

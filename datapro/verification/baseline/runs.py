@@ -1,17 +1,25 @@
 """What past runs say of the table as a whole: its size, its repeats, and how often it changes."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from itertools import islice
+from statistics import median
 from typing import Any
 
 import numpy as np
 
+from datapro.patterns.types.quantities import read_quantity
+from datapro.verification.baseline.gauges import FEWEST_READINGS
 from datapro.verification.runs import Run, pages_of
+from datapro.verification.table.column import Column
 from datapro.verification.table.hashing import Hashes
 from datapro.verification.table.table import Table
 
 _ANCHOR_RUNS = 5  # the first runs fix the size that later runs may not creep far below
 _RECENT_RUNS = 60
+_LEVELLED_FIELDS = 40  # each is stored with every run
+_LEVELLED_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,10 @@ class Repeats:
 
 @dataclass(frozen=True)
 class RunSummary:
-    """`fingerprint` is equal for runs with the same rows, in any order."""
+    """`fingerprint` is equal for runs with the same rows, in any order.
+
+    A field's level is None where all rows have one value or none, the logarithm of the median for numbers, and else 0.
+    """
 
     rows: int
     pages: int | None
@@ -46,6 +57,11 @@ class RunSummary:
     fingerprint: str
     repeats: Repeats
     repeated_keys: int
+    levels: Mapping[str, float | None] = field(default_factory=dict, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        body = vars(self) | {"repeats": asdict(self.repeats), "levels": dict(self.levels)}
+        return {name: value for name, value in body.items() if value != {}}
 
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "RunSummary":
@@ -53,7 +69,10 @@ class RunSummary:
         repeats = Repeats(*(int(body["repeats"][name]) for name in ("rows", "extra", "pairs")))
         if min(body["rows"], pages or 0) < 0:
             raise ValueError("a negative count")
-        return cls(int(body["rows"]), pages, body["at"], body["fingerprint"], repeats, int(body["repeated_keys"]))
+        levels = {name: None if level is None else float(level) for name, level in body.get("levels", {}).items()}
+        return cls(
+            int(body["rows"]), pages, body["at"], body["fingerprint"], repeats, int(body["repeated_keys"]), levels
+        )
 
 
 @dataclass(frozen=True)
@@ -81,6 +100,11 @@ class Cadence:
     def history(self) -> tuple[RunSummary, ...]:
         return self.anchor + self.recent
 
+    @property
+    def since_accepted(self) -> tuple[RunSummary, ...]:
+        """The last accepted run, and those that followed it."""
+        return tuple(self.history[max(at for at, run in enumerate(self.history) if run == self.anchor[-1]) :])
+
     def after(self, run: RunSummary) -> "Cadence":
         if len(self.anchor) < _ANCHOR_RUNS:
             grown = replace(self, anchor=(*self.anchor, run), runs=self.runs + 1)
@@ -98,7 +122,8 @@ class Cadence:
         return replace(after, anchor=(*self.anchor, run)[-_RECENT_RUNS:], recent=self.recent and after.recent)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {name: [asdict(run) for run in getattr(self, name)] for name in ("anchor", "recent")}
+        runs = {name: [run.to_dict() for run in getattr(self, name)] for name in ("anchor", "recent")}
+        return vars(self) | runs
 
     @classmethod
     def from_dict(cls, body: Mapping[str, Any]) -> "Cadence":
@@ -113,9 +138,19 @@ def summarise(run: Run, table: Table, content: Sequence[str], key: Sequence[str]
     distinct, counts = np.unique(filled_keys(table.row_keys(content)), return_counts=True)
     repeated_keys = Repeats.among(filled_keys(table.row_keys(key))).extra if key else 0
     at = run.at.isoformat() if run.at else None
-    return RunSummary(
-        table.rows, pages_of(run), at, f"{int(distinct.sum()):016x}", Repeats.counted(counts), repeated_keys
-    )
+    levelled = sorted(content)[:_LEVELLED_FIELDS] if table.rows >= FEWEST_READINGS else ()
+    levels = {name: _level(table.column(name)) for name in levelled}
+    fingerprint = f"{int(distinct.sum()):016x}"
+    return RunSummary(table.rows, pages_of(run), at, fingerprint, Repeats.counted(counts), repeated_keys, levels)
+
+
+def _level(column: Column) -> float | None:
+    if len(column.keys) <= 1:
+        return None
+    if not any(map(read_quantity, islice(column.sample, FEWEST_READINGS))):
+        return 0.0
+    quantities = filter(None, map(read_quantity, islice(column.sample, _LEVELLED_VALUES)))
+    return round(median([math.log10(one.size) for one in quantities if 0 < one.size < math.inf] or [0.0]), 2)
 
 
 def filled_keys(row_keys: Hashes) -> Hashes:

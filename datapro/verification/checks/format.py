@@ -1,5 +1,6 @@
 """The test of each aspect: has an option's share moved, or have unseen options come?"""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -25,6 +26,8 @@ from datapro.wording import listed, percent, portion
 _RUNS_TO_CLOSE_A_SET = 3  # in one run, a small set of values may only be the part of a sorted list that was fetched
 _FAR_STEPS = 2  # a factor of about three in words
 _STRAY = 0.02
+_FAMILIAR = 0.8  # of the words; text from another element shares only the commonest
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def find_shifts(new: ColumnRun) -> Iterator[Finding]:
         if (feature == "zero" and not is_far_from_zero(field)) or (feature == "sign" and anchor):
             continue
         shifts = list(_shifts(feature, tallies, now, strictness, settled_only=anchor))
-        faults = [shift for shift in shifts if _is_fault(shift, field, tallies, strictness)]
+        faults = [shift for shift in shifts if _is_fault(shift, field, reading, tallies, strictness)]
         if faults or (shifts and code not in found):
             # Shifts of about one size are one change seen from two sides, and what came says more than what went.
             shift = max(
@@ -71,13 +74,15 @@ def find_shifts(new: ColumnRun) -> Iterator[Finding]:
     yield from found.values()
 
 
-def _is_fault(shift: _Shift, field: FieldProfile, past: list[Tally], strictness: Strictness) -> bool:
+def _is_fault(shift: _Shift, field: FieldProfile, reading: Reading, past: list[Tally], strictness: Strictness) -> bool:
     """Whether other content could not have caused the shift. A list sorted by maker changes shape page by page."""
     feature = FEATURES[shift.feature]
     if feature.code == "new_values" and len(past) < _RUNS_TO_CLOSE_A_SET:
         return False
     if shift.feature == "sign":  # a temperature or a day's change may turn negative, and a price may not
         return field.kind == "money"
+    if shift.feature in ("words", "length") and shift.lacking and _is_the_same_prose(field, reading):
+        return False
     if not feature.follows_content or is_sweeping(shift.size, strictness):
         return True
     if shift.feature == "words":
@@ -87,6 +92,14 @@ def _is_fault(shift: _Shift, field: FieldProfile, past: list[Tally], strictness:
         if 0 <= at < len(WORD_STEPS) and abs(row_share(past, str(WORD_STEPS[at])) - shift.lacking) <= _STRAY:
             return True
     return field.is_templated
+
+
+def _is_the_same_prose(field: FieldProfile, reading: Reading) -> bool:
+    """Whether the values are whole sentences in the field's own words. Writers are briefer at some times."""
+    if not all(2 * sum(text.endswith(".") for text in texts) > len(texts) for texts in (field.values, reading.values)):
+        return False
+    known, words = ({*_WORD.findall(" ".join(field.values).lower())}, _WORD.findall(" ".join(reading.values).lower()))
+    return sum(word in known for word in words) >= _FAMILIAR * len(words) > 0
 
 
 def _shifts(

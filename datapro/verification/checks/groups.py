@@ -5,10 +5,10 @@ from statistics import median
 
 import numpy as np
 
-from datapro.verification.baseline.changes import HALF
 from datapro.verification.baseline.groups import Group, label_counts
 from datapro.verification.checks.inputs import TableRun
 from datapro.verification.finding import Finding, contrast
+from datapro.verification.table.column import HALF
 from datapro.wording import listed, quoted
 
 _FEWEST_RUNS = 3

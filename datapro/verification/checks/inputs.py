@@ -69,7 +69,7 @@ class TableRun:
 
     def is_settled(self, name: str) -> bool:
         """Whether the column has changed as a whole, which fails the run or which the user allows."""
-        findings = self.column_findings(name)
+        findings = self.column_findings(name) if name in self.columns else ()
         return any(one.severity == "critical" or self.settings.allows(name, one.code) for one in findings)
 
     @property

@@ -14,17 +14,15 @@ import numpy as np
 import pandas as pd
 
 from datapro.patterns.kinds import NUMBER_KINDS, TEXT_KINDS
-from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.baseline.changes import Change, Mask
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.item_keys import is_rank, is_unique, still_there
 from datapro.verification.baseline.items import FEWEST_ITEMS, Items
-from datapro.verification.baseline.observations import day_of
+from datapro.verification.baseline.orders import size_of
 from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.scale import is_small_count
 from datapro.verification.finding import Finding, Severity, contrast
 from datapro.verification.row_rules import AtPositions
-from datapro.wording import listed, number, percent
+from datapro.wording import number, percent
 
 _FEWEST_RUNS = 2  # compared with the one before, to say what is usual
 _FEWEST_AT_FAULT = 5
@@ -44,8 +42,6 @@ _VARIED = 0.2  # distinct values for each row; with fewer they are states, betwe
 _MANY_VALUES = 50  # are no states, however many rows there are
 _EDITED = 0.5  # of the shorter text's runs of three characters are in the other
 _ALWAYS_FILLED = 0.01
-_LASTING = 0.5  # of another unique field's values are still there, if the items are
-_STRANGE_RUNS = 3
 
 
 def item_changes(new: TableRun) -> Iterator[Finding]:
@@ -127,18 +123,13 @@ def _replaced(field: FieldProfile, change: Change, items: Items) -> Mask:
         return change.changed & _are_unrelated(field, change)
     replaced = change.changed & np.isin(change.now, items.hashes(field.name))
     for at, (old, new) in change.pairs.items():
-        replaced[at] |= _file_of(old) != _file_of(new) if field.kind == "url" else not _is_edit(old, new)
+        replaced[at] |= _file_of(old) != _file_of(new) if field.kind == "url" else not is_edit(old, new)
     return replaced
 
 
 def _are_unrelated(field: FieldProfile, change: Change) -> bool:
-    def place(text: str) -> object:
-        if field.kind == "date":
-            return day_of(text)
-        quantity = read_quantity(text)
-        return quantity and quantity.size * (-1 if quantity.is_negative else 1)
-
-    values = pd.DataFrame([list(map(place, pair)) for pair in change.pairs.values()], columns=["old", "new"]).dropna()
+    sizes = [[size_of(text, field.kind) for text in pair] for pair in change.pairs.values()]
+    values = pd.DataFrame(sizes, columns=["old", "new"]).dropna()
     if len(values) < _FEWEST_AT_FAULT or values.nunique().min() < 2:
         return False
     each_way = min((values["new"] > values["old"]).mean(), (values["new"] < values["old"]).mean())
@@ -149,32 +140,10 @@ def _file_of(url: str) -> str:
     return re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2]
 
 
-def _is_edit(old: str, new: str) -> bool:
+def is_edit(old: str, new: str) -> bool:
     if new.replace(" ", "") == 2 * old.replace(" ", ""):
         return False
+    if old.startswith(new) and len(new) < len(old):  # it is cut off, and not rewritten
+        return len(new) > len(old) / 2
     one, other = ({text[at : at + 3] for at in range(max(1, len(text) - 2))} for text in (old.lower(), new.lower()))
     return len(one & other) >= _EDITED * min(len(one), len(other))
-
-
-def key_findings(new: TableRun) -> Iterator[Finding]:
-    """Keys that no longer find their items, or never have."""
-    items, table = new.whole.items, new.table
-    if new.changes or new.is_accepted or len(items) < FEWEST_ITEMS or not set(items.key) <= table.columns.keys():
-        return
-    name, key = items.key[0], listed(items.key)
-    if any(map(new.settings.ignores, items.key)) or any(finding.field in items.key for finding in new.found):
-        return
-    others = [other for other in items.cells if other in table.columns and other not in items.key]
-    witnesses = [other for other in others if is_unique(table, other) and not is_rank(new.columns[other])]
-    shares = {other: still_there(items, table, other) for other in witnesses}
-    witness = max(shares, key=shares.__getitem__, default=None)
-    if not witness or shares[witness] < _LASTING or not is_unique(table, name) or new.is_settled(name):
-        return
-    found = f"hardly any {key} is known, though {percent(shares[witness])} of the values of {witness} are"
-    if items.movements and not items.strange_runs:
-        examples = table.columns[name].sample.items()
-        severity: Severity = "critical" if new.whole.key else "warning"
-        yield contrast("keys_changed", name, found, "items kept their keys", severity=severity, examples=examples)
-    elif new.whole.key and items.strange_runs >= _STRANGE_RUNS:
-        message = f"The key is new in every run, so no item is compared with its past. Use {witness} as the key."
-        yield Finding("keys_changed", name, "info", message, "keys that last", found)

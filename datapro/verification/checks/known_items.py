@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from datapro.patterns.kinds import TEXT_KINDS
-from datapro.verification.baseline.changes import HALF, Change, Mask
+from datapro.verification.baseline.changes import Change, Mask
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.item_keys import is_rank
 from datapro.verification.baseline.items import FEWEST_ITEMS, Items
@@ -68,8 +68,7 @@ def _swapped(items: Items, changes: Mapping[str, Change], settings: Tuning) -> I
 
 def _displaced(items: Items, field: FieldProfile, change: Change, settings: Tuning) -> Iterator[Finding]:
     column = change.table.columns[field.name]
-    nearest = column.keys[np.minimum(np.searchsorted(column.keys, change.before << HALF), len(column.keys) - 1)]
-    displaced = change.changed & (nearest >> HALF == change.before)
+    displaced = change.changed & column.has_halves(change.before)
     count, changed = int(displaced.sum()), int(change.changed.sum())
     least = _LEAST_DISPLACED * settings.strictness(field.name).effect * len(displaced)
     if count < max(FEWEST_ITEMS, least, _STILL_THERE * changed):

@@ -2,21 +2,22 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from itertools import pairwise
 from statistics import median
 
-from datapro.verification.baseline.runs import Cadence, RunSummary
+from datapro.verification.baseline.runs import Cadence
 from datapro.verification.checks.inputs import TableRun
+from datapro.verification.checks.rhythm import at_like_times
 from datapro.verification.checks.small_runs import FEW_ROWS
 from datapro.verification.finding import Finding, Severity, contrast
-from datapro.verification.statistics import Strictness, surprise
+from datapro.verification.statistics import STEADY_TREND, Strictness, surprise, trend
 from datapro.wording import counted, number
 
 FEWEST_ROWS = 5  # with fewer, even half the rows can be wrong by chance
 _LATEST_RUNS = 20  # three weeks of daily runs: long enough to hold weekends, short enough to follow a season
 _CREEPING_RUNS = 40  # a slower loss cannot be told from a change of season, and is only a warning
 _CREPT = 0.5  # of the earlier size; catalogues thin out by less for honest reasons
+_SUNK = 0.15  # of the rows; each time that so many more are lost little by little is worth a warning
 _FEWEST_FALLS = 6  # in a row: a coin falls so once in 64 times
 _UNSEEN_SPREAD = 6  # three runs' range is doubled, and the doubt fades with more runs
 _RUNS_TO_KNOW_SIZE = 3  # one or two exports do not say how large a run should be
@@ -26,7 +27,6 @@ _NOTABLE_SHRINKAGE = 0.1  # a page lost of ten is a warning, where the size is s
 _QUIET_NEIGHBOUR = 4  # where runs have about this many rows, none will come some day
 _STEADY = 0.6  # the smallest of some sizes, as a share of the largest
 _DRIED_UP = 0.1  # of the smallest run; a holiday leaves a steady feed more than this
-_RHYTHMS = ((7 * 86_400, 3 * 3600), (86_400, 1800))  # a period, and how far from it a run may start, in seconds
 _ENDLESS_SILENCE = 0.001  # the chance of a quiet spell, below which it fails
 
 
@@ -91,7 +91,8 @@ def row_count(new: TableRun) -> Iterator[Finding]:
     if new.is_accepted or _has_quiet_runs(counts, incremental) or not (counts := list(filter(None, counts))):
         return
     found, severity = f"the run has {counted(now.rows, 'row')}", _loss_severity(incremental)
-    alike = _at_like_times(cadence, now)
+    alike = [run.rows for run in at_like_times(cadence.history, now)]
+    latest = [*(run.rows for run in cadence.since_accepted[-_CREEPING_RUNS:] if run.rows), now.rows]
     if alike and (1 - _LEAST_SHRINKAGE) * min(alike) <= now.rows <= max(alike) < _CREPT * counts[-1]:
         return  # it is small, as it always is at this time
     if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
@@ -103,8 +104,10 @@ def row_count(new: TableRun) -> Iterator[Finding]:
         # What the source has done before is no sign of breakage.
         is_lost = now.rows < (1 - _LEAST_SHRINKAGE) * min(counts)
         severity = "info" if len(counts) < _RUNS_TO_KNOW_SIZE else severity if is_lost else "warning"
-    elif start := _steady_loss([*counts[-_CREEPING_RUNS:], now.rows]):
+    elif start := _steady_loss(latest):
         expected = f"a run had {start:,}, and nearly every run since has had fewer than the one before"
+    elif not incremental and _is_sinking(latest):
+        expected, severity = f"a run had {max(latest):,}, and runs have been shrinking since", "warning"
     elif cadence.recent and now.rows < _CREPT * min(learned := [r.rows for r in cadence.anchor if r.rows], default=0):
         expected, severity = _usual_rows(learned) + " when it was learned", "warning"
     elif not incremental and _is_notably_short(counts[-_LATEST_RUNS:], now.rows):
@@ -114,18 +117,6 @@ def row_count(new: TableRun) -> Iterator[Finding]:
     else:
         return
     yield contrast("row_count", None, found, expected, severity=severity)
-
-
-def _at_like_times(cadence: Cadence, now: RunSummary) -> list[int]:
-    """The sizes of the runs at about this time of the week, or without any, of the day."""
-    if now.at is None:
-        return []
-    at = datetime.fromisoformat(now.at).timestamp()
-    ages = [(at - datetime.fromisoformat(run.at).timestamp(), run.rows) for run in cadence.history if run.at]
-    for period, slack in _RHYTHMS:
-        if alike := [rows for age, rows in ages if age > slack and abs(math.remainder(age, period)) <= slack]:
-            return alike
-    return []
 
 
 def _is_steady(counts: Sequence[int]) -> bool:
@@ -149,12 +140,20 @@ def _loss_severity(incremental: bool) -> Severity:
 
 
 def _steady_loss(counts: Sequence[int]) -> int | None:
-    """The size from which runs have shrunk step by step to half. A catalogue that thins out also gains now and then."""
+    """The size from which runs have shrunk step by step. A catalogue that thins out also gains now and then."""
     start = max(range(len(counts)), key=lambda at: (counts[at], at))
     steps = [after - before for before, after in pairwise(counts[start:])]
     falls = sum(step < 0 for step in steps)
     is_steady = falls >= _FEWEST_FALLS and falls >= 0.9 * len(steps)
-    return counts[start] if is_steady and counts[-1] < _CREPT * counts[start] else None
+    return counts[start] if is_steady and counts[-1] <= (1 - _LEAST_SHRINKAGE) * counts[start] else None
+
+
+def _is_sinking(counts: Sequence[int]) -> bool:
+    """Whether a slow loss has passed another mark. So a source that really shrinks is not warned of in each run."""
+    if len(counts) <= _FEWEST_FALLS:
+        return False
+    before, now = ((1 - size / max(counts)) // _SUNK for size in (min(counts[:-1]), counts[-1]))
+    return now > before and trend(counts) <= -STEADY_TREND
 
 
 def rows_per_page(new: TableRun) -> Iterator[Finding]:

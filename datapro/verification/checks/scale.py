@@ -63,7 +63,8 @@ def _out_of_scale(field: FieldProfile, reading: Reading, strictness: Strictness,
     may_grow = (_is_counter(field) and not has_leapt) or (anchor and field.kind == "number")
 
     # A measure may sink to zero and through it, where ratios mean nothing.
-    may_shrink = field.kind == "number" and (anchor or _crosses_zero(field, reading))
+    is_count_of_log = field.gauge is not None and all(quantity.is_whole for _, _, quantity in reading.quantities)
+    may_shrink = field.kind == "number" and (anchor or is_count_of_log or _crosses_zero(field, reading))
 
     def outside(bounds: tuple[float, float], share_before: float) -> list[tuple[str, int]]:
         out = [

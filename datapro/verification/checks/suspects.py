@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Observation
 from datapro.verification.baseline.table import TableProfile
 from datapro.verification.checks.inputs import TableRun
+from datapro.verification.checks.item_changes import is_edit
 from datapro.verification.checks.scale import is_small_count
 from datapro.verification.finding import Finding, Severity
 from datapro.verification.row_rules import AtPositions
@@ -34,6 +35,8 @@ _FEWEST_VALUES = 50  # seen in good runs; with fewer, an odd one may be merely r
 _LEAP = math.log(5)  # of one item's amount; clearances and corrections reach less
 _FEWEST_COMPARED = 100  # old and new values without a jump, before one is unheard of
 _MOST_MISFITS = 3  # a field whose good runs had more kinds of stray text takes any
+_ALL_DIFFERENT = 0.95  # of the values, in a field that tells items apart
+_FEWEST_ALIKE = 3  # two items may well share a title
 _TOO_MANY = 0.2  # of the rows; then the run is at fault
 _FEWEST_TO_FAIL = 5
 _SHOWN_VALUES = 200  # are counted for the examples
@@ -87,6 +90,8 @@ def suspicions(
             found += _odd_cells(field, table, whole.tolerated.get(name, ()))
         if name in changes and _is_amount(field):
             found += _leaps(changes[name], whole)
+        elif name in changes and field.kind in ("text", "identifier"):
+            found += _lookalikes(field, changes[name], whole, [one.rows for one in found if one.field == name])
     found = [replace(one, rows=np.setdiff1d(one.rows, headers)) for one in found]
     if _HEADER not in whole.tolerated.get("", ()):
         found.append(Suspicion(None, f"it holds {_HEADER}", headers, (_HEADER,)))
@@ -111,7 +116,7 @@ def _odd_cells(field: FieldProfile, table: Table, tolerated: Sequence[str]) -> I
         return
     seen = {option for run in field.history for name in ("debris", "stand-in") for option in _options(run, name)}
     usual = {*tolerated, *seen, *([_STAND_IN] if "placeholders" in seen else [])}
-    column = table.columns[field.name]
+    column = field.readings(table.columns[field.name])
     by_reason: dict[str, list[str]] = {}
     odd = odd_values(column, partial(_oddity, field, usual, is_narrow=_is_narrow(field, tolerated)))
     for oddity in sorted(odd):
@@ -167,6 +172,23 @@ def _leaps(change: Change, whole: TableProfile) -> Iterator[Suspicion]:
         if leapt.any():
             reason, examples = "a known item has jumped as no other has", change.examples(leapt, whole.items.key)
             yield Suspicion(change.name, reason, np.sort(change.rows[leapt]), examples=examples)
+
+
+def _lookalikes(
+    field: FieldProfile, change: Change, whole: TableProfile, known: Sequence[NDArray[np.intp]]
+) -> Iterator[Suspicion]:
+    """Known items whose own text has given way to one that several rows have, such as a button's."""
+    if not change.changed.any() or any(run.distinct < _ALL_DIFFERENT * run.filled for run in field.accepted):
+        return
+    column, cells = change.table.columns[field.name], change.table.cell_keys[field.name]
+    shared = np.isin(cells[change.rows], column.keys[column.counts >= _FEWEST_ALIKE]) & change.changed
+    for at in np.flatnonzero(shared).tolist():
+        shared[at] = at in change.pairs and not is_edit(*change.pairs[at])
+    if not shared.any():
+        return
+    rows = reduce(np.setdiff1d, known, np.flatnonzero(np.isin(cells, cells[change.rows[shared]])))
+    reason = "the item's own text has given way to one that others have"
+    yield Suspicion(field.name, reason, rows, examples=change.examples(shared, whole.items.key))
 
 
 def _header_rows(table: Table, names: Sequence[str]) -> NDArray[np.intp]:

@@ -26,6 +26,7 @@ Counts: TypeAlias = NDArray[np.int64]
 SAMPLE_ROWS = 600
 """Formats are judged on this many rows. The smallest reported fault, 3% of rows, puts about 18 in the sample."""
 
+HALF = np.uint64(32)  # half a cell's key is enough to compare
 _PROBED_CELLS = 2000  # if these all differ, so do most, and looking for equal cells costs more than it saves
 
 # "NA" is absent on purpose: it is Namibia, and North America.
@@ -109,6 +110,13 @@ class Column:
     def having(self, keys: Hashes) -> Hashes:
         """Those of the keys that a filled cell has."""
         return self.keys[_positions_in(self.keys, keys)]
+
+    def has_halves(self, halves: Hashes) -> NDArray[np.bool_]:
+        """Whether each is the upper half of a filled cell's key."""
+        if not len(self.keys):
+            return np.zeros(len(halves), dtype=np.bool_)
+        nearest = self.keys[np.minimum(np.searchsorted(self.keys, halves << HALF), len(self.keys) - 1)]
+        return np.asarray(nearest >> HALF == halves)
 
     def without(self, row_keys: Hashes) -> "Column":
         """The column less some of its rows, given by their cells' keys."""

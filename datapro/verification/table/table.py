@@ -22,6 +22,7 @@ from datapro.records import (
 from datapro.verification.table.column import EMPTY_KEY, Column, holds_only_strings
 from datapro.verification.table.hashing import Hashes, arrow_strings, find_hashes, mixed, text_keys
 
+ADDRESS = "_url"
 MAX_FIELDS = 5000  # a wider table has data in its field names, such as an object keyed by id
 _ROWS_AT_A_TIME = 1 << 15  # their keys stay in the processor's cache
 _SEPARATORS = re.compile(r"[\s_\-\ufeff]+")
@@ -29,17 +30,24 @@ _SEPARATORS = re.compile(r"[\s_\-\ufeff]+")
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Each verified column, the key of each of its cells in row order, and the number of pages that rows name."""
+    """Each verified column, the key of each of its cells in row order, and the number of pages that rows name.
+
+    `addresses` is the column `_url`. It is not verified, but items may be known by it, so `cell_keys` has it too.
+    """
 
     rows: int
     columns: Mapping[str, Column]
     cell_keys: Mapping[str, Hashes]
     pages: int | None = None
+    addresses: Column | None = None
     _row_keys: dict[frozenset[str], Hashes] = field(default_factory=dict, init=False, repr=False)
 
     def column(self, name: str) -> Column:
         """A field's column, which is all blank if the table lacks it."""
-        return self.columns.get(name) or Column.from_counts({}, self.rows)
+        return (self.addresses if name == ADDRESS else self.columns.get(name)) or Column.from_counts({}, self.rows)
+
+    def has(self, name: str) -> bool:
+        return name in self.cell_keys
 
     def renamed(self, fields: Sequence[str]) -> "Table":
         """The table with each header that matches one of `fields` spelled like it."""
@@ -51,6 +59,7 @@ class Table:
             {names.get(header, header): column for header, column in self.columns.items()},
             {names.get(header, header): keys for header, keys in self.cell_keys.items()},
             self.pages,
+            self.addresses,
         )
 
     def without(self, rows: Collection[int]) -> "Table":
@@ -59,7 +68,8 @@ class Table:
         positions = np.array(sorted(rows))
         columns = {name: column.without(self.cell_keys[name][positions]) for name, column in self.columns.items()}
         cell_keys = {name: np.delete(keys, positions) for name, keys in self.cell_keys.items()}
-        return Table(self.rows - len(positions), columns, cell_keys, self.pages)
+        addresses = self.addresses and self.addresses.without(self.cell_keys[ADDRESS][positions])
+        return Table(self.rows - len(positions), columns, cell_keys, self.pages, addresses)
 
     def row_keys(self, fields: Iterable[str]) -> Hashes:
         """A hash of each row's cells in these fields. Neither their order nor an empty column changes it."""
@@ -76,8 +86,8 @@ class Table:
 
     def records(self, positions: Any, fields: Iterable[str]) -> list[dict[str, str]]:
         """The rows at these positions, as cell texts."""
-        names = [name for name in fields if name in self.columns]
-        texts = [self.columns[name].texts_of(self.cell_keys[name][positions]) for name in names]
+        names = list(filter(self.has, fields))
+        texts = [self.column(name).texts_of(self.cell_keys[name][positions]) for name in names]
         return [dict(zip(names, row, strict=True)) for row in zip(*texts, strict=True)]
 
     def sample_positions(self, fields: Sequence[str], size: int) -> Any:
@@ -97,14 +107,13 @@ class Table:
 def as_table(records: Records) -> Table:
     """Flatten records into columns, leaving out the fields that only say where a row came from."""
     rows, named_cells = _named_cells(records)
-    columns, cell_keys, origins = {}, {}, {}
+    columns, cell_keys = {}, {}
     for name, cells in named_cells.items():
-        if name in ORIGIN_FIELDS:
-            origins[name] = cells
-        else:
-            columns[name], cell_keys[name] = Column.from_cells(cells)
-    page_counts = (len(Column.from_cells(origins[name])[0].keys) for name in sorted(origins))
-    return Table(rows, columns, cell_keys, next(filter(None, page_counts), None))
+        columns[name], cell_keys[name] = Column.from_cells(cells)
+    origins = {name: columns.pop(name) for name in sorted(ORIGIN_FIELDS) if name in columns}
+    cell_keys.pop("_page", None)
+    pages = next((len(column.keys) for column in origins.values() if column.filled), None)
+    return Table(rows, columns, cell_keys, pages, origins.get(ADDRESS))
 
 
 def keys_of(records: pd.DataFrame, fields: Sequence[str]) -> Hashes:
