@@ -1,6 +1,6 @@
 """The CPU time of learning and checking, as ratios to pandas and to stock GX in the same run.
 
-python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn] [--distinct number] [--python-strings]
+python -m benchmarks.verify_speed CORPUS [--only verify,gx,learn,keyed] [--distinct number] [--python-strings]
 """
 
 import argparse
@@ -35,6 +35,27 @@ def real_rows(corpus, rows, seed, distinct):
         varied = max(site, key=lambda name: site[name].nunique() * site[name].str.len().mean())
         frame[varied] = frame[varied].fillna("") + " " + serials.astype(str)
     return frame
+
+
+def keyed(frame, seed):
+    """Each row as an item with a code, and a price that moves a little in one row of twenty."""
+    codes, random = np.arange(len(frame)) + 10**7, np.random.default_rng(seed)
+    prices = 5 + codes * 7919 % 9500 / 100
+    prices *= np.where(random.random(len(frame)) < 0.05, random.uniform(0.9, 1.1, len(frame)), 1)
+    return frame.assign(code=[f"TK-{code}" for code in codes], amount=prices.round(2))
+
+
+def measure_keyed(corpus, folder):
+    """The profile has followed three runs of the same million items, and the checked run has some junk."""
+    rows, path = real_rows(corpus, 1_000_000, 3, "text"), folder / "keyed.csv"
+    profile = datapro.learn_runs([keyed(rows, seed) for seed in range(3)], key="code")
+    today = keyed(rows, 3)
+    today.loc[::10_000, "code"] = "More"
+    today.to_csv(path, index=False)
+    today = pd.read_csv(path)
+    print(profile.verify(today))
+    verifying = cpu_seconds(lambda: profile.verify(today))
+    report("verify 1,000,000 keyed rows / read_csv", verifying, cpu_seconds(lambda: pd.read_csv(path)), 3)
 
 
 def cpu_seconds(work):
@@ -99,14 +120,18 @@ def measure(corpus, folder, parts, distinct):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", default="verify,gx,learn")
+    parser.add_argument("--only", default="verify,gx,learn,keyed")
     parser.add_argument("--distinct", choices=["text", "number"], default="text", help="the all-distinct field")
     parser.add_argument("--python-strings", action="store_true", help="hold text as pandas does without pyarrow")
     args = parser.parse_args()
     if args.python_strings:
         pd.set_option("mode.string_storage", "python")
     with tempfile.TemporaryDirectory() as folder:
-        measure(args.corpus, Path(folder), args.only.split(","), args.distinct)
+        parts = set(args.only.split(","))
+        if parts - {"keyed"}:
+            measure(args.corpus, Path(folder), parts, args.distinct)
+        if "keyed" in parts:
+            measure_keyed(args.corpus, Path(folder))
 
 
 if __name__ == "__main__":

@@ -6,11 +6,11 @@ from functools import cache
 from typing import NamedTuple
 
 from datapro.verification.baseline.field import FieldProfile
-from datapro.verification.baseline.gauges import Gauge
 from datapro.verification.baseline.observations import Reading
 from datapro.verification.baseline.runs import summarise
 from datapro.verification.baseline.table import TableProfile
 from datapro.verification.checks.inputs import ColumnRun, TableRun
+from datapro.verification.checks.logs import graded_for
 from datapro.verification.checks.row_count import no_rows
 from datapro.verification.checks.schema import missing_field, required_fields
 from datapro.verification.codes import CODES, code_of
@@ -34,8 +34,8 @@ def check_column(
     """Check a column, or its texts with their counts. Rows that the counts leave out are blank."""
     column = values if isinstance(values, Column) else Column.from_counts(values, rows)
     reading = Reading(field.readings(column), field.prototype)
-    found = list(_column_findings(ColumnRun(field, reading, settings, anchor=False)))
-    for finding in _column_findings(ColumnRun(field, reading, settings, anchor=True)) if field.recent else ():
+    found = list(_column_findings(ColumnRun(field, column, reading, settings, anchor=False)))
+    for finding in _column_findings(ColumnRun(field, column, reading, settings, anchor=True)) if field.recent else ():
         if finding.severity == "critical":
             message = finding.message.replace("; in the baseline,", "; it crept in, for in the accepted baseline,")
             found.append(replace(finding, message=message))
@@ -44,7 +44,7 @@ def check_column(
         # One finding for each code: the first, unless a later one is graver.
         if by_code.setdefault(finding.code, finding).severity != "critical" and finding.severity == "critical":
             by_code[finding.code] = finding
-    found = [_of_gauge(field.gauge, finding) if field.gauge else finding for finding in by_code.values()]
+    found = [graded_for(field.gauge, finding) if field.gauge else finding for finding in by_code.values()]
     return ColumnResult(_without_echoes(settings.applied(found)), evidence_of(field, reading))
 
 
@@ -71,15 +71,9 @@ def check_table(
 
 
 def _column_findings(new: ColumnRun) -> Iterator[Finding]:
-    if new.reading.column.rows and not new.is_accepted:
+    if not new.is_accepted:
         for code in CODES.values():
             yield from code.column_check(new) if code.column_check else ()
-
-
-def _of_gauge(gauge: Gauge, finding: Finding) -> Finding:
-    if finding.code == "stuck_value":
-        return replace(finding, severity="info" if gauge.has_rested else "warning")
-    return replace(finding, severity="warning") if finding.code == "blank_values" and gauge.has_gaps else finding
 
 
 def _without_echoes(findings: list[Finding]) -> list[Finding]:

@@ -10,12 +10,14 @@ from datapro.verification.checks.groups import lost_groups
 from datapro.verification.checks.inputs import ColumnCheck, TableCheck
 from datapro.verification.checks.item_changes import item_changes
 from datapro.verification.checks.keys import changed_keys, weak_keys
+from datapro.verification.checks.logs import new_states, stopped_log
 from datapro.verification.checks.misplaced import misplaced_values
 from datapro.verification.checks.prototype import prototype_misses
-from datapro.verification.checks.rhythm import off_rhythm, stopped_log
+from datapro.verification.checks.rhythm import off_rhythm
 from datapro.verification.checks.row_count import row_count, rows_per_page, too_few
 from datapro.verification.checks.scale import scale_findings
 from datapro.verification.checks.schema import changed_fields, unknown_tunings
+from datapro.verification.checks.shifted import shifted_rows
 from datapro.verification.checks.small_runs import small_run_findings
 from datapro.verification.checks.staleness import stale
 from datapro.verification.checks.stuck import stuck_values
@@ -54,6 +56,9 @@ CODES = {
     "repeated_keys": FindingCode("Different rows share a key."),
     "missing_field": FindingCode("A field that had values is gone.", table_check=changed_fields),
     "group_lost": FindingCode("A label that always had many rows now has none.", table_check=lost_groups),
+    "rows_shifted": FindingCode(
+        "Cells have moved one field to the right, and into a new one.", table_check=shifted_rows
+    ),
     "field_swapped": FindingCode(
         "A field holds values like those of another field.", table_check=misplaced_values, is_rewriting=True
     ),
@@ -103,6 +108,7 @@ CODES = {
     SUSPECT_ROWS: FindingCode(
         "Single rows are plainly wrong. It fails the run when they are a fifth of all.", table_check=suspect_findings
     ),
+    "new_state": FindingCode("A log's gauge shows a word that none has shown.", column_check=new_states),
     "creeping": FindingCode("Blanks, or one value, fill a few more rows with each run.", column_check=creeping),
     "off_rhythm": FindingCode(
         "A field is as it usually is at another time of the week or the day.", table_check=off_rhythm

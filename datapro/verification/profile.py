@@ -28,7 +28,14 @@ from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
 from datapro.verification.settings import Settings, SettingsInvalid
 from datapro.verification.table.table import ADDRESS, Table, match_headers
-from datapro.verification.teaching import equal_shares_after, gauges_after, is_rewritten, still_suspect, whole_after
+from datapro.verification.teaching import (
+    equal_shares_after,
+    gauges_after,
+    is_rewritten,
+    news_in,
+    still_suspect,
+    whole_after,
+)
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted, html_table, listed, printable, shortened
 
@@ -125,6 +132,7 @@ class Profile:
             return replace(self, whole=whole)
         suspected = suspicions(self.columns, whole, table, whole.items.changes(table))
         suspect = {row for one in suspected for row in one.rows.tolist()}
+        whole = replace(whole, announced=news_in(table, self.columns, suspected))
         if not (good := table.without(suspect)).rows:
             return replace(self, whole=whole)
         known = gauges_after(self.columns, good, takes_states=False)
@@ -160,7 +168,7 @@ class Profile:
         whole = self.whole.forgetting({*gone, *anew})
         content = _content_fields(columns) if gone or anew else whole.content_fields
         cadence = whole.cadence.accepting(summarise(run, whole_run, content, key))
-        whole = replace(whole, cadence=cadence, content_fields=content)
+        whole = replace(whole, cadence=cadence, content_fields=content, announced={})
         if not table.rows:
             return Profile(columns, whole, self.sample_rows)
         whole = replace(whole, equal_shares=equal_shares_after(whole.equal_shares, table, names))

@@ -8,9 +8,9 @@ from datapro.verification.baseline.groups import groups_after
 from datapro.verification.baseline.item_keys import found_key, is_rank
 from datapro.verification.baseline.items import Items
 from datapro.verification.baseline.orders import lasting, orders_in
-from datapro.verification.baseline.table import TableProfile
+from datapro.verification.baseline.table import TableProfile, news_key
 from datapro.verification.checks.known_items import item_findings
-from datapro.verification.checks.suspects import SUSPECT_ROWS
+from datapro.verification.checks.suspects import SUSPECT_ROWS, Suspicion
 from datapro.verification.checks.swaps import MOST_COMPARED, equal_cells
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
@@ -40,11 +40,12 @@ def _items_after(
 ) -> Items:
     """What would have failed this run is normal for the source."""
     items, key = whole.items, whole.key or found_key(whole.items, table, columns)
-    if not key or all(name in columns and is_rank(columns[name]) for name in key):
+    if not key:
         return items
     names = names + [ADDRESS] * (table.has(ADDRESS) and not whole.key)  # it may prove to last longest
-    if key != items.key:
-        return Items(key).renewed(table, names, suspect=suspect)
+    if key != items.key or not items:
+        may_be_rank = all(name in columns and is_rank(columns[name]) for name in key)
+        return Items(key, may_be_rank=may_be_rank).renewed(table, names, suspect=suspect)
     changes = items.changes(table.without(suspect))
     findings = item_findings(items, changes, columns, UNTUNED)
     trading = frozenset(str(finding.field) for finding in findings if finding.severity == "critical")
@@ -69,6 +70,13 @@ def equal_shares_after(
     for pair, equal in equal_cells(table, list(names)).items():
         after[pair] = max(after.get(pair, 0.0), round(equal.share, 4))
     return dict(sorted(after.items()))
+
+
+def news_in(table: Table, columns: Collection[str], suspected: Sequence[Suspicion]) -> dict[str, int]:
+    news = {
+        news_key("new_field", name): 1 for name in table.columns if name not in columns and table.columns[name].filled
+    }
+    return news | {news_key(SUSPECT_ROWS, one.field): len(one.rows) for one in suspected}
 
 
 def still_suspect(verdict: Verdict) -> list[int]:

@@ -133,6 +133,7 @@ SUSPECT = {
     "junk": (changed(10, price=lambda _: "Add to basket"), 10, "price", "does not fit the prototype"),
     "guard text": (changed(12, title=lambda _: "Ask [email protected] Today"), 12, "title", "a stand-in"),
     "markup": (changed(50, title=lambda row: f"{row['title']}</b>"), 50, "title", "HTML tags"),
+    "a button's text": (changed(20, title=lambda _: "Add To Basket"), 20, "title", "one that others have"),
     "a leap": (changed(100, weight=lambda row: row["weight"] // 10), 100, "weight", "jumped"),
     "header": (changed(1000, **{name: lambda _, n=name: n for name in item(0, 0)}), 1000, None, "names of the fields"),
 }
@@ -225,3 +226,94 @@ def test_accepting_a_new_notation_ends_the_old_one_and_takes_in_a_new_field(prof
     assert accepted.verify(items(7)).failed_fields == ["seller", "price"]
     assert accepted.verify(rewritten(7)[:12]).status == "fail"
     assert datapro.Profile.from_dict(accepted.to_dict()) == accepted
+
+
+@pytest.mark.parametrize("other", [{"seller": "Acme"}, {"stock": "closed"}], ids=["new field", "fault"])
+def test_accepting_something_else_leaves_junk_suspect(profile, other):
+    rows = [row | other for row in SUSPECT["junk"][0]]
+    verdict = profile.accepted(rows).verify(rows)
+    assert (verdict.status, verdict.suspect_rows) == ("pass", list(range(1, 240, 10)))
+
+
+def test_what_the_last_run_was_warned_of_is_a_note_until_there_is_more(profile):
+    def severities(every):
+        rows = [row | {"seller": "Acme"} for row in changed(every, price=lambda _: "Ask us")]
+        return [finding.severity for finding in profile.verify(rows).findings], rows
+
+    first, rows = severities(50)
+    profile = profile.updated(rows)
+    assert (first, severities(50)[0], severities(25)[0]) == (["warning"] * 2, ["info"] * 2, ["warning", "info"])
+    assert len(profile.verify(rows).suspect_rows) == 5
+
+
+def test_the_page_address_is_a_key_where_no_field_is():
+    def pages(day):
+        return [{"_url": row["url"], "department": row["department"], "price": row["price"]} for row in items(day)]
+
+    profile = datapro.learn_runs([pages(day) for day in range(6)])
+    assert "no key, so items are known by _url" in str(profile)
+    dearer = [r | {"price": f"{float(r['price']) * 4:.2f}"} if n % 4 else r for n, r in enumerate(pages(6), 1)]
+    assert datapro.Profile.from_dict(profile.to_dict()).verify(dearer).failed_fields == ["price"]
+    assert profile.verify([{"department": row["department"], "price": row["price"]} for row in pages(6)]).ok
+
+
+def test_a_key_that_may_be_a_rank_is_trusted_while_the_items_stay_with_it():
+    def ranked(rows):
+        return [{"id": at, "url": row["url"], "weight": row["weight"]} for at, row in enumerate(rows, 1)]
+
+    profile = datapro.learn_runs([ranked(items(0))] * 3, key="id")
+    assert profile.verify(ranked(items(1)[::-1])).findings == ()
+    cut = [row | {"weight": row["weight"] // 4} if row["id"] % 4 == 0 else row for row in ranked(items(0))]
+    assert "items_changed" in [finding.code for finding in profile.verify(cut).findings]
+
+
+WEAK_KEYS = {
+    "repeats in 234 of 240 rows": lambda row, day: row["department"],
+    "is blank in 80 of 240 rows": lambda row, day: row["url"] if int(row["url"][-4:]) % 3 else None,
+    "is new in every run": lambda row, day: f"{row['url']}?s={day}",
+}
+
+
+@pytest.mark.parametrize("message", WEAK_KEYS)
+def test_a_key_that_tells_no_items_is_named_and_nothing_is_suspect(message):
+    def rows_of(day):
+        return [row | {"id": WEAK_KEYS[message](row, day)} for row in items(day)]
+
+    verdict = datapro.learn_runs([rows_of(day) for day in range(3)], key="id").verify(rows_of(3))
+    assert (verdict.status, verdict.suspect_rows) == ("pass", [])
+    assert f"id: The key {message}" in str(verdict)
+
+
+@pytest.mark.parametrize("label", ["{}", "The {} Congress"])
+def test_the_next_in_a_series_passes(label):
+    def rows_of(edition):
+        return [row | {"edition": label.format(edition)} for row in items(0)]
+
+    profile = datapro.learn_runs([rows_of("61st")] * 4)
+    assert [profile.verify(rows_of(edition)).findings for edition in ("62nd", "63rd", "64th")] == [()] * 3
+
+
+def test_a_few_titles_in_another_script_are_not_suspect():
+    def titles(seed):
+        chance = Random(seed)
+        return ["".join(chr(chance.randrange(0x4E00, 0x6000)) for _ in range(chance.randint(4, 9))) for _ in range(346)]
+
+    profile = datapro.learn_runs([[{"title": title} for title in titles(day)] for day in range(5)])
+    assert (
+        profile.verify([{"title": "iPhone13" * (n < 14) + title} for n, title in enumerate(titles(5))]).findings == ()
+    )
+
+
+def test_briefer_prose_passes_unless_it_is_the_old_text_cut_off():
+    def summaries(first, sentences):
+        def sentence(seed):
+            return " ".join(Random(seed).choices(WORDS, k=5 + seed % 7)).capitalize() + "."
+
+        return [
+            {"code": f"C-{n}", "summary": " ".join(sentence(9 * n + at) for at in range(sentences + n % 2))}
+            for n in range(first, first + 50)
+        ]
+
+    profile = datapro.learn_runs([summaries(first, 6) for first in (100, 101, 102)], key="code")
+    assert profile.verify(summaries(500, 1)).ok, str(profile.verify(summaries(500, 1)))
+    assert profile.verify(summaries(103, 1)).failed_fields == ["summary"]

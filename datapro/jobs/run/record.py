@@ -113,7 +113,7 @@ def record_run(
 def has_news(verdict: Verdict | None) -> bool:
     """Whether a run that passed has something that the baseline takes in only when it is accepted."""
     findings = verdict.findings if verdict is not None else ()
-    return any(one.code in ("new_field", SUSPECT_ROWS) and one.severity == "warning" for one in findings)
+    return any(one.code in ("new_field", SUSPECT_ROWS) for one in findings)
 
 
 def _stays_inconclusive(db: Connection, name: str) -> bool:

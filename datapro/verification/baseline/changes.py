@@ -18,6 +18,7 @@ from datapro.wording import EXAMPLES, shortened
 Mask: TypeAlias = NDArray[np.bool_]
 
 JUMP = math.log(2.2)  # a sale may halve a price, and its end double it
+_NEARLY_ALL = 0.9
 _BLANK = EMPTY_KEY >> HALF
 _SHOWN_CHARACTERS = 22  # three of these fit into one example
 
@@ -52,6 +53,11 @@ class Change:
     @cached_property
     def changed(self) -> Mask:
         return np.asarray((self.before != self.now) & (self.before != _BLANK) & (self.now != _BLANK))
+
+    @property
+    def has_stayed(self) -> bool:
+        """Whether nearly every item still has a value that is its own."""
+        return len(np.unique(self.now[self.now == self.before])) >= _NEARLY_ALL * len(self.rows)
 
     @property
     def lost(self) -> Mask:

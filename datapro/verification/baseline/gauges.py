@@ -18,6 +18,7 @@ from datapro.verification.table.table import Table
 FEWEST_READINGS = 10  # fewer may be equal by chance
 _FEWEST_GAUGES = 3
 _MOSTLY = 0.8  # of the other fields are gauges, and of the rows have a time of their own
+_SPELL = 0.05  # of the rows; a word in fewer is a stray
 _MOST_STATES = 8  # with more, the words are text
 _TIME_OF_DAY = re.compile(r"\d:\d\d")
 _STATE = re.compile(r"\D{1,24}")
@@ -33,12 +34,19 @@ class Gauge:
 
     def readings(self, column: Column) -> Column:
         """The column without the rows that show a state."""
-        is_state = np.isin(column.keys, text_keys(sorted(self.states)))
+        is_state = np.isin(column.keys, text_keys(sorted(self.states | self.new_states(column))))
         return column.without(np.repeat(column.keys[is_state], column.counts[is_state])) if is_state.any() else column
 
+    def new_states(self, column: Column) -> set[str]:
+        """Once a log has states, any word that a gauge shows for a while is one more."""
+        if not 0 < len(self.states) < _MOST_STATES:
+            return set()
+        least = max(FEWEST_READINGS, _SPELL * sum(column.sample.values()))
+        return {word for word in _words(column) - self.states if column.sample[word] >= least}
+
     def having_seen(self, columns: Collection[Column], *, takes_states: bool) -> "Gauge":
-        """New words are states only in a run that a person chose."""
-        states = self.states.union(*map(_words, columns)) if takes_states else self.states
+        """With `takes_states`, for a run that a person chose, every word is a state."""
+        states = self.states.union(*map(_words if takes_states else self.new_states, columns))
         return Gauge(
             states if len(states) <= _MOST_STATES else self.states,
             self.has_rested or any(len(one.keys) == 1 and one.filled >= FEWEST_READINGS for one in columns),

@@ -28,6 +28,7 @@ class Items:
 
     `key` is the source's own, or one that was found. Items have traded their values in the `trading` fields.
     `busy_runs` counts the runs in which a known item changed, and `strange_runs` the latest ones that knew no item.
+    A key that `may_be_rank` is trusted only in a run in which another field of distinct values has stayed with it.
     """
 
     key: tuple[str, ...] = ()
@@ -38,6 +39,7 @@ class Items:
     trading: frozenset[str] = frozenset()
     busy_runs: int = 0
     strange_runs: int = 0
+    may_be_rank: bool = False
 
     def __len__(self) -> int:
         return len(self.keys) // 8
@@ -56,11 +58,12 @@ class Items:
 
     def changes(self, table: Table) -> dict[str, Change]:
         then, rows = self.recognised(table)
-        return {
+        changes = {
             name: Change(name, table, rows, self.hashes(name)[then], partial(self._texts_at, name, then))
             for name in self.cells
             if name in table.columns and name not in self.key and len(rows) >= FEWEST_ITEMS
         }
+        return changes if not self.may_be_rank or any(one.has_stayed for one in changes.values()) else {}
 
     def having_seen(self, changes: Mapping[str, Change], trading: frozenset[str]) -> "Items":
         """With one more run's changes in the history."""
@@ -119,6 +122,7 @@ class Items:
             "trading": sorted(self.trading),
             "busy_runs": self.busy_runs,
             "strange_runs": self.strange_runs,
+            "may_be_rank": self.may_be_rank,
         }
 
     @classmethod
@@ -139,6 +143,7 @@ class Items:
                 frozenset(body["trading"]),
                 int(body["busy_runs"]),
                 int(body["strange_runs"]),
+                bool(body.get("may_be_rank")),
             )
         if any(2 * len(hashes) != len(items.keys) or len(hashes) % 4 for hashes in items.cells.values()) or any(
             lines.count("\n") + 1 != max(1, len(items)) or name not in items.cells

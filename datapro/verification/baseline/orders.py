@@ -64,7 +64,8 @@ def lasting(before: Iterable[Order], now: Iterable[Order]) -> tuple[Order, ...]:
 
 
 def _sizes(table: Table, fields: Mapping[str, FieldProfile], content: Sequence[str]) -> dict[str, NDArray[np.float64]]:
-    kinds = {name: field.kind for name, field in sorted(fields.items()) if name in table.columns and not field.is_list}
+    kinds = {name: field.kind for name, field in sorted(fields.items()) if name in table.columns}
+    kinds = {name: kind for name, kind in kinds.items() if not (fields[name].is_list or fields[name].gauge)}
     kinds = {name: kind for name, kind in kinds.items() if kind in ("date", *NUMBER_KINDS) and name in content}
     names = [name for name, kind in kinds.items() if list(kinds.values()).count(kind) > 1][:_MOST_FIELDS]
     rows = table.records(table.sample_positions(content, _COMPARED_ROWS), names) if names and table.rows else []

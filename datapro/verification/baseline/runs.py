@@ -136,12 +136,18 @@ class Cadence:
 def summarise(run: Run, table: Table, content: Sequence[str], key: Sequence[str]) -> RunSummary:
     """What is kept of a run as a whole."""
     distinct, counts = np.unique(filled_keys(table.row_keys(content)), return_counts=True)
-    repeated_keys = Repeats.among(filled_keys(table.row_keys(key))).extra if key else 0
+    repeated_keys = _repeated_keys(table, key)
     at = run.at.isoformat() if run.at else None
     levelled = sorted(content)[:_LEVELLED_FIELDS] if table.rows >= FEWEST_READINGS else ()
     levels = {name: _level(table.column(name)) for name in levelled}
     fingerprint = f"{int(distinct.sum()):016x}"
     return RunSummary(table.rows, pages_of(run), at, fingerprint, Repeats.counted(counts), repeated_keys, levels)
+
+
+def _repeated_keys(table: Table, key: Sequence[str]) -> int:
+    if len(key) == 1:  # its column has counted them
+        return table.column(key[0]).filled - len(table.column(key[0]).keys)
+    return Repeats.among(filled_keys(table.row_keys(key))).extra if key else 0
 
 
 def _level(column: Column) -> float | None:

@@ -12,12 +12,17 @@ from datapro.verification.baseline.runs import Cadence
 MODES = ("snapshot", "incremental")
 
 
+def news_key(code: str, field: str | None) -> str:
+    return f"{code} {field or ''}"
+
+
 @dataclass(frozen=True)
 class TableProfile:
     """`content_fields` are those by which two rows are the same item.
 
     `equal_shares` has, for each pair of fields that ever agreed, the share of rows in which they did. `tolerated` has
     what is odd in each field and yet good. It is None in a profile that has not yet been through good rows for that.
+    `announced` has the suspect rows and new fields of the last good run, as numbers of rows by `news_key`.
     """
 
     key: tuple[str, ...]
@@ -29,6 +34,7 @@ class TableProfile:
     orders: tuple[Order, ...]
     groups: Groups = field(default_factory=dict, hash=False)
     tolerated: Mapping[str, tuple[str, ...]] | None = field(default=None, hash=False)
+    announced: Mapping[str, int] = field(default_factory=dict, hash=False)
 
     @property
     def is_incremental(self) -> bool:
@@ -53,6 +59,7 @@ class TableProfile:
             "items": self.items.to_dict(),
             "groups": groups_to_dict(self.groups),
             "tolerated": self.tolerated and {name: list(oddities) for name, oddities in self.tolerated.items()},
+            "announced": dict(self.announced),
             "runs": self.cadence.to_dict(),
         }
 
@@ -71,4 +78,5 @@ class TableProfile:
             tuple(map(Order.from_dict, body["ordered_fields"])),
             groups_from_dict(body.get("groups", {})),
             None if tolerated is None else {name: tuple(map(str, own)) for name, own in tolerated.items()},
+            {str(news): int(rows) for news, rows in body.get("announced", {}).items()},
         )

@@ -12,6 +12,7 @@ from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.row_count import FEWEST_ROWS
 from datapro.verification.finding import Finding, Severity, contrast
 from datapro.verification.row_rules import Culprit, RowRule
+from datapro.verification.table.hashing import find_hashes
 from datapro.wording import EXAMPLES, counted, listed, percent
 
 _LEAST_REPEATS = 0.2  # of rows, above the usual: promoted items are listed twice on sound pages
@@ -77,10 +78,11 @@ def _repeated_keys(new: TableRun) -> Iterator[Finding]:
     # A live list shifts while it is paged through, which repeats a few rows. In a feed, a repeated key is an update.
     is_many = now.repeated_keys >= 3 and share >= usual + _LEAST_REPEATED_KEYS * strictness.effect
     severity: Severity = "critical" if is_many and not new.whole.is_incremental else "warning"
-    keys, firsts, counts = np.unique(table.row_keys(new.whole.key), return_index=True, return_counts=True)
-    counts[keys == 0] = 0
-    worst = [at for at in np.argsort(-counts, kind="stable")[:EXAMPLES] if counts[at] > 1]
-    examples = [(" | ".join(row.values()), 1) for row in table.records(firsts[worst], new.whole.key)]
+    keys, counts = np.unique(filled_keys(table.row_keys(new.whole.key)), return_counts=True)
+    worst = find_hashes(
+        keys[counts > 1][np.argsort(-counts[counts > 1], kind="stable")[:EXAMPLES]], table.row_keys(new.whole.key)
+    )
+    examples = [(" | ".join(row.values()), 1) for row in table.records(worst, new.whole.key)]
     found = f"{now.repeated_keys:,} of {counted(now.rows, 'row')} repeat an earlier row's {listed(new.whole.key)}"
     expected = f"at most {percent(usual)} did" if usual else "none did"
     field = new.whole.key[0] if len(new.whole.key) == 1 else None

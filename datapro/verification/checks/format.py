@@ -1,6 +1,5 @@
 """The test of each aspect: has an option's share moved, or have unseen options come?"""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -17,6 +16,7 @@ from datapro.verification.checks.shifts import (
     has_known_labels,
     is_midnight,
     is_sweeping,
+    is_the_same_prose,
     unseen_shares,
 )
 from datapro.verification.finding import Finding, Severity, contrast
@@ -26,8 +26,6 @@ from datapro.wording import listed, percent, portion
 _RUNS_TO_CLOSE_A_SET = 3  # in one run, a small set of values may only be the part of a sorted list that was fetched
 _FAR_STEPS = 2  # a factor of about three in words
 _STRAY = 0.02
-_FAMILIAR = 0.8  # of the words; text from another element shares only the commonest
-_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -81,7 +79,7 @@ def _is_fault(shift: _Shift, field: FieldProfile, reading: Reading, past: list[T
         return False
     if shift.feature == "sign":  # a temperature or a day's change may turn negative, and a price may not
         return field.kind == "money"
-    if shift.feature in ("words", "length") and shift.lacking and _is_the_same_prose(field, reading):
+    if shift.feature in ("words", "length") and shift.lacking and is_the_same_prose(field, reading):
         return False
     if not feature.follows_content or is_sweeping(shift.size, strictness):
         return True
@@ -92,14 +90,6 @@ def _is_fault(shift: _Shift, field: FieldProfile, reading: Reading, past: list[T
         if 0 <= at < len(WORD_STEPS) and abs(row_share(past, str(WORD_STEPS[at])) - shift.lacking) <= _STRAY:
             return True
     return field.is_templated
-
-
-def _is_the_same_prose(field: FieldProfile, reading: Reading) -> bool:
-    """Whether the values are whole sentences in the field's own words. Writers are briefer at some times."""
-    if not all(2 * sum(text.endswith(".") for text in texts) > len(texts) for texts in (field.values, reading.values)):
-        return False
-    known, words = ({*_WORD.findall(" ".join(field.values).lower())}, _WORD.findall(" ".join(reading.values).lower()))
-    return sum(word in known for word in words) >= _FAMILIAR * len(words) > 0
 
 
 def _shifts(

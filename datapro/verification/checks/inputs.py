@@ -9,9 +9,10 @@ from datapro.verification.baseline.changes import Change
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.observations import Observation, Reading
 from datapro.verification.baseline.runs import RunSummary
-from datapro.verification.baseline.table import TableProfile
-from datapro.verification.finding import Finding
+from datapro.verification.baseline.table import TableProfile, news_key
+from datapro.verification.finding import Finding, Severity
 from datapro.verification.statistics import Strictness
+from datapro.verification.table.column import Column
 from datapro.verification.table.table import Table
 from datapro.verification.tuning import Tuning
 
@@ -21,9 +22,13 @@ _SIDE_TESTS = 1 / 5  # of a field's error budget, for each test but those of the
 
 @dataclass(frozen=True)
 class ColumnRun:
-    """A column against all its past runs, or with `anchor` against the accepted runs alone, to see what crept in."""
+    """A column against all its past runs, or with `anchor` against the accepted runs alone, to see what crept in.
+
+    `reading` is of the rows that are judged, which for a gauge may be fewer than the whole `column`.
+    """
 
     field: FieldProfile
+    column: Column
     reading: Reading
     settings: Tuning
     anchor: bool
@@ -66,6 +71,10 @@ class TableRun:
     @cached_property
     def changes(self) -> Mapping[str, Change]:
         return self.whole.items.changes(self.table)
+
+    def severity_of_news(self, code: str, name: str | None, rows: int) -> Severity:
+        """A warning, or a note where the last good run was told of as many rows. It stays until it is accepted."""
+        return "info" if rows <= self.whole.announced.get(news_key(code, name), 0) else "warning"
 
     def is_settled(self, name: str) -> bool:
         """Whether the column has changed as a whole, which fails the run or which the user allows."""

@@ -19,7 +19,7 @@ def changed_keys(new: TableRun) -> Iterator[Finding]:
     items, table = new.whole.items, new.table
     if new.changes or new.is_accepted or len(items) < FEWEST_ITEMS or not all(map(table.has, items.key)):
         return
-    if not items.movements or items.strange_runs or _is_spoken_for(new, items.key):
+    if not items.movements or items.strange_runs or items.may_be_rank or _is_spoken_for(new, items.key):
         return
     name = items.key[0]
     others = [other for other in items.cells if other in table.columns and other not in items.key]
@@ -51,7 +51,7 @@ def key_trouble(whole: TableProfile, table: Table, repeats: int, *, is_strange: 
         fault = f"is blank in {blanks:,} of {rows}, so those are"
     elif repeats >= _NOTABLE * table.rows:
         fault = f"repeats in {repeats:,} of {rows}, so those are"
-    elif is_strange and not whole.is_incremental and not whole.items.movements:
+    elif is_strange and not (whole.is_incremental or whole.items.movements or whole.items.may_be_rank):
         fault = "is new in every run, so items are"
     else:
         return None

@@ -18,6 +18,7 @@ from datapro.verification.checks.shifts import (
     has_known_labels,
     is_midnight,
     is_sweeping,
+    is_the_same_prose,
     unseen_shares,
 )
 from datapro.verification.finding import Finding, Severity, contrast
@@ -60,9 +61,15 @@ def prototype_misses(new: ColumnRun) -> Iterator[Finding]:
             continue
         # Other content gives free text another shape, as on the next page of a list that is sorted by maker.
         is_fault = field.prototype.is_one_token or field.is_templated or is_sweeping(after.share - expected, strictness)
-        severity: Severity = "critical" if is_fault else "warning"
         rule = Misfits(name, sorted(fitting))
         offenders = [(text, count) for text, count, own in reading.having(name) if fitting.isdisjoint(own)]
+        is_brief = all(
+            field.prototype.token_count(text, field.prototype.symbols(text)) < field.prototype.min_tokens
+            for text, _ in offenders
+        )
+        severity: Severity = (
+            "critical" if is_fault and not (is_brief and is_the_same_prose(field, reading)) else "warning"
+        )
         values, rows = reading.extent(offenders, now.whole.rows)
         how, usual = _difference(field.prototype, offenders, new.past)
         found = f"{values} do not match the prototype{how}"

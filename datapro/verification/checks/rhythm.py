@@ -1,11 +1,10 @@
-"""What a run is like at its time of the week or the day, and a log in which nothing moves."""
+"""What a run is like at its time of the week or the day."""
 
 import math
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from statistics import fmean, median
+from statistics import median
 
-from datapro.verification.baseline.gauges import FEWEST_READINGS
 from datapro.verification.baseline.runs import RunSummary
 from datapro.verification.checks.inputs import TableRun
 from datapro.verification.finding import Finding, contrast
@@ -14,7 +13,6 @@ from datapro.wording import number
 _RHYTHMS = ((7 * 86_400, 3 * 3600), (86_400, 1800))  # a period, and how far from it a run may start, in seconds
 _FEWEST_RUNS = 3  # at one time, to say what is usual then
 _NEAR, _FAR = math.log10(1.5), math.log10(2.5)  # between two medians
-_NEARLY_ALL = 0.8
 
 
 def at_like_times(history: Sequence[RunSummary], now: RunSummary) -> list[RunSummary]:
@@ -59,16 +57,3 @@ def _described(level: float | None) -> str:
         if level
         else "varied"
     )
-
-
-def stopped_log(new: TableRun) -> Iterator[Finding]:
-    """One gauge may rest. When nearly all do, the scraper reads an old page, or none."""
-    gauges = [name for name, field in new.columns.items() if field.gauge and not new.settings.ignores(name)]
-
-    def resting(run: RunSummary) -> float:
-        return fmean([run.levels[name] is None for name in gauges if name in run.levels] or [0])
-
-    is_stopped = new.table.rows >= FEWEST_READINGS and resting(new.now) >= _NEARLY_ALL
-    if is_stopped and all(resting(run) < _NEARLY_ALL for run in new.whole.cadence.history):
-        found = "nearly all of the fields hold one value, or none, in every row"
-        yield contrast("log_stopped", None, found, "most of them moved", rows=new.table.rows)

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from itertools import pairwise
 from statistics import median
 
-from datapro.verification.baseline.runs import Cadence
+from datapro.verification.baseline.runs import Cadence, RunSummary
 from datapro.verification.checks.inputs import TableRun
 from datapro.verification.checks.rhythm import at_like_times
 from datapro.verification.checks.small_runs import FEW_ROWS
@@ -26,6 +27,9 @@ _LEAST_SHRINKAGE = 0.25  # a page lost of four fails the run
 _NOTABLE_SHRINKAGE = 0.1  # a page lost of ten is a warning, where the size is steady
 _QUIET_NEIGHBOUR = 4  # where runs have about this many rows, none will come some day
 _STEADY = 0.6  # the smallest of some sizes, as a share of the largest
+_CLOCKWORK = 0.02  # sizes so close come from a timer or a page size, and not from how much has happened
+_MOSTLY = 0.75  # of the runs
+_PACED = 60  # seconds; runs closer than this were replayed, and their times say nothing
 _DRIED_UP = 0.1  # of the smallest run; a holiday leaves a steady feed more than this
 _ENDLESS_SILENCE = 0.001  # the chance of a quiet spell, below which it fails
 
@@ -97,7 +101,7 @@ def row_count(new: TableRun) -> Iterator[Finding]:
         return  # it is small, as it always is at this time
     if len(counts) < _RUNS_TO_KNOW_SIZE and not incremental and min(counts) / 2 >= max(FEW_ROWS, now.rows + 1):
         expected, severity = _usual_rows(counts), "critical" if _is_remnant(new) else "warning"
-    elif incremental and _is_steady(counts[-_LATEST_RUNS:]) and now.rows < _DRIED_UP * min(counts):
+    elif incremental and now.rows < _least_of_feed(cadence, counts) * _share_of_interval(cadence, now):
         expected, severity = _usual_rows(counts[-_LATEST_RUNS:]), "critical"
     elif _is_far(counts[-_LATEST_RUNS:], now.rows, strictness, 1 / math.sqrt(median(counts))):
         expected = _usual_rows(counts[-_LATEST_RUNS:])
@@ -117,6 +121,23 @@ def row_count(new: TableRun) -> Iterator[Finding]:
     else:
         return
     yield contrast("row_count", None, found, expected, severity=severity)
+
+
+def _least_of_feed(cadence: Cadence, counts: Sequence[int]) -> float:
+    """The fewest rows that a sound run of an incremental source may have."""
+    latest, usual = counts[-_LATEST_RUNS:], median(counts[-_LATEST_RUNS:])
+    regular = [count for count in latest if abs(count - usual) <= _CLOCKWORK * usual]
+    if _is_steady(regular) and len(regular) >= _MOSTLY * len(latest):
+        return min(_CREPT * usual, (1 - _LEAST_SHRINKAGE) * min(run.rows for run in cadence.anchor))
+    return _DRIED_UP * min(counts) if _is_steady(latest) else 0
+
+
+def _share_of_interval(cadence: Cadence, now: RunSummary) -> float:
+    """How much of the usual time between runs has passed. A run that comes early has less that is new."""
+    times = [datetime.fromisoformat(run.at).timestamp() for run in (*cadence.history[-_LATEST_RUNS:], now) if run.at]
+    gaps = [after - before for before, after in pairwise(times)]
+    is_paced = now.at and gaps and median(gaps) > _PACED and gaps[-1] > 0
+    return min(1.0, gaps[-1] / median(gaps)) if is_paced else 1.0
 
 
 def _is_steady(counts: Sequence[int]) -> bool:

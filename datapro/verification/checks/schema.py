@@ -36,7 +36,8 @@ def changed_fields(new: TableRun) -> Iterator[Finding]:
         found = f"a new field has values in {column.filled:,} of {counted(table.rows, 'row')}"
         examples = commonest_texts(list(column.sample.items()))
         message = f"{found.capitalize()}. It is not checked until the run is accepted."
-        yield Finding("new_field", name, "warning", message, "no such field", found, examples, column.filled)
+        severity = new.severity_of_news("new_field", name, 1)
+        yield Finding("new_field", name, severity, message, "no such field", found, examples, column.filled)
 
 
 def unknown_tunings(new: TableRun) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Tests of whether the share of an option has moved. The prototype's check and the format's share them."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,8 @@ from datapro.verification.statistics import Fraction, Strictness
 TESTS_PER_FIELD = 10  # the features overlap so much that they count as about this many independent tests
 SWEEPING = 0.8  # of values: content moved free text by less than this on real sites, and a wrong element by more
 SETTLED = 0.1  # a share this near to none or to all is format, not a mix
+_FAMILIAR = 0.8  # of the words; text from another element shares only the commonest
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,15 @@ def has_known_labels(field: FieldProfile, reading: Reading) -> bool:
 def is_sweeping(size: float, strictness: Strictness) -> bool:
     """Whether a share of free text moved by more than other content could have moved it."""
     return size >= 1 - (1 - SWEEPING) / strictness.effect**2
+
+
+def is_the_same_prose(field: FieldProfile, reading: Reading) -> bool:
+    """Whether the values are whole sentences in the field's own words. Writers are briefer at some times."""
+    if not all(2 * sum(text.endswith(".") for text in texts) > len(texts) for texts in (field.values, reading.values)):
+        return False
+    known = set(_WORD.findall(" ".join(field.values).lower()))
+    words = _WORD.findall(" ".join(reading.values).lower())
+    return sum(word in known for word in words) >= _FAMILIAR * len(words) > 0
 
 
 def is_midnight(notations: list[Tally]) -> bool:

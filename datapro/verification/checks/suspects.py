@@ -27,6 +27,7 @@ from datapro.verification.row_rules import AtPositions
 from datapro.verification.table.hashing import text_keys
 from datapro.verification.table.outlines import odd_values
 from datapro.verification.table.table import Table
+from datapro.verification.tuning import EVERY_FIELD
 from datapro.wording import commonest_texts, counted, shortened
 
 SUSPECT_ROWS = "suspect_rows"
@@ -66,13 +67,13 @@ def suspect_findings(new: TableRun) -> Iterator[Finding]:
         if not (name in blamed or settings.ignores(name) or settings.allows(name, SUSPECT_ROWS))
     }
     for one in suspicions(heeded, new.whole, new.table, new.changes):
-        if one.field and new.is_settled(one.field):
+        if new.is_settled(one.field) if one.field else settings.allows(EVERY_FIELD, SUSPECT_ROWS):
             continue
         count, effect = len(one.rows), settings.strictness(one.field).effect
         is_fault = count >= max(_FEWEST_TO_FAIL, _TOO_MANY * effect * rows)
         found = f"{count:,} of {counted(rows, 'row')} {'is' if count == 1 else 'are'} suspect"
         rule = AtPositions(one.rows.tolist()).to_dict()
-        severity: Severity = "critical" if is_fault else "warning"
+        severity: Severity = "critical" if is_fault else new.severity_of_news(SUSPECT_ROWS, one.field, count)
         message = f"{found}: {one.reason}."
         yield Finding(SUSPECT_ROWS, one.field, severity, message, "none", one.reason, one.examples, count, rule)
 
@@ -118,7 +119,8 @@ def _odd_cells(field: FieldProfile, table: Table, tolerated: Sequence[str]) -> I
     usual = {*tolerated, *seen, *([_STAND_IN] if "placeholders" in seen else [])}
     column = field.readings(table.columns[field.name])
     by_reason: dict[str, list[str]] = {}
-    odd = odd_values(column, partial(_oddity, field, usual, is_narrow=_is_narrow(field, tolerated)))
+    is_narrow = _is_narrow(field, tolerated)
+    odd = odd_values(column, partial(_oddity, field, usual, is_narrow=is_narrow), is_narrow=is_narrow)
     for oddity in sorted(odd):
         reason = "the value does not fit the prototype" if oddity.startswith(_MISFIT) else f"the value holds {oddity}"
         by_reason.setdefault(reason, []).append(oddity)

@@ -31,7 +31,7 @@ _SCORED_VALUES = 100
 _SCORED_TOKENS = 24
 _COPIES = DriftPrior(drift=1 / 100, mixing=0.5, pseudocount=0.02, effect=0.1, damping=1.0)
 _LIKENESS = DriftPrior(drift=1 / 20, mixing=0.25, pseudocount=0.2, effect=0.45, damping=1.0)
-_CLEARLY_LIKELIER = math.log(8)
+CLEARLY_LIKELIER = math.log(8)
 _SELDOM_EQUAL = 0.2  # of the rows; where more had equal amounts, the rest may have been a sale
 _SMOOTHING = 0.3
 _FORMS = ("notation", "form", "value", "opening", "closing")
@@ -58,7 +58,7 @@ class LikeField(RowRule):
             return np.arange(0)
         column = culprit.table.column(culprit.name)
         classifier = FieldClassifier([culprit.columns[culprit.name], culprit.columns[self.like]])
-        likelier = classifier.leanings(column.texts_of(column.keys), culprit.name)[:, 1] > _CLEARLY_LIKELIER
+        likelier = classifier.leanings(column.texts_of(column.keys), culprit.name)[:, 1] > CLEARLY_LIKELIER
         return np.flatnonzero(np.isin(culprit.cells(), column.keys[likelier]))
 
 
@@ -193,12 +193,12 @@ def _swaps(
         if not texts or field.kind == "date":
             continue
         leanings = classifier.leanings(texts, field.name)
-        likelier = leanings > _CLEARLY_LIKELIER
+        likelier = leanings > CLEARLY_LIKELIER
         best = int(np.argmax(likelier.sum(axis=0) + np.tanh(leanings.mean(axis=0) / 50) / 2))
         now = Fraction(int(likelier[:, best].sum()), len(texts))
         if now.share < 0.5:
             continue
-        own = classifier.own_leanings(field.name)[:, best] > _CLEARLY_LIKELIER
+        own = classifier.own_leanings(field.name)[:, best] > CLEARLY_LIKELIER
         leaning_texts = [text for text, leans_away in zip(texts, likelier[:, best], strict=True) if leans_away]
         strictness = settings.strictness(field.name).shared(budget / len(fields))
         has_moved = has_risen([Fraction(int(own.sum()), len(own))], now, _LIKENESS, strictness)
@@ -209,7 +209,8 @@ def _swaps(
             continue
         source, texts, now = leans[field.name]
         # Numbers wander into each other's range as time passes, so for them it takes two to swap.
-        if field.kind in TEXT_KINDS or source.name in leans:
+        is_answered = source.name in leans and (not field.gauge or leans[source.name][0] is field)
+        if field.kind in TEXT_KINDS or is_answered:
             found = f"{percent(now.share)} of its distinct values look like those of {source.name}"
             expected = f"they were unlike {source.name}"
             rows = round(now.share * table.columns[field.name].filled)

@@ -31,12 +31,6 @@ _IS_PLAIN = np.zeros(256, dtype=bool)
 _IS_PLAIN[[*range(0x20, 0x7F), *range(0x80, 0xC0), *range(0xC3, 0xCC), 0xD0, 0xD1, *range(0xE4, 0xEA)]] = True
 _IS_ODD_ENDING = np.isin(np.arange(256), list(b" ]}"))
 
-# The lead bytes of Latin-1 letters, of punctuation and of U+FFFD stay, since wrongly decoded text is made of those.
-_OUTLINE = np.arange(256, dtype=np.uint8)
-_OUTLINE[ord("0") : ord("9") + 1] = ord("0")
-_OUTLINE[[*range(ord("A"), ord("Z") + 1), *range(ord("a"), ord("z") + 1)]] = ord("a")
-_OUTLINE[[byte for byte in range(0x80, 0x100) if byte not in (0xC2, 0xC3, 0xE2, 0xEF)]] = ord("a")
-
 
 def mixed(keys: Hashes) -> Hashes:
     """The keys, scrambled in place."""
@@ -69,23 +63,18 @@ def cell_keys(cells: Any) -> Hashes:
     return all_keys
 
 
-def outline_keys(cells: Any) -> Hashes | None:
-    """A key for the outline of each string: its marks, with each run of digits or of letters as one.
-
-    Typed numbers and dates have no outlines.
-    """
+def outlines_of(cells: Any, sorts: Sequence[bytes]) -> _Bytes | None:
+    """For each string, a bit for each of up to eight sorts of byte that it has. Typed numbers and dates give none."""
     if not isinstance(cells, list) and arrow_strings(cells) is None:
         if cells.dtype.kind in "biufMm":
             return None
         cells = list(map(cell_text, _as_list(cells)))
-    keys = []
+    bits = bytes(sum(1 << at for at, sort in enumerate(sorts) if byte in sort) for byte in range(256))
+    outlines = []
     for data, offsets in _chunks(cells):
-        outlines = _OUTLINE.take(data)
-        is_kept = np.append(True, outlines[1:] != outlines[:-1])
-        is_kept[offsets] = True
-        kept = np.flatnonzero(is_kept)
-        keys.append(_hashed(np.concatenate([outlines.take(kept), _PADDING]), np.searchsorted(kept, offsets)))
-    return _joined(keys)
+        sorted_bytes = np.frombuffer(data.tobytes().translate(bits), dtype=np.uint8)[: offsets[-1] + 1]
+        outlines.append(np.bitwise_or.reduceat(sorted_bytes, offsets)[:-1] * (offsets[1:] > offsets[:-1]))
+    return np.concatenate(outlines)
 
 
 def find_hashes(wanted: Hashes, keys: Hashes) -> NDArray[np.intp]:

@@ -3,15 +3,22 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from datapro.verification.table.column import Column
-from datapro.verification.table.hashing import Hashes, outline_keys
+from datapro.verification.table.hashing import Hashes, outlines_of
 
-_ALL_ASKED = 2000  # distinct values; of more, only so many of the commonest are, since junk repeats
+_ALL_ASKED = 2000  # distinct values
+_COMMONEST_ASKED = 500  # of more, since junk repeats
+_ASKED_OF_OUTLINE = 100
+
+# A value's outline is which of eight sorts of byte it has. Wrongly decoded text nearly always has 0xC2 or 0xE2.
+_DIGITS, _CODE = b"0123456789", b"\\{[\xef\x7f" + bytes(range(0x20))
+_LETTERS = bytes(range(ord("A"), ord("Z") + 1)) + bytes(range(ord("a"), ord("z") + 1))
+_SORTS_IN_TEXT = (b"<", b"&", b";", b"%#$", _CODE, b"\xc2", b"\xe2", b":")
+_SORTS_IN_TOKEN = (_DIGITS, _LETTERS, b" ", b"/", b"%", b"<&" + _CODE, b"$\xc2\xe2", bytes(range(0xC3, 0xE2)) + b"\xe3")
 
 
-def odd_values(column: Column, oddity: Callable[[str], str | None]) -> dict[str, Hashes]:
+def odd_values(column: Column, oddity: Callable[[str], str | None], *, is_narrow: bool) -> dict[str, Hashes]:
     """The keys of the distinct values that `oddity` names, under each name."""
     found: dict[str, list[int]] = {}
 
@@ -24,14 +31,18 @@ def odd_values(column: Column, oddity: Callable[[str], str | None]) -> dict[str,
 
     if len(column.keys) <= _ALL_ASKED:
         ask(column.keys)
-    elif (outlines := outline_keys(column.cells)) is not None:
-        codes, distinct = pd.factorize(outlines)
-        examples = np.empty(len(distinct), dtype=np.uint64)
-        examples[codes] = column.cell_keys
+    elif (outlines := outlines_of(column.cells, _SORTS_IN_TOKEN if is_narrow else _SORTS_IN_TEXT)) is not None:
+        groups = [column.cell_keys[outlines == one] for one in np.flatnonzero(np.bincount(outlines))]
         repeated = np.flatnonzero(column.counts > 1)
-        commonest = column.keys[repeated[np.argsort(-column.counts[repeated], kind="stable")[:_ALL_ASKED]]]
-        asked = column.having(np.union1d(examples, commonest))
-        if odd := ask(asked):
-            alike = column.cell_keys[np.isin(codes, codes[np.isin(column.cell_keys, np.array(odd, dtype=np.uint64))])]
-            ask(column.having(np.setdiff1d(alike, asked)))
-    return {name: np.array(keys, dtype=np.uint64) for name, keys in found.items()}
+        commonest = column.keys[repeated[np.argsort(-column.counts[repeated], kind="stable")[:_COMMONEST_ASKED]]]
+        asked = column.having(np.unique(np.concatenate([commonest, *map(_lowest, groups)])))
+        odd = np.array(ask(asked), dtype=np.uint64)
+        for keys in groups if len(odd) else ():
+            if len(keys) > _ASKED_OF_OUTLINE and np.isin(_lowest(keys), odd).any():
+                ask(column.having(np.setdiff1d(keys, asked)))
+    return {name: np.unique(np.array(keys, dtype=np.uint64)) for name, keys in found.items()}
+
+
+def _lowest(keys: Hashes) -> Hashes:
+    """A sample that the order of the rows cannot change."""
+    return keys if len(keys) <= _ASKED_OF_OUTLINE else np.partition(keys, _ASKED_OF_OUTLINE)[:_ASKED_OF_OUTLINE]
