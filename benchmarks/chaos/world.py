@@ -20,6 +20,10 @@ def counted_rows(records) -> Counter:
     return Counter(tuple(record[name] for name in FIELDS) for record in records)
 
 
+def junk(number: int) -> list[dict]:
+    return teas(900_000 + number, 1, price="Add to basket")
+
+
 @dataclass
 class Source:
     """`truth` is what its targets should hold once it has caught up, and `earlier` what they rightly held before."""
@@ -37,7 +41,8 @@ class Source:
     @property
     def settings(self) -> dict:
         publish = {"sql": self.database, "file": self.files}
-        return {"file": f"{self.name}/*.csv", "mode": "incremental", "timeout": TIMEOUT, "publish": publish}
+        read = {"file": f"{self.name}/*.csv", "mode": "incremental"}
+        return read | {"suspect_rows": "hold", "timeout": TIMEOUT, "publish": publish}
 
     def scrape(self, clock_error: float) -> None:
         raise NotImplementedError
@@ -85,14 +90,15 @@ class Source:
 
 
 class Feed(Source):
-    """Each export has new items. Now and then one is broken, and must never be published."""
+    """Each export has new items. Now and then one is broken, and must never be published. Nor must a junk row."""
 
     files = "out/feed/{run}.csv"
 
     def scrape(self, clock_error: float) -> None:
         if self.exports and self.chance.random() < 0.15:
             self.export(teas(60 * self.exports, price="Sold out"), clock_error - 1)
-        self.export(rows := teas(60 * self.exports), clock_error)
+        rows = teas(60 * self.exports)
+        self.export(rows + junk(self.exports) * (self.exports % 3 == 2), clock_error)
         self.settle(self.truth + counted_rows(rows))
 
 
@@ -104,7 +110,8 @@ class Log(Source):
         return super().settings | {"file": f"{self.name}/all.csv"}
 
     def scrape(self, clock_error: float) -> None:
-        self.export(rows := teas(0, 200 + 10 * self.exports), clock_error, "all.csv")
+        rows = teas(0, 200 + 10 * self.exports)
+        self.export(rows[:205] + junk(0) * bool(self.exports) + rows[205:], clock_error, "all.csv")
         self.settle(counted_rows(rows))
 
 

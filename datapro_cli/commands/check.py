@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,6 +51,7 @@ def check(
     from datapro.jobs.run.outputs import read_file
     from datapro.jobs.run.run import check_batch
 
+    _spare_memory()
     project = options.open_project()
     source = options.with_reading(project.source(name), read, has_files=bool(file))
     outputs = [path for path in (good, suspect) if path]
@@ -70,6 +72,12 @@ def check(
             say()
             say(f"See the suspect rows:    datapro explain {name} --rows")
     context.exit(BAD_DATA if outcome.run.status == "fail" else GOOD)
+
+
+def _spare_memory() -> None:
+    """Arrow's own allocator holds on to nearly as much as a large table takes."""
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.set_memory_pool(arrow.system_memory_pool())
 
 
 def _require_room(outputs: list[Path], file: str | None, *, force: bool) -> None:

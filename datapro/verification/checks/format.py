@@ -79,7 +79,7 @@ def _is_fault(shift: _Shift, field: FieldProfile, reading: Reading, past: list[T
         return False
     if shift.feature == "sign":  # a temperature or a day's change may turn negative, and a price may not
         return field.kind == "money"
-    if shift.feature in ("words", "length") and shift.lacking and is_the_same_prose(field, reading):
+    if shift.feature in ("words", "length", "shape") and shift.lacking and is_the_same_prose(field, reading):
         return False
     if not feature.follows_content or is_sweeping(shift.size, strictness):
         return True

@@ -82,7 +82,11 @@ def _finding(new: TableRun, field: FieldProfile, change: Change) -> Finding | No
             severity: Severity = "warning" if is_sweeping and field.kind not in TEXT_KINDS else "critical"
             return found("items_changed", replaced, "have a value that is unrelated to their last", "changed", severity)
         if is_sweeping and field.kind not in NUMBER_KINDS:
-            return found("items_changed", change.changed, "have changed", "changed", "warning")
+            # A new shape of text is only a warning because other items could explain it. These are the same.
+            is_reshaped = any(finding.code == "format_changed" for finding in new.column_findings(field.name))
+            return found(
+                "items_changed", change.changed, "have changed", "changed", "critical" if is_reshaped else "warning"
+            )
     has_losses = field.blank_share <= _ALWAYS_FILLED and is_unusual(change.lost, "lost", _LEAST_LOST)
     if has_losses and all(finding.code != "blank_values" for finding in new.column_findings(field.name)):
         return found("blank_values", change.lost, "have lost their value", "lost", "warning")
