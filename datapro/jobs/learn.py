@@ -104,12 +104,12 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
                 f"runs that include one, or set the source's `mode: incremental`."
             )
         batch = Batch(records, pages, held.origin, held.pages, at=held.at)
-        profile = baseline.profile.accepted(batch.run, verdict=baseline.profile.verify(batch.run, **source.tuning))
+        overruled = baseline.profile.verify(batch.run, **source.tuning)
+        profile = baseline.profile.accepted(batch.run, verdict=overruled)
         require_expectations_met(project, name, profile, [batch])
         verdict = profile.verify(batch.run, **source.tuning)
         suspect = set(verdict.suspect_rows)
-        summary = f"Run {held.id} was accepted as the new normal"
-        summary += f", but for {counted(len(suspect), 'suspect row')}." if suspect else "."
+        summary = f"Run {held.id} was accepted as the new normal{_of_suspects(overruled, verdict)}."
         # No later run of an incremental source holds their rows.
         others = list(passing_with(project, name, profile, besides=held)) if source.mode == "incremental" else []
         with project.store.writing() as db:
@@ -120,6 +120,12 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
             accepted = (held, verdict) if is_held else None
             run = store_baseline(project, db, name, profile, batch, summary, accepted=accepted, released=others)
         return run, publish_pending(project, name)
+
+
+def _of_suspects(before: Verdict, after: Verdict) -> str:
+    if after.suspect_rows:
+        return f", but for {counted(len(after.suspect_rows), 'suspect row')}"
+    return f", with its {counted(len(before.suspect_rows), 'suspect row')}" if before.suspect_rows else ""
 
 
 def roll_back_baseline(project: Project, name: str) -> int:

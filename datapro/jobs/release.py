@@ -12,7 +12,7 @@ from datapro.jobs.run.publish import publish_pending
 from datapro.rows import Rows
 from datapro.sources.project import Project
 from datapro.store import contents, held_rows, runs
-from datapro.store.held_rows import HeldRow, State
+from datapro.store.held_rows import Fate, HeldRow
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.wording import counted, listed
 
@@ -44,13 +44,13 @@ def drop_held(project: Project, name: str, ids: Collection[int] | None) -> list[
     with project.lock(name):
         rows = find_held(project, name, ids)
         with project.store.writing() as db:
-            held_rows.set_state(db, rows, State.DROPPED)
+            held_rows.set_state(db, rows, Fate.DROPPED)
         return rows
 
 
 def record_release(project: Project, db: Connection, rows: Sequence[HeldRow]) -> None:
     """Each run's rows go out as a run of their own, in its place. A snapshot goes out whole again."""
-    held_rows.set_state(db, rows, State.RELEASED)
+    held_rows.set_state(db, rows, Fate.RELEASED)
     for run_id, (first, *rest) in groupby(rows, key=lambda row: row.run_id):
         if held_in := runs.get(db, first.source, run_id):
             runs.add_notes(db, held_in, [f"Released since: {_numbered([first, *rest])}."])

@@ -12,7 +12,7 @@ from datapro.store.contents import pack_records, unpack_records
 from datapro.store.schema import held_rows
 
 
-class State(StrEnum):
+class Fate(StrEnum):
     HELD = "held"
     RELEASED = "released"
     DROPPED = "dropped"
@@ -29,7 +29,7 @@ class HeldRow:
     at: datetime
     position: int  # in its run, from 0
     digest: str  # the same for the same row in a later run
-    state: str = State.HELD
+    state: str = Fate.HELD
     is_of_snapshot: bool  # then the next run takes its place
     has_stand_in: bool
     reasons: list[str]
@@ -47,13 +47,13 @@ def add(db: Connection, rows: Iterable[HeldRow]) -> None:
 
 def waiting(db: Connection, source: str) -> list[HeldRow]:
     """Oldest first."""
-    query = select(held_rows).where(held_rows.c.source == source, held_rows.c.state == State.HELD)
+    query = select(held_rows).where(held_rows.c.source == source, held_rows.c.state == Fate.HELD)
     rows = db.execute(query.order_by(held_rows.c.place, held_rows.c.position))
     return [replace(HeldRow(**row._mapping), record=unpack_records(row.record, row.run_id)[0]) for row in rows]
 
 
 def count_waiting(db: Connection, source: str) -> int:
-    query = select(func.count()).where(held_rows.c.source == source, held_rows.c.state == State.HELD)
+    query = select(func.count()).where(held_rows.c.source == source, held_rows.c.state == Fate.HELD)
     return db.execute(query).scalar_one()
 
 
@@ -64,11 +64,11 @@ def known(db: Connection, source: str) -> dict[str, tuple[int, str]]:
 
 
 def released_positions(db: Connection, run_id: int) -> set[int]:
-    query = select(held_rows.c.position).where(held_rows.c.run_id == run_id, held_rows.c.state == State.RELEASED)
+    query = select(held_rows.c.position).where(held_rows.c.run_id == run_id, held_rows.c.state == Fate.RELEASED)
     return set(db.scalars(query))
 
 
-def set_state(db: Connection, rows: Sequence[HeldRow], state: State) -> None:
+def set_state(db: Connection, rows: Sequence[HeldRow], state: Fate) -> None:
     if rows:
         statement = held_rows.update().where(held_rows.c.id == bindparam("which")).values(state=state)
         db.execute(statement, [{"which": row.id} for row in rows])
@@ -77,7 +77,7 @@ def set_state(db: Connection, rows: Sequence[HeldRow], state: State) -> None:
 def mark_published(db: Connection, run_id: int, *, before: int) -> None:
     """Those that a run was the first to suspect, among rows that had gone out with an earlier one."""
     are_out = (held_rows.c.run_id == run_id, held_rows.c.position < before, ~held_rows.c.is_of_snapshot)
-    db.execute(held_rows.update().where(*are_out).values(state=State.RELEASED))
+    db.execute(held_rows.update().where(*are_out).values(state=Fate.RELEASED))
 
 
 def forget_snapshot(db: Connection, source: str) -> None:
@@ -88,7 +88,7 @@ def prune(db: Connection, source: str, *, keep: int, newest_run: int) -> int:
     """Decided rows go first, and then the oldest, but none of the newest run. Gives how many undecided ones went."""
     query = select(held_rows.c.id, held_rows.c.run_id, held_rows.c.state)
     query = query.where(held_rows.c.source == source, ~held_rows.c.is_of_snapshot)
-    rows = db.execute(query.order_by(held_rows.c.state != State.HELD, held_rows.c.id.desc())).all()
+    rows = db.execute(query.order_by(held_rows.c.state != Fate.HELD, held_rows.c.id.desc())).all()
     if spent := [row for row in rows[keep:] if row.run_id != newest_run]:
         db.execute(held_rows.delete().where(held_rows.c.id == bindparam("which")), [{"which": row.id} for row in spent])
-    return sum(row.state == State.HELD for row in spent)
+    return sum(row.state == Fate.HELD for row in spent)

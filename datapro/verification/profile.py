@@ -129,7 +129,7 @@ class Profile:
         if whole.tolerated is None and table.rows:  # a profile of version 1
             whole = replace(whole, tolerated=tolerating(whole, self.columns, [table]))
         elif not table.rows or whole.cadence.still:  # the same rows again are no new evidence
-            return replace(self, whole=whole)
+            return replace(self, whole=replace(whole, announced={**whole.announced, **news_in(table, self.columns)}))
         suspected = suspicions(self.columns, whole, table, whole.items.changes(table))
         suspect = {row for one in suspected for row in one.rows.tolist()}
         whole = replace(whole, announced=news_in(table, self.columns, suspected))

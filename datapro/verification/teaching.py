@@ -12,7 +12,7 @@ from datapro.verification.baseline.table import TableProfile, news_key
 from datapro.verification.checks.known_items import item_findings
 from datapro.verification.checks.suspects import SUSPECT_ROWS, Suspicion
 from datapro.verification.checks.swaps import MOST_COMPARED, equal_cells
-from datapro.verification.codes import code_of
+from datapro.verification.codes import UNMET_EXPECTATION, code_of
 from datapro.verification.finding import Finding
 from datapro.verification.table.table import ADDRESS, Table
 from datapro.verification.tuning import UNTUNED
@@ -72,16 +72,22 @@ def equal_shares_after(
     return dict(sorted(after.items()))
 
 
-def news_in(table: Table, columns: Collection[str], suspected: Sequence[Suspicion]) -> dict[str, int]:
+def news_in(table: Table, columns: Collection[str], suspected: Sequence[Suspicion] = ()) -> dict[str, int]:
     news = {
         news_key("new_field", name): 1 for name in table.columns if name not in columns and table.columns[name].filled
     }
     return news | {news_key(SUSPECT_ROWS, one.field): len(one.rows) for one in suspected}
 
 
+def is_acceptable(finding: Finding) -> bool:
+    """Whether accepting its run would settle it."""
+    is_open = finding.severity != "info" or finding.code in ("new_field", SUSPECT_ROWS)
+    return is_open and finding.code not in ("stale", "unknown_field", UNMET_EXPECTATION)
+
+
 def still_suspect(verdict: Verdict) -> list[int]:
     """The rows of an accepted run that its acceptance is not about. Stray junk must not slip in with a new field."""
-    is_about_more = not verdict.ok or any(finding.code == "new_field" for finding in verdict.findings)
+    is_about_more = any(is_acceptable(one) and one.code != SUSPECT_ROWS for one in verdict.findings)
     has_failed = any(one.code == SUSPECT_ROWS and one.severity == "critical" for one in verdict.findings)
     return verdict.suspect_rows if is_about_more and not has_failed else []
 

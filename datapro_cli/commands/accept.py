@@ -23,7 +23,7 @@ def accept() -> None:
 def baseline(name: str) -> None:
     """Take the last run as the new normal, and keep all else that is known.
 
-    Use it when a held run, a suspect row or a new field is right. `datapro rollback baseline` undoes it.
+    Use it when a held run, a warning, a suspect row or a new field is right. `datapro rollback baseline` undoes it.
 
     \b
     Example:

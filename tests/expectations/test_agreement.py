@@ -14,6 +14,7 @@ from datapro_expectations import build_suite, verdict_of
 from datapro_expectations.checkpoints import run_checkpoint
 from tests.expectations.contexts import is_critical, memory_context, validate
 from tests.expectations.shop import FAULTS, products
+from tests.verification import test_fitting_faults as fitting
 
 
 def assert_agree(validation, verdict):
@@ -29,6 +30,14 @@ def test_each_kind_of_fault(profile, fault):
     expected = {"none": "pass", "new field": "pass", "other case": "pass"}.get(fault, "fail")
     assert verdict.status == expected
     assert_agree(validate(build_suite(profile), rows), verdict)
+
+
+def test_known_items_and_suspect_rows():
+    profile = datapro.learn_runs([fitting.items(day) for day in range(3, 6)])
+    for rows, status in ((fitting.FAILING["fourfold"][0], "fail"), (fitting.SUSPECT["junk"][0], "pass")):
+        verdict = profile.verify(rows)
+        assert (verdict.status, bool(verdict.suspect_rows)) == (status, status == "pass")
+        assert_agree(validate(build_suite(profile), rows), verdict)
 
 
 def test_a_run_too_small_to_judge_is_only_a_warning():

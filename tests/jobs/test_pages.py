@@ -41,7 +41,8 @@ def test_a_last_page_that_has_run_empty_is_told_once_and_passes(tmp_path, shop):
     assert ["rows_unread" in {one.code for one in verdict.findings} for verdict in verdicts] == [True, False]
 
 
-def test_a_check_renews_the_examples_from_saved_pages_that_have_changed(tmp_path):
+def test_a_check_renews_the_examples_from_saved_pages_that_have_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr("datapro.jobs.run.record.SMALL_FILE_ROWS", 10)
     shop, clock = Shop(), Clock()
     project = configure(tmp_path, {"teas": {"pages": "pages"}}, now=clock)
     (tmp_path / "pages").mkdir()

@@ -179,7 +179,7 @@ def test_a_new_field_and_suspect_rows_of_a_passing_run_can_be_accepted(tmp_path)
     assert published(project) == [rows]
     assert run_with(project, rows).run.summary == "Passed: 60 rows checked, with 1 suspect row."
     accept_baseline(project, "teas")
-    assert run_with(project, rows).verdict.findings == ()
+    assert run_with(project, rows).verdict.suspect_rows == []
     with pytest.raises(DataProError, match="nothing to accept"):
         accept_baseline(project, "teas")
 

@@ -25,6 +25,14 @@ def test_a_profile_gives_the_same_verdicts(release, expected, saved_again):
         assert profile.verify(rows, method="paper").status == expected["checks"][name]["by_paper"], name
 
 
+def test_a_profile_gains_suspect_rows_and_known_items_with_a_passed_run(release):
+    rows = release.read("runs.json")["the next day"]
+    profile = datapro.Profile.from_dict(release.read("profile.json")).updated(rows)
+    assert profile.verify([rows[0] | {"price": "Add to basket"}, *rows[1:]]).suspect_rows == [0]
+    dearer = [row | {"price": f"${float(row['price'][1:]) * 4:.2f}"} for row in rows[:12]]
+    assert "items_changed" in [finding.code for finding in profile.verify(dearer + rows[12:]).findings]
+
+
 def test_a_profile_keeps_its_history_and_follows_drift(release):
     stored, runs = release.read("profile.json"), release.read("runs.json")
     profile = datapro.Profile.from_dict(stored)

@@ -228,7 +228,7 @@ def test_accepting_a_new_notation_ends_the_old_one_and_takes_in_a_new_field(prof
     assert datapro.Profile.from_dict(accepted.to_dict()) == accepted
 
 
-@pytest.mark.parametrize("other", [{"seller": "Acme"}, {"stock": "closed"}], ids=["new field", "fault"])
+@pytest.mark.parametrize("other", [{"seller": "Acme"}, {"stock": "Not in stock"}, {"stock": "closed"}], ids=str)
 def test_accepting_something_else_leaves_junk_suspect(profile, other):
     rows = [row | other for row in SUSPECT["junk"][0]]
     verdict = profile.accepted(rows).verify(rows)
@@ -244,6 +244,26 @@ def test_what_the_last_run_was_warned_of_is_a_note_until_there_is_more(profile):
     profile = profile.updated(rows)
     assert (first, severities(50)[0], severities(25)[0]) == (["warning"] * 2, ["info"] * 2, ["warning", "info"])
     assert len(profile.verify(rows).suspect_rows) == 5
+
+
+def test_a_group_that_is_gone_from_a_site_that_never_changed_is_named():
+    profile = datapro.learn(items(0)).updated(items(0)).updated(items(0))
+    findings = profile.verify([row for row in items(0) if row["department"] != "Toys"]).findings
+    assert ("group_lost", "warning") in [(finding.code, finding.severity) for finding in findings]
+
+
+def test_the_key_that_is_found_tells_the_most_rows_apart():
+    chance = Random(1)
+    towns = [" ".join(chance.sample(WORDS, 3)) for _ in range(100)]
+    rows = [
+        {
+            "city": towns[n % 98],
+            "iata": "".join(chr(65 + n // 26**at % 26) for at in range(3)),
+            "name": f"{towns[n]} {WORDS[n % 11]}",
+        }
+        for n in range(100)
+    ]
+    assert "items are known by iata" in str(datapro.learn(rows))
 
 
 def test_the_page_address_is_a_key_where_no_field_is():

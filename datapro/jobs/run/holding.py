@@ -12,12 +12,12 @@ from sqlalchemy import Connection
 from datapro.rows import Row, Rows, Substitutes, frame_of, records_of
 from datapro.sources.project import Project
 from datapro.store import contents, held_rows, runs, versions
-from datapro.store.held_rows import HeldRow, State
+from datapro.store.held_rows import Fate, HeldRow
 from datapro.store.runs import StoredRun
 from datapro.verification.baseline.table import TableProfile
 from datapro.verification.table.table import as_table, keys_of, match_headers
 from datapro.verification.verdict import Verdict
-from datapro.wording import counted
+from datapro.wording import counted, listed
 
 
 def hold_suspects(
@@ -36,11 +36,12 @@ def hold_suspects(
     whole, positions = baseline.profile.whole, verdict.suspect_rows
     suspect = records.iloc[positions]
     digests = _digests_in_snapshot(suspect, whole) if is_snapshot else _digests_in_feed(suspect, positions, run)
-    states = {at: known.get(digest, (0, State.HELD)) for at, digest in zip(positions, digests, strict=True)}
-    withheld = [at for at in positions if states[at][1] != State.RELEASED]
+    states = {at: known.get(digest, (0, Fate.HELD)) for at, digest in zip(positions, digests, strict=True)}
+    withheld = [at for at in positions if states[at][1] != Fate.RELEASED]
     earlier = last or runs.latest_good(db, run.source)
     stand_ins: dict[int, Row] = {}
-    if is_snapshot and is_newest and earlier and (key := source.key or whole.items.key):
+    key = source.key or whole.items.key
+    if is_snapshot and is_newest and earlier and key:
         stand_ins = _last_good_rows(db, earlier, records, withheld, key)
     contents.keep_substitutes(db, run.id, dict.fromkeys(withheld) | stand_ins)
     reasons = reasons_by_row(verdict)
@@ -63,7 +64,7 @@ def hold_suspects(
     ]
     held_rows.add(db, [row for row in rows if (is_newest if is_snapshot else not row.id)])
     lost = held_rows.prune(db, run.source, keep=project.config.retention.held_rows, newest_run=run.id)
-    notes = _notes(run, rows, lost)
+    notes = _notes(run, rows, lost, key)
     runs.add_notes(db, run, notes)
     return replace(run, notes=[*run.notes, *notes])
 
@@ -127,11 +128,11 @@ def _last_good_rows(
     return found
 
 
-def _notes(run: StoredRun, rows: Sequence[HeldRow], lost: int) -> list[str]:
-    held, replaced = sum(row.state == State.HELD for row in rows), sum(row.has_stand_in for row in rows)
+def _notes(run: StoredRun, rows: Sequence[HeldRow], lost: int, key: Sequence[str]) -> list[str]:
+    held, replaced = sum(row.state == Fate.HELD for row in rows), sum(row.has_stand_in for row in rows)
     notes = {
         f"Held back: {counted(held, 'suspect row')}. See `datapro held list {run.source}`.": held,
-        f"The last good row stands in for {counted(replaced, 'item')}.": replaced,
+        f"The last good row stands in for {counted(replaced, 'item')}, known by {listed(key)}.": replaced,
         f"To stay within retention.held_rows, the oldest {counted(lost, 'held row')} had to go.": lost,
     }
     return [note for note, count in notes.items() if count]

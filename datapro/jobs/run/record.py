@@ -14,7 +14,7 @@ from datapro.store import contents, exports, repairs, retention, runs, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
-from datapro.verification.checks.suspects import SUSPECT_ROWS
+from datapro.verification.teaching import is_acceptable
 from datapro.verification.verdict import Verdict
 
 # Enough old pages to learn where each field was, and little to store with each good run.
@@ -112,8 +112,7 @@ def record_run(
 
 def has_news(verdict: Verdict | None) -> bool:
     """Whether a run that passed has something that the baseline takes in only when it is accepted."""
-    findings = verdict.findings if verdict is not None else ()
-    return any(one.code in ("new_field", SUSPECT_ROWS) for one in findings)
+    return verdict is not None and any(map(is_acceptable, verdict.findings))
 
 
 def _stays_inconclusive(db: Connection, name: str) -> bool:

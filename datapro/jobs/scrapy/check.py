@@ -42,6 +42,7 @@ def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
         "status": verdict.status,
         "summary": verdict.summary,
         "run": outcome.run.id,
+        "suspect_rows": len(verdict.suspect_rows),
         "report": str(verdict),
     }
     if verdict.status == "fail":

@@ -7,11 +7,11 @@ import numpy as np
 
 from datapro.verification.baseline.groups import Group, label_counts
 from datapro.verification.checks.inputs import TableRun
-from datapro.verification.finding import Finding, contrast
+from datapro.verification.finding import Finding, Severity, contrast
 from datapro.verification.table.column import HALF
 from datapro.wording import listed, quoted
 
-_FEWEST_RUNS = 3
+_FEWEST_RUNS = 3  # that differ; the same rows again may be a page that was not yet renewed, and give a warning
 _FEWEST_ROWS = 8  # in each run; by chance, so many are followed by none once in 3,000 times
 _LEAST_SHARE = 0.03  # of the rows; the site itself drops smaller groups
 _FADED = 0.5  # of its usual size: a group that was dwindling has ended of itself
@@ -29,7 +29,8 @@ def lost_groups(new: TableRun) -> Iterator[Finding]:
         name = max(sizes, key=sizes.__getitem__)
         labels, least = listed(quoted(group.label) for group in lost[name]), sum(min(g.counts) for g in lost[name])
         found, expected = f"no row has {labels}", f"each run had {least:,} or more such rows"
-        yield contrast("group_lost", name, found, expected, rows=sizes[name])
+        severity: Severity = "critical" if any(len(one.counts) >= _FEWEST_RUNS for one in lost[name]) else "warning"
+        yield contrast("group_lost", name, found, expected, severity=severity, rows=sizes[name])
 
 
 def _overthrown(new: TableRun, name: str) -> Iterator[Finding]:
@@ -56,7 +57,7 @@ def _lost(new: TableRun, name: str) -> list[Group]:
         for group in groups
         if group.key not in counts
         and not group.has_lapsed
-        and len(group.counts) >= _FEWEST_RUNS
+        and len(group.counts) + new.whole.cadence.still >= _FEWEST_RUNS
         and min(group.counts) >= _FEWEST_ROWS * effect
         and group.counts[-1] >= max(_LEAST_SHARE * effect * had, _FADED * median(group.counts))
     ]

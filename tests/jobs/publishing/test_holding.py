@@ -68,7 +68,7 @@ def test_a_held_item_keeps_its_last_good_row_for_as_long_as_it_is_held(tmp_path,
         assert out(project) == [*today[:3], teas(2)[3], *today[4:59]]
     assert run.notes == [
         "Held back: 2 suspect rows. See `datapro held list teas`.",
-        "The last good row stands in for 1 item.",
+        "The last good row stands in for 1 item, known by code.",
     ]
     assert [(row.id, row.has_stand_in) for row in find_held(project, "teas")] == [(1, True), (2, False)]
     run_with(project, today)
@@ -115,7 +115,7 @@ def test_a_dropped_row_stays_out_and_off_the_list(tmp_path):
     project = holding(tmp_path)
     run_with(project, spoiled(teas(), 3))
     drop_held(project, "teas", None)
-    assert run_with(project, spoiled(teas(), 3)).run.notes == ["The last good row stands in for 1 item."]
+    assert run_with(project, spoiled(teas(), 3)).run.notes == ["The last good row stands in for 1 item, known by code."]
     assert (out(project), held(project)) == (teas(), [])
     with pytest.raises(DataProError, match="holds no row with the id 1"):
         release_held(project, "teas", [1])
@@ -177,7 +177,7 @@ def test_held_rows_level_off_and_a_run_says_when_some_had_to_go(tmp_path):
 def test_accepting_suspect_rows_releases_them(tmp_path):
     project = holding(tmp_path)
     run_with(project, spoiled(teas(), 3))
-    accept_baseline(project, "teas")
+    assert accept_baseline(project, "teas")[0].summary.endswith("as the new normal, with its 1 suspect row.")
     assert (out(project), held(project)) == (spoiled(teas(), 3), [])
     assert run_with(project, spoiled(teas(), 8)).verdict.suspect_rows == []
 

@@ -85,6 +85,17 @@ def test_a_redesign_is_caught_and_the_suggested_selectors_mend_the_spider(crawl,
     assert all("/tea/" in page.url for page in pages)
 
 
+def test_known_items_and_suspect_rows_are_judged_as_by_check(crawl):
+    def priced(price, every):
+        return {f"/tea/{n}": item_page(tea | {"price": price(tea)}) for n, tea in enumerate(teas()) if n % every == 0}
+
+    crawl()
+    stats, _ = crawl(pages=priced(lambda _: "Add to basket", 30))
+    assert (stats["datapro/status"], stats["datapro/suspect_rows"]) == ("pass", 2)
+    stats, _ = crawl(pages=priced(lambda tea: f"${float(tea['price'][1:]) * 4:.2f}", 4))
+    assert stats["datapro/summary"] == "Failed: items changed in price (60 rows checked)."
+
+
 def test_a_spider_that_raises_on_every_page_still_gets_selectors_and_a_block_gets_none(crawl):
     crawl(spider="Brittle")
     wall = (403, "<html><title>Just a moment...</title><h1>Checking your browser</h1></html>")
