@@ -31,6 +31,7 @@ _KEPT_CHARACTERS = 60_000  # for one field, so that a field of articles does not
 _FEWEST_KEPT = 8
 _LONGEST_KEPT = 12_000
 _ONE_SHAPE = 0.9
+_ALL_DIFFERENT = 0.95  # of the values; a few items share a title
 _RARE = 0.05  # of a sample's values
 _TEMPLATED_TOKEN_VARIANCE = 0.5  # about one token more or less in every other value
 _RENEWED = 0.25  # the share of the kept sample that a passed run replaces
@@ -74,6 +75,12 @@ class FieldProfile:
         options = {option for tally in shapes for option in tally.options}
         commonest = max((pooled([tally.fraction(option) for tally in shapes]).share for option in options), default=0)
         return commonest >= _ONE_SHAPE and self.prototype.token_variance <= _TEMPLATED_TOKEN_VARIANCE
+
+    @property
+    def is_all_different(self) -> bool:
+        """Whether it is text that tells items apart, as titles and codes do."""
+        is_text = self.kind in ("text", "identifier") and not self.is_list
+        return is_text and all(run.distinct >= _ALL_DIFFERENT * run.filled for run in self.accepted)
 
     @property
     def is_templated(self) -> bool:

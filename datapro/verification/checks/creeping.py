@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from datapro.patterns.kinds import TEXT_KINDS
 from datapro.verification.baseline.observations import Observation
 from datapro.verification.checks.inputs import ColumnRun
 from datapro.verification.checks.stuck import SameText
@@ -36,6 +35,6 @@ def creeping(new: ColumnRun) -> Iterator[Finding]:
 
     if severity := severity_of(lambda run: run.rows - run.filled):
         yield found(column.rows - column.filled, "blank", severity, Blank())
-    elif field.kind in TEXT_KINDS and (severity := severity_of(lambda run: max(0, run.commonest - 2))):
+    elif field.is_all_different and (severity := severity_of(lambda run: max(0, run.commonest - 2))):
         value, rows = column.commonest
         yield found(rows, quoted(value), severity, SameText(value))

@@ -36,7 +36,6 @@ _FEWEST_VALUES = 50  # seen in good runs; with fewer, an odd one may be merely r
 _LEAP = math.log(5)  # of one item's amount; clearances and corrections reach less
 _FEWEST_COMPARED = 100  # old and new values without a jump, before one is unheard of
 _MOST_MISFITS = 3  # a field whose good runs had more kinds of stray text takes any
-_ALL_DIFFERENT = 0.95  # of the values, in a field that tells items apart
 _FEWEST_ALIKE = 3  # two items may well share a title
 _TOO_MANY = 0.2  # of the rows; then the run is at fault
 _FEWEST_TO_FAIL = 5
@@ -91,7 +90,7 @@ def suspicions(
             found += _odd_cells(field, table, whole.tolerated.get(name, ()))
         if name in changes and _is_amount(field):
             found += _leaps(changes[name], whole)
-        elif name in changes and field.kind in ("text", "identifier"):
+        elif name in changes and field.is_all_different:
             found += _lookalikes(field, changes[name], whole, [one.rows for one in found if one.field == name])
     found = [replace(one, rows=np.setdiff1d(one.rows, headers)) for one in found]
     if _HEADER not in whole.tolerated.get("", ()):
@@ -180,7 +179,7 @@ def _lookalikes(
     field: FieldProfile, change: Change, whole: TableProfile, known: Sequence[NDArray[np.intp]]
 ) -> Iterator[Suspicion]:
     """Known items whose own text has given way to one that several rows have, such as a button's."""
-    if not change.changed.any() or any(run.distinct < _ALL_DIFFERENT * run.filled for run in field.accepted):
+    if not change.changed.any():
         return
     column, cells = change.table.columns[field.name], change.table.cell_keys[field.name]
     shared = np.isin(cells[change.rows], column.keys[column.counts >= _FEWEST_ALIKE]) & change.changed
