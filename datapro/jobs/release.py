@@ -50,6 +50,13 @@ def drop_held(project: Project, name: str, ids: Collection[int] | None) -> list[
 
 def record_release(project: Project, db: Connection, rows: Sequence[HeldRow]) -> None:
     """Each run's rows go out as a run of their own, in its place. A snapshot goes out whole again."""
+    if other := next(
+        (row for row in rows if row.is_of_snapshot != (project.source(row.source).mode == "snapshot")), None
+    ):
+        raise DataProError(
+            f"The row with the id {other.id} was held before {other.source} changed its mode, so it has no place "
+            f"in what is published now. Save it with `datapro held export {other.source}`, and drop it."
+        )
     held_rows.set_state(db, rows, Fate.RELEASED)
     for run_id, (first, *rest) in groupby(rows, key=lambda row: row.run_id):
         if held_in := runs.get(db, first.source, run_id):
@@ -59,7 +66,7 @@ def record_release(project: Project, db: Connection, rows: Sequence[HeldRow]) ->
         outgoing = Rows.of(pd.DataFrame([row.record for row in (first, *rest)], dtype=object))
         if first.is_of_snapshot:
             whole = contents.packed_rows(db, run_id)
-            assert whole is not None  # it is the last that was given out
+            assert whole is not None  # pruning spares it
             outgoing = whole.substituted(substitutes_now(db, run_id))
         release = StoredRun(
             source=first.source,

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from datapro.maintenance.align import key_field
-from datapro.maintenance.evidence import Presenter, evidence_of, example_values
+from datapro.maintenance.evidence import Presenter, evidence_of, example_values, is_corroborated
 from datapro.maintenance.prove import Proof, prove
 from datapro.maintenance.rank.confidence import confidences, mistakable_for, rival_share, twins
 from datapro.maintenance.rank.model import Weights
@@ -14,12 +14,13 @@ from datapro.maintenance.scan.similarity import SOUND
 from datapro.pages import diagnosis as kinds
 from datapro.pages.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.pages.page import Page
+from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wrappers.wrapper import Template
 
 # On the development sites, stricter thresholds than these remove hardly any more errors, and many right fields.
 SURE = 0.92  # confidence from which a new rule is applied unattended
-SURE_OF_OLD = 0.75  # and from which an old rule that leads again is kept
+SURE_OF_OLD = 0.75  # and from which an old rule that leads again is kept, or one just like it is applied
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
 _LIKELY = 0.6  # and one with this much as a sign of the right kind of page
@@ -63,7 +64,7 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
             rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= SAME else SURE, old)
         elif name in leads and new.values(name):
-            field = _found(name, ranked, confidence, new, same=agreement >= SAME)
+            field = _found(case.profile.columns[name], ranked, confidence, new, same=agreement >= SAME)
             if name in usable and agreement == 1:
                 rules[name] = usable[name]
                 field = replace(field, status="kept") if field.status == "repaired" else field
@@ -134,20 +135,26 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
     return not old.changes(name) and not (ranked[0].share > MAJORITY and contradicted)
 
 
-def _found(name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
+def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
     """The leading answer, as repaired or unsure. `same` says that the old rule gives its values too."""
-    leads = ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
+    name, leads = field.name, ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
+    is_like_old = leads and not _has_variants(field) and is_corroborated(ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
-    if confidence < (SURE_OF_OLD if same else SURE):
+    if confidence < (SURE_OF_OLD if same or is_like_old else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
     reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes)
     return FieldRepair(
         "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.values(name)), rank=1
     )
+
+
+def _has_variants(field: FieldProfile) -> bool:
+    """Whether a page may have several under one name and place: sizes of a picture, or prices before a sale."""
+    return field.kind in ("url", "money") or (field.kind == "number" and any("." in text for text in field.sample))
 
 
 def _other_kind(case: Case, missing: list[str], fields: dict[str, FieldRepair]) -> Diagnosis:

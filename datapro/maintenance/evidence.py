@@ -43,6 +43,13 @@ def scores_of(answer: Answer) -> dict[str, float]:
     return {name: round(min(1.0, float(score)), 2) for name, score in scores.items()}
 
 
+def is_corroborated(answer: Answer) -> bool:
+    """Whether its name, its place and the prototype each speak for it, apart from the model."""
+    scores = scores_of(answer)
+    is_placed = scores["name or label"] >= _NAMED and scores["like the old place"] >= _AS_BEFORE
+    return is_placed and scores["fits the prototype"] == 1
+
+
 def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
     """What speaks for an answer beyond its format. It `leads` when no rival comes close."""
     features, scores = answer.best.features, scores_of(answer)

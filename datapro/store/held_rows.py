@@ -80,6 +80,12 @@ def mark_published(db: Connection, run_id: int, *, before: int) -> None:
     db.execute(held_rows.update().where(*are_out).values(state=Fate.RELEASED))
 
 
+def snapshot_runs(db: Connection, source: str) -> set[int]:
+    """The run that must go out whole again if one of its rows is released, if there is one."""
+    query = select(held_rows.c.run_id).where(held_rows.c.source == source, held_rows.c.is_of_snapshot)
+    return set(db.scalars(query.distinct()))
+
+
 def forget_snapshot(db: Connection, source: str) -> None:
     db.execute(held_rows.delete().where(held_rows.c.source == source, held_rows.c.is_of_snapshot))
 

@@ -22,7 +22,7 @@ from datapro.verification.checks.small_runs import small_run_findings
 from datapro.verification.checks.staleness import stale
 from datapro.verification.checks.stuck import stuck_values
 from datapro.verification.checks.suspects import SUSPECT_ROWS, suspect_findings
-from datapro.verification.checks.text import glued_words, truncated
+from datapro.verification.checks.text import rewritten_text, truncated
 from datapro.verification.finding import Finding
 
 
@@ -95,7 +95,7 @@ CODES = {
     "scale_changed": FindingCode("Numbers are of another order of magnitude.", column_check=scale_findings),
     "format_changed": FindingCode(
         "Text no longer has the shape that was learned.",
-        column_check=glued_words,
+        column_check=rewritten_text,
         explains=("new_values",),
         is_new_notation=True,
         is_rewriting=True,

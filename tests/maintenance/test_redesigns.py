@@ -260,3 +260,18 @@ def test_dates_that_could_be_read_both_ways_keep_the_old_rule_s_order():
     new = listing('<li class="good"><h2>{name}</h2><span class="day">{day}</span></li>', shown)
     result = datapro.repair(datapro.learn(only(goods, "name", "day")), [new], wrapper=datapro.Wrapper(rules))
     assert result.wrapper.extract(new) == only(goods, "name", "day")
+
+
+def test_a_value_that_the_first_page_lacks_is_found_on_the_others():
+    row = '<p class="tea"><b>{name}</b></p>'
+    pages = [listing(row, NEW[:3], "<div>{}</div>"), listing(row + " {price}", NEW[3:], "<div>{}</div>")]
+    result = repaired(list_examples(ROW, "name", "price"), pages, "pages")
+    assert [record["name"] for record in extracted(result.proposal, pages)] == [good["name"] for good in NEW]
+
+
+def test_name_place_and_prototype_together_need_less_confidence_but_not_for_a_price(monkeypatch):
+    monkeypatch.setattr("datapro.maintenance.decide.SURE", 1.01)
+    old = '<h1>{name}</h1><div><span class="ref">{ref}</span> <span class="price">{price}</span></div>'
+    new = '<h1>{name}</h1><section><b class="ref">{ref}</b> <b class="price">{price}</b></section>'
+    result = repaired(detail_examples(old, "name", "ref", "price"), details(new, NEW), "pages")
+    assert statuses(result) == {"name": "kept", "ref": "repaired", "price": "unsure"}

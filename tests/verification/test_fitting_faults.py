@@ -324,6 +324,12 @@ def test_a_few_titles_in_another_script_are_not_suspect():
     )
 
 
+def test_the_same_texts_in_other_capitals_fail():
+    names = [f"{' '.join(Random(n).sample(WORDS, 1 + n % 7))} v. {WORDS[n % 11]}{', Inc' * (n % 3)}" for n in range(14)]
+    profile = datapro.learn([{"case": name.upper().replace(" V. ", " v. ")} for name in names])
+    assert "known ones in other capitals" in str(profile.verify([{"case": name} for name in names]))
+
+
 def test_briefer_prose_passes_unless_it_is_the_old_text_cut_off():
     def summaries(first, sentences):
         def sentence(seed):

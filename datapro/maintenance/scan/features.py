@@ -118,7 +118,6 @@ class _Weighing:
     def _of_location(self, found: Found) -> dict[str, float]:
         location, field, old_rule = found.location, self._field, self._old_rule
         element, keys = location.element, location.keys
-        page = next(unit.page for unit, texts in zip(self._view.units, location.cells, strict=True) if texts)
         names, near, far, before, region, tag = (
             location.names,
             location.outer_names[-2:],
@@ -129,6 +128,7 @@ class _Weighing:
         )
         position = 0.0
         if element is not None:
+            page = next(page for page in self._around if page.root is element.getroottree().getroot())
             tag, region = str(element.tag), self._around[page].region(element)
             near, far = outer_names(element)
             before = self._around[page].words_before(element) if location.source == "text" else ""

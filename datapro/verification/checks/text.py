@@ -1,4 +1,4 @@
-"""Text that is cut off at a length, or has gained a word at one end."""
+"""Text that is cut off at a length, has gained a word at one end, or is in other capitals."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from datapro.patterns.kinds import TEXT_KINDS
 from datapro.patterns.types.months import is_calendar_word
 from datapro.verification.checks.inputs import ColumnRun
 from datapro.verification.finding import Finding, contrast
-from datapro.verification.row_rules import ValueRule
+from datapro.verification.row_rules import Filled, ValueRule
 from datapro.wording import percent, quoted
 
 _FEWEST_DISTINCT = 8  # fewer values share a word or a length by chance
@@ -82,6 +82,25 @@ def glued_words(new: ColumnRun) -> Iterator[Finding]:
             values, rows = reading.extent(glued)
             found, rule = f"{values} {verb} with {quoted(word)}", OuterWord(word, side)
             yield contrast("format_changed", name, found, "none did", examples=glued, rows=rows, rule=rule)
+
+
+def recased(new: ColumnRun) -> Iterator[Finding]:
+    """The baseline's own texts are back in other capitals. That shows even where both spellings are of mixed case."""
+    known, reading = set(_known_texts(new)), new.reading
+    folded = {text.casefold() for text in known}
+    again = [(text, count) for text, count in reading.values.items() if text.casefold() in folded]
+    changed = [(text, count) for text, count in again if text not in known]
+    if len(changed) >= max(_FEWEST_DISTINCT, _NEARLY_ALL * len(again)):
+        values, rows = reading.extent(changed)
+        found = f"{values} are known ones in other capitals"
+        yield contrast(
+            "format_changed", new.field.name, found, "each had one spelling", examples=changed, rows=rows, rule=Filled()
+        )
+
+
+def rewritten_text(new: ColumnRun) -> Iterator[Finding]:
+    yield from glued_words(new)
+    yield from recased(new)
 
 
 def _mean_words(texts: list[str]) -> float:

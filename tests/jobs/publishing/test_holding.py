@@ -121,6 +121,23 @@ def test_a_dropped_row_stays_out_and_off_the_list(tmp_path):
         release_held(project, "teas", [1])
 
 
+def test_a_snapshot_can_be_released_whatever_was_checked_and_accepted_since(tmp_path):
+    project = holding(tmp_path, config={"retention": {"runs": 1, "good": 1}})
+    run_with(project, spoiled(teas(), 3))
+    check_batch(project, "teas", read_file(project.source("teas"), write_csv(tmp_path / "a.csv", teas(weight="1 cup"))))
+    accept_baseline(project, "teas")
+    release_held(project, "teas", None)
+    assert out(project) == spoiled(teas(), 3)
+
+
+def test_rows_of_a_feed_never_take_the_place_of_a_snapshot(tmp_path):
+    run_with(holding(tmp_path, mode="incremental", publish={"file": "out/{run}.csv"}), spoiled(teas(60), 3))
+    project = configure(tmp_path, {"teas": {"file": "teas.csv", "publish": FILE}})
+    with pytest.raises(DataProError, match="was held before teas changed its mode"):
+        release_held(project, "teas", None)
+    assert len(held(project)) == 1
+
+
 def test_rows_of_a_growing_export_are_held_once_and_go_out_once(tmp_path, target):
     project = holding(tmp_path, mode="incremental", publish=target.publish, config={"retention": {"runs": 1}})
     rows = spoiled(teas(60, 240), 3, 70)
