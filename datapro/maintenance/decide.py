@@ -141,6 +141,8 @@ def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Pr
     is_like_old = leads and not _has_variants(field) and is_corroborated(ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
+    if name in new.disputes and not same:
+        doubts.append(new.disputes[name])
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
     if confidence < (SURE_OF_OLD if same or is_like_old else SURE):

@@ -1,23 +1,29 @@
 """Prove: run rules on all the pages, also those that they were not learned from, and verify what they give."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
+from datapro.maintenance.rank.known_items import DRIFT
 from datapro.maintenance.scan.clusters import Cluster
 from datapro.pages.page import Page
 from datapro.pages.text import squash
+from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
+from datapro.verification.baseline.changes import Change
 from datapro.verification.checking import check_column
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
+from datapro.verification.runs import Run
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
 _VERIFIED_ROWS = 500  # a longer output is sampled, to bound the time that verifying takes
+_FEWEST_DISPUTED, _DISPUTED = 3, 0.05  # known items, and their share beyond twice what usually changes
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Proof:
 
     records: list[list[dict[str, Any]]]  # for each page
     findings: dict[str, list[Finding]]
+    disputes: Mapping[str, str] = field(default_factory=dict)  # how a field's known items speak against its rule
 
     def values(self, name: str) -> list[str]:
         cells = (record.get(name) for records in self.records for record in records)
@@ -60,13 +67,28 @@ def prove(template: Template, pages: Sequence[Page], profile: Profile) -> Proof:
         rows = [found[0] if found else dict.fromkeys(template.rules) for found in records]
     else:
         rows = [record for found in records for record in found]
+    if not any(records):
+        return Proof(records, {})
     findings: dict[str, list[Finding]] = {}
-    if any(records):
-        untried = [name for name in profile.fields if name not in template.rules]
-        for finding in profile.verify(spread(rows, _VERIFIED_ROWS), ignore=untried).findings:
-            if finding.severity == "critical" and finding.field is not None:
-                findings.setdefault(finding.field, []).append(finding)
-    return Proof(records, findings)
+    run, untried = Run(spread(rows, _VERIFIED_ROWS)), [name for name in profile.fields if name not in template.rules]
+    for finding in profile.verify(run, ignore=untried).findings:
+        if finding.severity == "critical" and finding.field is not None:
+            findings.setdefault(finding.field, []).append(finding)
+    changes = profile.whole.items.changes(run.table)
+    return Proof(records, findings, {name: said for name in changes if (said := _dispute(profile, changes[name]))})
+
+
+def _dispute(profile: Profile, change: Change) -> str | None:
+    """The check lets prices rise. But where some do on the day of a redesign, the rule may read those before a sale."""
+    items, past = profile.whole.items, profile.whole.items.movements.get(change.name, ())
+    if profile.columns[change.name].kind not in NUMBER_KINDS:
+        return None
+    moved, fallen = (sign * change.steps > math.log(1 + DRIFT) for sign in (1, -1))
+    usual = max((run.changed / run.known for run in past), default=0.0)
+    if moved.sum() - fallen.sum() < max(_FEWEST_DISPUTED, (_DISPUTED + 2 * usual) * change.known):
+        return None
+    examples = ", ".join(change.examples(moved, items.key))
+    return f"{moved.sum()} of {change.known} known items would get a higher amount than they had, such as {examples}."
 
 
 def passes(profile: Profile, name: str, cluster: Cluster) -> bool:

@@ -7,12 +7,15 @@ from random import Random
 import pytest
 
 import datapro
+from datapro.maintenance.search import MAX_PAGES
+from datapro.sampling import spread
 from tests.maintenance.shops import (
     NEW,
     OLD,
     detail_examples,
     details,
     extracted,
+    good,
     list_examples,
     listing,
     only,
@@ -266,7 +269,7 @@ def test_a_value_that_the_first_page_lacks_is_found_on_the_others():
     row = '<p class="tea"><b>{name}</b></p>'
     pages = [listing(row, NEW[:3], "<div>{}</div>"), listing(row + " {price}", NEW[3:], "<div>{}</div>")]
     result = repaired(list_examples(ROW, "name", "price"), pages, "pages")
-    assert [record["name"] for record in extracted(result.proposal, pages)] == [good["name"] for good in NEW]
+    assert [record["name"] for record in extracted(result.proposal, pages)] == [one["name"] for one in NEW]
 
 
 def test_name_place_and_prototype_together_need_less_confidence_but_not_for_a_price(monkeypatch):
@@ -275,3 +278,15 @@ def test_name_place_and_prototype_together_need_less_confidence_but_not_for_a_pr
     new = '<h1>{name}</h1><section><b class="ref">{ref}</b> <b class="price">{price}</b></section>'
     result = repaired(detail_examples(old, "name", "ref", "price"), details(new, NEW), "pages")
     assert statuses(result) == {"name": "kept", "ref": "repaired", "price": "unsure"}
+
+
+def test_a_rule_that_gives_known_items_their_price_before_a_sale_is_not_sure():
+    goods = [good(number) for number in range(40)]
+    scanned = spread(goods, MAX_PAGES)
+    plain = '<h1>{name}</h1><i class="ref">{ref}</i><span class="money">{price}</span>'
+    on_sale = plain.replace("</i>", '</i><span class="money money--old">{was}</span>')
+    pages = [page((plain if one in scanned else on_sale).format(**one)) for one in goods]
+    old = DETAIL + '<i class="ref">{ref}</i>'
+    result = repaired(detail_examples(old, "name", "ref", "price", goods=goods), pages, "pages")
+    assert result.fields["price"].status == "unsure"
+    assert "known items would get a higher amount than they had" in " ".join(result.fields["price"].reasons)

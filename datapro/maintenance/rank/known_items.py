@@ -16,7 +16,7 @@ KnownRow = Mapping[str, Sequence[str]]  # each field's texts
 
 _FEWEST = 3  # items that must be met again; fewer may agree by chance
 MOSTLY = 0.8  # of the items met again, on which a cluster must give the old value
-_DRIFT = 0.12  # by which an amount may have moved since the old run; a price before a sale is further off
+DRIFT = 0.12  # by which an amount may have moved since the old run; a price before a sale is further off
 _MISPLACED = 0.6  # a cluster that gives this share of the items another item's value is refused
 _KEY_LENGTH = 300  # characters of a value that are compared
 
@@ -99,7 +99,7 @@ def _is_same(old: Sequence[str], new: Sequence[str]) -> bool:
     if len(old) != 1 or len(new) != 1:
         return False
     (old_unit, old_amount), (new_unit, new_amount) = _amount(old[0]), _amount(new[0])
-    return old_unit == new_unit and math.isclose(old_amount, new_amount, rel_tol=_DRIFT)
+    return old_unit == new_unit and math.isclose(old_amount, new_amount, rel_tol=DRIFT)
 
 
 @lru_cache(maxsize=4096)
