@@ -91,7 +91,8 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
         with project.store.reading() as db:
             held = runs.latest_judged(db, name)
             is_held = bool(held and held.output == Output.HELD)
-            is_new = held and held.baseline_version == baseline.version and has_news(runs.verdict(db, held.id))
+            told = runs.verdict(db, held.id) if held else None
+            is_new = held and held.baseline_version == baseline.version and has_news(told)
             records = contents.rows(db, held.id) if held and (is_held or is_new) else None
             pages = contents.pages(db, held.id) if held else []
         if held is None or records is None:
@@ -104,7 +105,8 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
                 f"runs that include one, or set the source's `mode: incremental`."
             )
         batch = Batch(records, pages, held.origin, held.pages, at=held.at)
-        overruled = baseline.profile.verify(batch.run, **source.tuning)
+        # The baseline has followed a run that passed, and would no longer warn of it.
+        overruled = told if told is not None and told.ok else baseline.profile.verify(batch.run, **source.tuning)
         profile = baseline.profile.accepted(batch.run, verdict=overruled)
         require_expectations_met(project, name, profile, [batch])
         verdict = profile.verify(batch.run, **source.tuning)

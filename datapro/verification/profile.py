@@ -22,7 +22,7 @@ from datapro.verification.checking import check_column, check_table
 from datapro.verification.checks import chi_squared
 from datapro.verification.checks.inputs import TABLE_BUDGET
 from datapro.verification.checks.scale import is_row_number
-from datapro.verification.checks.suspects import suspicions, tolerating
+from datapro.verification.checks.suspects import is_waived, suspicions, tolerating
 from datapro.verification.finding import Finding
 from datapro.verification.row_rules import Culprit, Filled, RowRule
 from datapro.verification.runs import Run, as_run, pages_of
@@ -131,7 +131,7 @@ class Profile:
         elif not table.rows or whole.cadence.still:  # the same rows again are no new evidence
             return replace(self, whole=replace(whole, announced={**whole.announced, **news_in(table, self.columns)}))
         suspected = suspicions(self.columns, whole, table, whole.items.changes(table))
-        suspect = {row for one in suspected for row in one.rows.tolist()}
+        suspect = {row for one in suspected if not is_waived(one, table.rows) for row in one.rows.tolist()}
         whole = replace(whole, announced=news_in(table, self.columns, suspected))
         if not (good := table.without(suspect)).rows:
             return replace(self, whole=whole)
@@ -194,9 +194,8 @@ class Profile:
         def build(body: Mapping[str, Any]) -> "Profile":
             columns = {column.name: column for column in map(FieldProfile.from_dict, body["fields"])}
             whole = TableProfile.from_dict(body)
-            if unknown := {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}.difference(
-                columns, [ADDRESS]
-            ):
+            named = {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}
+            if unknown := named.difference(columns, [ADDRESS]):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
             return cls(columns, whole, list(map(dict, body["sample_rows"])))
 

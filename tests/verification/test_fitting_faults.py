@@ -166,6 +166,18 @@ def test_without_a_key_one_is_found_and_named():
     assert profile.verify(FAILING["other items' titles"][0]).failed_fields == ["title"]
 
 
+def test_junk_in_an_ignored_field_does_not_stop_the_profile_from_following(profile):
+    def rows_of(day, factor=1):
+        return [
+            row | {"title": "<b>x</b>", "weight": row["weight"] * (factor if n % 4 else 1)}
+            for n, row in enumerate(items(day))
+        ]
+
+    assert profile.verify(rows_of(500), ignore="title").ok
+    findings = profile.updated(rows_of(500)).verify(rows_of(501, 4), ignore="title").findings
+    assert "items_changed" in [finding.code for finding in findings]
+
+
 def test_what_the_user_allows_fails_no_other_check(profile):
     tuning = {"price": {"allow": ["notation_changed", "scale_changed", "stuck_value"]}}
     for rows in (changed(4, price=lambda _: "Ask us"), changed(1, price=lambda row: row["price"].replace(".", ""))):

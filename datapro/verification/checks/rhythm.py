@@ -40,7 +40,7 @@ def off_rhythm(new: TableRun) -> Iterator[Finding]:
         similar = [run for run in history if name in run.levels and _distance(level, run.levels[name]) <= _NEAR]
         if any(len(own := at_like_times(history, run)) >= _FEWEST_RUNS - 1 and {*own} <= {*similar} for run in similar):
             sizes = [one for one in usual if one is not None]
-            expected = f"at such a time {_described(median(sizes) if sizes else None)}"
+            expected = f"at such a time it had {_described(median(sizes) if sizes else None)}"
             found = f"it is as it usually is at another time: {_described(level)}"
             yield contrast("off_rhythm", name, found, expected, severity="warning", rows=new.table.rows)
 
@@ -50,10 +50,6 @@ def _distance(one: float | None, other: float | None) -> float:
 
 
 def _described(level: float | None) -> str:
-    return (
-        "one value or none in all rows"
-        if level is None
-        else f"values around {number(10**level)}"
-        if level
-        else "varied"
-    )
+    if level is None:
+        return "one value or none in all rows"
+    return f"values around {number(10**level)}" if level else "varied values"

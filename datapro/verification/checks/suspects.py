@@ -27,7 +27,7 @@ from datapro.verification.row_rules import AtPositions
 from datapro.verification.table.hashing import text_keys
 from datapro.verification.table.outlines import odd_values
 from datapro.verification.table.table import Table
-from datapro.verification.tuning import EVERY_FIELD
+from datapro.verification.tuning import EVERY_FIELD, SENSITIVITIES
 from datapro.wording import commonest_texts, counted, shortened
 
 SUSPECT_ROWS = "suspect_rows"
@@ -65,7 +65,8 @@ def suspect_findings(new: TableRun) -> Iterator[Finding]:
         for name, field in new.columns.items()
         if not (name in blamed or settings.ignores(name) or settings.allows(name, SUSPECT_ROWS))
     }
-    for one in suspicions(heeded, new.whole, new.table, new.changes):
+    is_repeating = any(finding.code == "repeated_rows" for finding in new.found)  # then no field is at fault
+    for one in suspicions(heeded, new.whole, new.table, {} if is_repeating else new.changes):
         if new.is_settled(one.field) if one.field else settings.allows(EVERY_FIELD, SUSPECT_ROWS):
             continue
         count, effect = len(one.rows), settings.strictness(one.field).effect
@@ -96,6 +97,11 @@ def suspicions(
     if _HEADER not in whole.tolerated.get("", ()):
         found.append(Suspicion(None, f"it holds {_HEADER}", headers, (_HEADER,)))
     return [one for one in found if len(one.rows)]
+
+
+def is_waived(suspicion: Suspicion, rows: int) -> bool:
+    """Whether so many rows can only have passed because the user ignores their field, or allows the change."""
+    return len(suspicion.rows) >= max(_FEWEST_TO_FAIL, _TOO_MANY * SENSITIVITIES["low"].effect * rows)
 
 
 def tolerating(

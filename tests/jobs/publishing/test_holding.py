@@ -210,6 +210,15 @@ def test_junk_does_not_slip_in_when_something_else_is_accepted(tmp_path, news):
     assert (verdict.status, verdict.suspect_rows) == ("pass", [8])
 
 
+def test_junk_does_not_slip_in_when_a_warning_is_accepted(tmp_path):
+    project = holding(tmp_path)
+    for first in (1, 2):
+        run_with(project, teas(first))
+    assert run_with(project, spoiled(teas(2, 50), 3)).run.summary.endswith("with 1 suspect row and 1 warning.")
+    assert accept_baseline(project, "teas")[0].summary.endswith("but for 1 suspect row.")
+    assert out(project) == teas(2, 50)
+
+
 def test_a_held_row_keeps_its_types():
     rows = [{"on": dt.date(2026, 3, 2), "price": Decimal("1.50"), "tags": [{"a": b"\0"}], "none": None}]
     assert unpack_records(pack_records(rows), 1) == rows
