@@ -1,5 +1,6 @@
 """One column as its distinct texts and their counts, in an order that depends on the texts alone."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -184,8 +185,10 @@ def _hardly_repeats(cells: "pd.Series[Any]") -> bool:
     if len(cells) < 10 * _PROBED_CELLS or not (are_plain_numbers(cells) or holds_only_strings(cells)):
         return False
     probe = cells_at(cells, np.arange(_PROBED_CELLS) * (len(cells) // _PROBED_CELLS))
-    filled = [cell for cell in probe if not pd.isna(cell)]
-    return len(set(filled)) >= 0.99 * len(filled)
+    counts = Counter(cell for cell in probe if not pd.isna(cell))
+    # Values are counted and not cells: one stand-in in many rows leaves the others as different as they were.
+    repeated = sum(count > 1 for count in counts.values())
+    return repeated <= 0.01 * len(counts) and 2 * len(counts) >= counts.total()
 
 
 def _positions_in(sorted_keys: Hashes, wanted: Hashes) -> NDArray[np.intp]:
