@@ -355,3 +355,11 @@ def test_briefer_prose_passes_unless_it_is_the_old_text_cut_off():
     profile = datapro.learn_runs([summaries(first, 6) for first in (100, 101, 102)], key="code")
     assert profile.verify(summaries(500, 1)).ok, str(profile.verify(summaries(500, 1)))
     assert profile.verify(summaries(103, 1)).failed_fields == ["summary"]
+
+
+@pytest.mark.parametrize(("lasting", "is_changed"), [(0, True), (7, False)])
+def test_keys_have_changed_only_if_hardly_any_is_known(lasting, is_changed):
+    profile = datapro.learn_runs([run_on(day, items(day, 24)) for day in range(4)], key="url")
+    rows = items(3, 24)
+    rows[lasting:] = [row | {"url": row["url"].replace("/7", "/8")} for row in rows[lasting:]]
+    assert any(finding.code == "keys_changed" for finding in profile.verify(run_on(4, rows)).findings) == is_changed

@@ -12,6 +12,7 @@ from datapro.verification.table.table import Table
 from datapro.wording import counted, listed, percent
 
 _LASTING = 0.5  # of another unique field's values are still there, if the items are
+_HARDLY_ANY = 0.2  # of that share are known by their keys; with more, a small run merely has many new items
 _NOTABLE = 0.05  # of the rows; a list may show a few items twice
 
 
@@ -26,7 +27,9 @@ def changed_keys(new: TableRun) -> Iterator[Finding]:
     witnesses = [other for other in others if is_unique(table, other) and not is_rank(new.columns[other])]
     shares = {other: still_there(items, table, other) for other in witnesses}
     witness = max(shares, key=shares.__getitem__, default=None)
-    if witness and shares[witness] >= _LASTING and is_unique(table, name) and not new.is_settled(name):
+    if not witness or len(items.recognised(table)[0]) > _HARDLY_ANY * shares[witness] * len(items):
+        return
+    if shares[witness] >= _LASTING and is_unique(table, name) and not new.is_settled(name):
         found = (
             f"hardly any {listed(items.key)} is known, though {percent(shares[witness])} of the values of {witness} are"
         )
