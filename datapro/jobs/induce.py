@@ -25,7 +25,8 @@ from datapro.sources.saved_pages import read_saved_pages
 from datapro.store import repairs, sources, versions
 from datapro.verification.profile import learn_runs
 from datapro.wording import counted, listed
-from datapro.wrappers.induction.induce import induce
+from datapro.wrappers.induction.examples import read_examples
+from datapro.wrappers.induction.induce import examples_not_given, induce
 from datapro.wrappers.wrapper import Wrapper
 
 
@@ -57,6 +58,7 @@ def induce_from_examples(
         notes.append(f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
     if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
         notes.append(f"No rule was found for {listed(lost)}. Check its example values, or write its rule by hand.")
+    notes += examples_not_given(wrapper, read_examples(paired))
     kept = _keep(project, name, wrapper, pages, places, reason="induced from examples", is_sure=True)
     return replace(kept, notes=notes)
 

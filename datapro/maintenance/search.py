@@ -39,7 +39,9 @@ class Search:
             if not any(cells):
                 cells = [cell_values(text) for text in column.sample]
             # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
-            target = examples.targets.get(name) or Target(list(column.values), many=column.is_list)
+            target = examples.targets.get(name) or Target(
+                list(column.values), many=column.is_list, python_type=_type_given(old_rules, name)
+            )
             if column.values and name not in old_rules.added:
                 known = list(dict.fromkeys(column.values))
                 models.append(FieldModel(name, target, column.prototype, cells, also=known))
@@ -60,3 +62,9 @@ class Search:
         if not self.has_rows or not views:
             views.append(whole)
         return read_views(views, self.models, self.old_rules)
+
+
+def _type_given(old_rules: OldRules, name: str) -> type | None:
+    """What the old rule's numbers were, so that the new rule does not give them as text."""
+    rule = old_rules.template.rules.get(name) if old_rules.template else None
+    return {"integer": int, "number": float}.get(rule.convert or "") if rule and not rule.format else None

@@ -194,5 +194,6 @@ def _shell(page: Page, text: str) -> Diagnosis | None:
 
 
 def _has_data(page: Page) -> bool:
-    sizes = (sum(map(len, contents.scalars.values())) for _, contents in json_documents(page))
-    return sum(sizes) >= _LEAST_DATA
+    # Any page passes settings to functions, so only a call with a list of items counts.
+    data = [contents for document, contents in json_documents(page) if contents.objects or document.name[-2:] != "()"]
+    return sum(len(texts) for contents in data for texts in contents.scalars.values()) >= _LEAST_DATA

@@ -8,8 +8,9 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from datapro.pages.embedded import json_text
-from datapro.pages.lookups import embedded, things_of
+from datapro.pages.lookups import embedded, states_of, things_of
 from datapro.pages.page import Page
+from datapro.pages.states import NUXT_PAYLOAD
 from datapro.pages.text import MAX_TEXT, Element
 
 EACH, ANY = "[*]", "*"
@@ -18,10 +19,12 @@ Path: TypeAlias = tuple[str, ...]
 _MAX_DEPTH = 14  # keys in a path
 _MAX_VALUES = 60_000  # read from one document; the rest of a larger one is configuration and translations
 _MAX_KEYS = 300  # an object with more keys is a table keyed by data
+_MAX_PLACES = 40  # read of an array that is a record
 _BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
 _DATA_KEY = re.compile(r"\d{3}|^\d+$|[/({]|^.{50}")
 _PAIR_NAMES = ("name", "label", "key")
 _SHORTEST_STATE = 20  # characters
+_MAX_STATES = 200  # of one name; a list may have a component or a call for each row
 _MAX_HOLDERS = 50  # elements with JSON in an attribute; a list that has it on each row shows that in its first rows
 
 
@@ -49,20 +52,32 @@ def contents_of(value: Any) -> Contents:
                 table = len(item) > _MAX_KEYS
                 stack += [((*path, ANY if table else _step(key)), inner) for key, inner in reversed(item.items())]
         elif isinstance(item, list):
-            if (
-                item
-                and not any(isinstance(inner, dict | list) for inner in item)
-                and (path[-1:] == (EACH,) or path == (CELLS,))
-            ):
-                # A row of a table that is sent as an array of arrays.
-                stack += [((*path, f"[{n}]"), inner) for n, inner in enumerate(item[:40])]
+            if len(path) < _MAX_DEPTH:
+                stack += reversed(_items(path, item))
+            if path[-1:] == (EACH,) and _is_record(path, item):
                 objects[path].append(item)
-            elif len(path) < _MAX_DEPTH:
-                inside = (*path, EACH)
-                stack += [(inside, inner) for inner in reversed(item)]
         elif (text := json_text(item)) and len(text) < MAX_TEXT and not text.isspace():
             scalars[path].append(text)
     return Contents(scalars, objects)
+
+
+def _items(path: Path, items: list[Any]) -> list[tuple[Path, Any]]:
+    inside = (*path, EACH)
+    each = [(inside, item) for item in items]
+    placed = [((*path, f"[{n}]"), item) for n, item in enumerate(items[:_MAX_PLACES])]
+    if _is_record(path, items):
+        return placed
+    # In data that has no names, a few scalars may be a list or a record.
+    is_open = bool(path) and path[-1][1:-1].isdigit() and not any(isinstance(item, dict | list) for item in items)
+    return each + placed if is_open else each
+
+
+def _is_record(path: Path, items: list[Any]) -> bool:
+    """Whether an array's items differ by their places: it is a row of a table, or has arrays beside scalars."""
+    if not any(item is None or isinstance(item, str | int | float) for item in items):
+        return False
+    is_row = path[-1:] == (EACH,) or path == (CELLS,)
+    return is_row or (len(items) <= _MAX_PLACES and any(isinstance(item, list) for item in items))
 
 
 @lru_cache(maxsize=1 << 14)
@@ -82,9 +97,9 @@ def _pair(item: dict[str, Any]) -> str | None:
 
 
 class JsonDocument(NamedTuple):
-    """Some JSON on a page. `name` is its JSON-LD type, variable or attribute."""
+    """Some JSON on a page. `name` is its JSON-LD type, state, variable or attribute."""
 
-    kind: Literal["reply", "ld", "script", "variable", "attribute"]
+    kind: Literal["reply", "ld", "state", "script", "variable", "attribute"]
     name: str
     holder: Element | None
     value: Any
@@ -103,8 +118,10 @@ def _documents(page: Page) -> Iterator[JsonDocument]:
         return
     for kind, things in things_of(page).items():
         yield from (JsonDocument("ld", kind, None, thing) for thing in things)
+    for name, states in states_of(page).items():
+        yield from (JsonDocument("state", name, None, state) for state in states[:_MAX_STATES])
     for script in page.root.iter("script"):
-        text = script.text or ""
+        text = "" if script.get("id") == NUXT_PAYLOAD else script.text or ""  # its positions shift with the data
         if len(text) < _SHORTEST_STATE or "ld+json" in script.get("type", "").lower():
             continue
         if value := embedded(text, page, assigned=False):

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from datapro.pages.embedded import assignments, linked_data, parse_json
+from datapro.pages.embedded import assignments, parse_json
+from datapro.pages.json_ld import linked_data
 from datapro.pages.page import Page
+from datapro.pages.states import page_states
 from datapro.pages.tables import Grid, table_of
 from datapro.pages.text import Element
 
@@ -23,6 +25,13 @@ def things_of(page: Page) -> dict[str, list[dict[str, Any]]]:
         page.memo[linked_data] = linked_data(page.root)
     things: dict[str, list[dict[str, Any]]] = page.memo[linked_data]
     return things
+
+
+def states_of(page: Page) -> dict[str, list[Any]]:
+    if page_states not in page.memo:
+        page.memo[page_states] = page_states(page.root)
+    states: dict[str, list[Any]] = page.memo[page_states]
+    return states
 
 
 def embedded(text: str, page: Page, *, assigned: bool) -> Any:

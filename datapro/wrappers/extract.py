@@ -9,8 +9,9 @@ from jmespath.exceptions import JMESPathError
 from lxml import etree
 
 from datapro.pages.embedded import json_text
+from datapro.pages.json_ld import short_type
 from datapro.pages.labels import find_label
-from datapro.pages.lookups import embedded, grid_of, positions_of, things_of
+from datapro.pages.lookups import embedded, grid_of, positions_of, states_of, things_of
 from datapro.pages.page import Page
 from datapro.pages.text import Element, lines_of, markup_lines, squeeze, text_of
 from datapro.wrappers.rules import Rule, RuleInvalid, compile_css, compile_json, compile_xpath
@@ -91,12 +92,16 @@ def _locate(rule: Rule, row: Any, page: Page) -> list[Any]:
         if not (rule.css or rule.xpath or rule.attr or one_block):
             return [found.text]
         nodes = found.elements
+    if rule.css or rule.xpath:
+        return _select(rule, nodes) or (_select(rule.without_tbody, nodes) if rule.without_tbody else [])
+    return [script for node in nodes for script in node.iter("script")] if rule.variable else nodes
+
+
+def _select(rule: Rule, nodes: list[Element]) -> list[Any]:
     if rule.css:
         select = compile_css(rule.css)
         return [match for node in nodes for match in select(node)]
-    if rule.xpath:
-        return [match for node in nodes for match in _run_xpath(rule.xpath, node)]
-    return [script for node in nodes for script in node.iter("script")] if rule.variable else nodes
+    return [match for node in nodes for match in _run_xpath(rule.xpath or "", node)]
 
 
 def _run_xpath(xpath: str, node: Element) -> list[Any]:
@@ -110,7 +115,9 @@ def _run_xpath(xpath: str, node: Element) -> list[Any]:
 def _query(rule: Rule, nodes: list[Any], page: Page) -> list[Any]:
     """What the rule's JMESPath finds in the JSON that the nodes hold."""
     if rule.ld:
-        nodes = things_of(page).get(rule.ld, [])
+        nodes = things_of(page).get(short_type(rule.ld), [])
+    elif rule.state:
+        nodes = states_of(page).get(rule.state, [])
     found = []
     for node in nodes:
         if isinstance(node, Element):

@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import jmespath
@@ -14,13 +14,18 @@ from jmespath.parser import ParsedResult
 from lxml import etree
 
 from datapro.errors import DataProError
+from datapro.pages.states import FRAMEWORKS
 from datapro.wording import suggest
 from datapro.wrappers.cleaning import Cleaning
 
 MAX_FALLBACKS = 8  # more templates than this is a different source, or a YAML alias that refers to itself
 
 _PSEUDO = re.compile(r"(?P<css>.*?)::(?:text|attr\((?P<attr>[^()]+)\))\s*", re.DOTALL)
-_ROW_KEYS = ("css", "xpath", "attr", "ld", "variable", "json")
+_CSS_TBODY = re.compile(r"(?<=[^\s,>+~(])[\s>]++tbody(?::nth-child\(\d\))?[\s>]++(tr\b[^\s>,]*)")
+_XPATH_TBODY = re.compile(r"(?<=[^/.(\s])/tbody(?:\[1\])?/(?=tr\b)")
+_SEARCHES = ("css", "xpath", "variable")
+_CALLED = re.compile(r"[A-Za-z_$][\w$]*\(\)")
+_ROW_KEYS = ("css", "xpath", "attr", "ld", "state", "variable", "json")
 
 
 class RuleInvalid(DataProError):
@@ -41,6 +46,7 @@ class _Finding:
     attr: str | None = None
     omit: str | None = None
     ld: str | None = None
+    state: str | None = None
     variable: str | None = None
     json: str | None = None
     markup: bool = False
@@ -67,11 +73,26 @@ class Rule(Cleaning, _Finding):
     def but(self, **changes: Any) -> "Rule":
         return dataclasses.replace(self, **changes)
 
+    @property
+    def reads_page(self) -> bool:
+        """Whether its JSON is the whole page's, whatever the row."""
+        return bool(self.ld or self.state)
+
+    @cached_property
+    def without_tbody(self) -> "Rule | None":
+        """The rule for a table whose `tbody` is not in the source. Browsers add one, so copied selectors have it."""
+        if self.css and (css := _CSS_TBODY.sub(_bare_row, self.css)) != self.css:
+            return self.but(css=css)
+        if self.xpath and (xpath := _XPATH_TBODY.sub("/", self.xpath)) != self.xpath:
+            return self.but(xpath=xpath)
+        return None
+
     def describe(self) -> str:
         """The rule on one line, for people."""
         places = [
             self.json and f"JSON {self.json}",
             self.ld and f"JSON-LD {self.ld}",
+            self.state and f"the state of {self.state}",
             self.variable and f"variable {self.variable}",
             self.css or self.xpath,
             self.label and f'what follows "{self.label}"',
@@ -92,6 +113,11 @@ class Rule(Cleaning, _Finding):
         ]
         line = " ".join(", ".join(step for step in steps if isinstance(step, str) and step).split())
         return f"{line}; else {self.fallback.describe()}" if self.fallback else line
+
+
+def _bare_row(match: re.Match[str]) -> str:
+    """A caption or a head may stand among the rows, so only rows are counted."""
+    return " > " + match[1].replace("-child", "-of-type")
 
 
 _KEYS = tuple(field.name for field in dataclasses.fields(Rule))
@@ -161,7 +187,8 @@ def parse_rows(spec: object) -> Rule:
 
 def _check_meaning(rule: Rule, owner: str) -> None:
     said = rule.to_dict()
-    for group in (("css", "xpath"), ("many", "join", "index"), ("ld", "css"), ("ld", "xpath"), ("ld", "variable")):
+    groups = [("css", "xpath"), ("many", "join", "index"), *(("ld", "state", key) for key in _SEARCHES)]
+    for group in groups:
         if len(both := [key for key in group if key in said]) > 1:
             raise RuleInvalid(f"{owner} has both {both[0]!r} and {both[1]!r}. Keep one.")
     faults = [
@@ -171,6 +198,11 @@ def _check_meaning(rule: Rule, owner: str) -> None:
         (isinstance(rule.column, int) and rule.column < 1, "columns are counted from 1."),
         (rule.label is not None and not rule.label.strip(":： "), "'label' is blank. Give the label's words."),
         (rule.variable and not rule.json, "'variable' needs 'json', the path to the value."),
+        (rule.state and not rule.json, "'state' needs 'json', the path to the value."),
+        (
+            rule.state and rule.state not in FRAMEWORKS and not _CALLED.fullmatch(rule.state),
+            f"'state' is {', '.join(FRAMEWORKS)}, or the last part of a function's name with brackets: 'init()'.",
+        ),
         (fault := rule.conversion_fault(), fault),
     ]
     for wrong, message in faults:

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from datapro.documents import DocumentFormat, DocumentUnreadable, read_document, write_document
+from datapro.pages.embedded import objects_in
 from datapro.pages.page import Page, PageUnreadable
 from datapro.wording import suggest
 from datapro.wrappers.extract import find_rows, is_blank, read_column
 from datapro.wrappers.rules import MAX_FALLBACKS, Rule, RuleInvalid, parse_rows, parse_rule
 
-_FORMAT = DocumentFormat("wrapper", 1)
+_FORMAT = DocumentFormat("wrapper", 2)
 _KEYS = ("rows", "fields", "fallback")
 
 
@@ -93,7 +94,9 @@ class Wrapper:
         body: dict[str, Any] = {}
         for template in reversed(self.templates):
             body = template.to_dict() | ({"fallback": body} if body else {})
-        return _FORMAT.stamp(body)
+        # Version 2 added `state`. Without it, a wrapper is written as an earlier DataPro can read it.
+        needs_state = any(isinstance(rule.get("state"), str) for rule in objects_in(body))
+        return (_FORMAT if needs_state else replace(_FORMAT, version=1)).stamp(body)
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Wrapper":

@@ -29,6 +29,7 @@ _SCRIPT = [
     "*/",
     "x=",
     "JSON.parse(",
+    *("(", ")", ";", "(function(a){", "a.b=", "return ", "}(", "new Date(", "new Map(", "Array(", "void "),
     "\\u12",
     "\\ud800",
 ]

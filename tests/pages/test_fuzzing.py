@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from datapro import Page
 from datapro.pages.binary import binary_kind
-from datapro.pages.embedded import assignments, parse_json, things_by_type
+from datapro.pages.embedded import assignments, parse_json
 from datapro.pages.implied_tags import close_implied_tags
+from datapro.pages.json_ld import things_by_type
 from datapro.pages.labels import find_label
+from datapro.pages.states import states_by_name
 from datapro.pages.tables import Grid
 from datapro.pages.text import lines_of, markup_lines, text_of
 from datapro.wrappers.induction.page_index import PageIndex
@@ -47,6 +49,43 @@ def test_json_reads_the_same_as_a_javascript_literal(value):
     with_trailing_comma = json.dumps(value)[:-1] + ",]"
     assert assignments(f"var state = {with_trailing_comma};") == {"state": value}
     assert all(things for things in things_by_type([json.dumps(value)]).values())
+
+
+STATE = st.recursive(
+    st.none()
+    | st.integers(-2, 5)
+    | st.sampled_from(["$", "$L1", "$0", "$1:a:props", "$@0:3", "$D", "Map", "Set", "null", "Ref", "Date", "a", "id"]),
+    lambda inner: (
+        st.lists(inner, max_size=5)
+        | st.dictionaries(st.sampled_from(["ROOT_QUERY", "__ref", "type", "id", "a", "data", "body"]), inner)
+    ),
+    max_leaves=15,
+)
+
+
+@quick
+@given(STATE, STATE, SCRIPTS)
+def test_any_state_gives_plain_json(one, other, script):
+    text = json.dumps([one, other])
+    rows = f"0:{json.dumps(['$', '$L1', None, {'a': one}])}\n1:{json.dumps(other)}\n{script}"
+    scripts = [
+        ("__NUXT_DATA__", text),
+        ("", f"__NUXT__=(function(a){{{script}"),
+        ("", f"self.__next_f.push({json.dumps([1, rows])});self.__next_f.push({json.dumps([3, script])})"),
+        ("", f"__sveltekit_a;start(a,{json.dumps({'data': one})})"),
+        ("", json.dumps({"status": 200, "body": script, "ROOT_QUERY": one, "a": other})),
+        ("", f"f({script}"),
+    ]
+    states = states_by_name(scripts)
+    assert json.loads(json.dumps(states)).keys() == states.keys()
+
+
+@quick
+@given(st.lists(st.lists(JSON, max_size=3), min_size=1, max_size=3))
+def test_a_function_that_names_its_values_gives_them_back(values):
+    names = ",".join("abc"[: len(values)])
+    script = f"state=[(function({names}){{return [{names},a]}}({json.dumps(values)[1:-1]}))]"
+    assert assignments(script) == {"state": [[*values, values[0]]]}
 
 
 @quick

@@ -23,10 +23,49 @@ def test_some_rows_of_a_page_teach_all_of_them(rows):
 
 
 @pytest.mark.parametrize("mistake", [{"price": "$1.23"}, {"price": OLD[2]["was"]}, {"name": "Tpyo"}, {"ref": None}])
-def test_one_mistake_in_the_examples_is_outvoted(mistake):
+def test_one_mistake_in_the_examples_is_outvoted_and_named(mistake, recwarn):
     records = only(OLD[:4], *FIELDS)
     records[2] |= mistake
     assert datapro.induce([(listing(ROW, OLD), records)]).extract(listing(ROW, NEW)) == only(NEW, *FIELDS)
+    said = [f"'{name}' does not give 1 of its 4 example values: \"{text}\"" for name, text in mistake.items() if text]
+    assert len(recwarn) == len(said)
+    assert all(part in str(warning.message) for part, warning in zip(said, recwarn, strict=True))
+
+
+def learned(design, values, new):
+    """What the rule from some pages of one value each gives on another."""
+    wrapper = datapro.induce([(Page(design.format(value)), {"x": value}) for value in values])
+    return wrapper.extract(Page(design.format(new)))[0]["x"]
+
+
+def test_a_label_that_also_stands_earlier_on_the_page_is_not_relied_on():
+    design = "<p><a href=/>teas</a> <a href=/t>teas</a></p><h1>teas: {0}</h1><div><i>new</i><i>{0}</i></div>"
+    assert learned(design, ["T1", "T2", "T3"], "T4") == "T4"
+
+
+def test_a_whole_element_beats_a_cut_from_the_text_around_it():
+    design = "<ol class=crumbs><li><a>Home</a></li> <li><a>{}</a></li> <li>This tea</li></ol>"
+    assert learned(design, ["Green", "Black", "Oolong"], "Herbal Blends") == "Herbal Blends"
+
+
+def test_a_rule_does_not_rest_on_the_state_of_the_example_items():
+    wrapper = datapro.induce(
+        [(Page(f'<p>Tea</p><p class="instock note">{n} kg</p>'), {"x": f"{n} kg"}) for n in (1, 2)]
+    )
+    assert wrapper.extract(Page('<p>Tea</p><p class="outofstock note">0 kg</p>')) == [{"x": "0 kg"}]
+
+
+def test_a_later_number_in_a_text_is_found_by_its_word():
+    wrapper = datapro.induce([(Page(f"<p>4.{n}/5 ({n},204 votes)</p>"), {"x": n * 1000 + 204}) for n in (1, 2, 3)])
+    assert wrapper.extract(Page("<p>3/5 (1 vote)</p>")) == [{"x": 1}]
+
+
+def test_dates_keep_their_notation_when_one_month_is_as_short_as_its_abbreviation():
+    assert learned("<time>{}</time>", ["May 03 1997", "Oct 12 2001", "Jul 27 2007"], "Feb 01 1982") == "Feb 01 1982"
+
+
+def test_examples_that_are_numbers_give_numbers():
+    assert learned("<b>{}</b>", [7.5, 12.25], 3.5) == 3.5
 
 
 @pytest.mark.parametrize(

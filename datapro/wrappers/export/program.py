@@ -11,7 +11,8 @@ from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template, Wrapper
 
 _DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml")}
-_SHARED = ("reply", "page", "xpath", "base", "things", "tables")  # by all the rules; each may use those before it
+# Shared by all the rules; each may use those before it.
+_SHARED = ("reply", "page", "xpath", "base", "things", "states", "tables")
 
 
 def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
@@ -53,7 +54,7 @@ def _shared_in(body: Sequence[str]) -> list[str]:
 def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
     """The statements that make what the body uses, and no more."""
     used = set(_shared_in(body))
-    reads_html = bool(used & {"page", "xpath", "things"}) or ("base" in used and "reply" not in used)
+    reads_html = bool(used & {"page", "xpath", "things", "states"}) or ("base" in used and "reply" not in used)
     lines = ["reply = parse_reply(text)"] if "reply" in used else []
     if lines and reads_html:
         lines += ["if reply is not None:", '    text = ""  # a JSON reply holds no elements']
@@ -61,6 +62,7 @@ def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
         "xpath": "XPath(page, text)",
         "base": "base_url(page, url)" if reads_html else "url",
         "things": "json_ld(page)",
+        "states": "states_of(page)",
         "tables": "Tables()",
     }
     if reads_html:
@@ -110,11 +112,11 @@ class _TemplateWriter:
         return lay_out_chain(f"{literal(name)}: ", "or", cells, ",", self._depth + 1)
 
     def _values(self, name: str, rule: Rule) -> Code:
-        if self._json_rows and (rule.where or (steps.needs_elements(rule) and not rule.ld)):
+        if self._json_rows and (rule.where or (steps.needs_elements(rule) and not rule.reads_page)):
             return steps.NOTHING
         if rule.where:
             return self._beside(name, rule)
-        if self._json_rows and not rule.ld:
+        if self._json_rows and not rule.reads_page:
             row = self._scope.nodes
             texts = steps.read_json(rule, steps.query(rule, row) if rule.json else row)
         elif rule.json or rule.ld:
@@ -124,14 +126,14 @@ class _TemplateWriter:
         return steps.clean(rule, texts)
 
     def _documents(self, rule: Rule, scope: Scope) -> Code:
-        if scope == PAGE and not (steps.needs_elements(rule) or rule.ld or rule.variable):
+        if scope == PAGE and not (steps.needs_elements(rule) or rule.reads_page or rule.variable):
             return Code("[reply]")
         return steps.documents(rule, steps.find(rule, scope, self._dialect), self._dialect)
 
     def _parse_once(self, rule: Rule) -> Code:
         """A variable for the rule's JSON, so that fields from one script do not each parse it."""
         found = self._documents(rule, self._scope)
-        if rule.ld or not found.arguments:
+        if rule.reads_page or not found.arguments:
             return found
         if found not in self._parsed:
             self._parsed[found] = self._name(rule.variable or "embedded", "documents")

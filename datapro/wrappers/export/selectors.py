@@ -67,6 +67,9 @@ def places(rule: Rule, *, in_row: bool) -> list[_Entry]:
             *([("jmespath", _flat(rule.json))] if rule.json else []),
             *([] if is_own_value else [reference]),
         ]
+    if rule.state:
+        said = f"no selector reaches the state of {literal(rule.state)}; the styles parsel and soup decode it"
+        return [("note", said), ("jmespath", _flat(rule.json or "@"))]
     entries: list[_Entry] = []
     inner = bool(rule.css or rule.xpath or rule.attr)
     if rule.column is not None:

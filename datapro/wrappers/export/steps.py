@@ -2,6 +2,7 @@
 
 from lxml import etree
 
+from datapro.pages.json_ld import short_type
 from datapro.wrappers.export.dialects import PAGE, Dialect, Scope
 from datapro.wrappers.export.syntax import Code, literal
 from datapro.wrappers.rules import Rule, compile_xpath
@@ -35,19 +36,24 @@ def find(rule: Rule, scope: Scope, dialect: Dialect) -> Code:
         helper = "labelled_elements" if rule.css or rule.xpath or rule.attr else "labelled"
         nodes = dialect.root if scope == PAGE else scope.nodes
         scope = Scope(None, nodes.then(helper, literal(rule.label)))
-    if rule.xpath:
-        return dialect.xpath(scope, rule.xpath)
-    if rule.css:
-        return dialect.css(scope, rule.css)
+    if rule.css or rule.xpath:
+        found = _select(rule, scope, dialect)
+        return found.then("or_else", _select(rule.without_tbody, scope, dialect)) if rule.without_tbody else found
     if rule.variable:
         return scope.nodes.then("scripts") if rule.label else dialect.css(scope, "script")
     return dialect.root if scope == PAGE else scope.nodes
 
 
+def _select(rule: Rule, scope: Scope, dialect: Dialect) -> Code:
+    return dialect.css(scope, rule.css) if rule.css else dialect.xpath(scope, rule.xpath or "")
+
+
 def documents(rule: Rule, nodes: Code, dialect: Dialect) -> Code:
     """The JSON that a rule's path runs on."""
     if rule.ld:
-        return Code("things").then(".get", literal(rule.ld), "[]")
+        return Code("things").then(".get", literal(short_type(rule.ld)), "[]")
+    if rule.state:
+        return Code("states").then(".get", literal(rule.state), "[]")
     if is_scalar(rule):
         return dialect.results(nodes)
     if rule.variable:

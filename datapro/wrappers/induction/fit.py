@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from datapro.pages.text import lines_of, squash
 from datapro.patterns.types.dates import find_date
 from datapro.patterns.types.numbers import to_number
+from datapro.records import cell_values
 from datapro.sampling import spread
-from datapro.wrappers.extract import refine
+from datapro.wrappers.extract import read_column, refine
 from datapro.wrappers.induction.examples import Example, agreement, comparable
 from datapro.wrappers.induction.field_names import name_fit
 from datapro.wrappers.induction.locations import Location
@@ -82,7 +83,31 @@ def fit_field(field: str, target: Target, view: View, examples: Sequence[Example
         known = _any_value_test(target)
         beside = view.locations_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=target.many)
         fits += fits_among(list(beside))
-    return sorted(fits, key=lambda fit: -fit.score)
+    ranked = sorted(fits, key=lambda fit: -fit.score)
+    wholes = [fit for fit in ranked if "regex" not in fit.rule.to_dict()]
+    while ranked and (not _is_faithful(ranked[0], view) or any(_is_cut_from(ranked[0], one) for one in wholes)):
+        wholes = [fit for fit in wholes if fit is not ranked[0]]
+        del ranked[0]
+    return ranked
+
+
+def _is_faithful(fit: Fit, view: View) -> bool:
+    """Whether the rule, when it is run, reads what its location held. A label may stand elsewhere too."""
+    if not fit.rule.label:
+        return True
+    expected = apply(fit.transform, fit.location, view.units, many=fit.rule.many)
+    cells = (read_column(fit.rule, [unit.node], unit.page)[0] for unit in view.units)
+    pairs = zip(cells, expected, strict=True)
+    return 2 * sum(cell_values(cell) == cell_values(values) for cell, values in pairs if values) > sum(
+        map(bool, expected)
+    )
+
+
+def _is_cut_from(fit: Fit, whole: Fit) -> bool:
+    """Whether a regex cuts out what an element inside holds whole. The next value may have another word."""
+    outer, inner = fit.location.element, whole.location.element
+    is_inside = outer is not None and inner is not None and outer in inner.iterancestors()
+    return bool(fit.rule.regex) and is_inside and whole.accuracy >= fit.accuracy and not whole.rule.lines
 
 
 def with_fallback(fits: Sequence[Fit]) -> tuple[Rule, float]:

@@ -9,6 +9,7 @@ from typing import Any
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squash
 from datapro.sampling import spread
+from datapro.wording import counted, listed, quoted
 from datapro.wrappers.extract import is_blank
 from datapro.wrappers.induction.examples import Example, Examples, ExamplesUnusable, comparable, read_examples
 from datapro.wrappers.induction.fit import Fit, fit_field, link_tail, with_fallback
@@ -40,7 +41,7 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
 
     The records may cover only some rows of a page, and a few may hold a mistake. Pages of a second design get
     fallback rules. A field whose values are on no page is an error. One whose values are there, but out of
-    any rule's reach, is left out with a warning.
+    any rule's reach, is left out with a warning. Another warning names the example values that a rule does not give.
     """
     known = read_examples(examples)
     if not known.pages:
@@ -62,7 +63,26 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
         if not wrapper.fields:
             raise ExamplesUnusable(message)
         warnings.warn(f"{message} The wrapper has the other fields.", stacklevel=2)
+    for message in examples_not_given(wrapper, known):
+        warnings.warn(message, stacklevel=2)
     return wrapper
+
+
+def examples_not_given(wrapper: Wrapper, known: Examples) -> Iterator[str]:
+    """A sentence for each field whose rule misses some of its example values."""
+    extracted = [wrapper.extract(page) for page in known.pages]
+    for name in wrapper.fields:
+        target, wanted, missed = known.targets[name], 0, []
+        for records, examples in zip(extracted, known.records, strict=True):
+            got = {comparable(value, target) for record in records for value in _listed(record.get(name))}
+            values = [value for example in examples for value in example.get(name, [])]
+            wanted += len(values)
+            missed += [value for value in values if comparable(value, target) not in got]
+        if missed:
+            yield (
+                f"The rule for {name!r} does not give {len(missed):,} of its {counted(wanted, 'example value')}: "
+                f"{listed(quoted(value) for value in missed)}. Correct the examples, or edit the rule."
+            )
 
 
 def _with_examples(names: list[str], known: Examples) -> str:

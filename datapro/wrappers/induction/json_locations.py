@@ -1,17 +1,22 @@
 """Where a field's values may be in a page's JSON."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from datapro.pages.json_contents import ANY, EACH, Contents, JsonDocument, Path, contents_of, json_documents
+from lxml.html import defs
+
+from datapro.pages.json_contents import ANY, CELLS, EACH, Contents, JsonDocument, Path, contents_of, json_documents
 from datapro.pages.page import Page
+from datapro.pages.states import FRAMEWORKS
 from datapro.pages.text import has_markup, markup_lines, squeeze
 from datapro.wrappers.induction.locations import Location, Locator, Unit
 from datapro.wrappers.induction.page_index import LINES, RuleKeys
 from datapro.wrappers.induction.selectors import DECLARED, NAMED, PLAIN, steps_of
 
 _MAX_PATHS = 1500
+_UNKNOWN_TAG = re.compile(rf"<(?!/|(?:{'|'.join(sorted(defs.tags))})[\s/>])", re.IGNORECASE)
 
 
 class JsonSource(NamedTuple):
@@ -30,6 +35,8 @@ def _json_source(document: JsonDocument) -> JsonSource:
     kind, name, holder, value = document
     if kind == "variable":
         return JsonSource((("variable", name),), value, NAMED + 0.5)
+    if kind == "state":
+        return JsonSource((("state", name),), value, NAMED + 0.5 if name in FRAMEWORKS else PLAIN)
     if kind == "attribute":
         return JsonSource((("css", f"[{name}]"), ("attr", name)), value, PLAIN - 0.5)
     if holder is None:
@@ -47,6 +54,11 @@ def spell(path: Path, *, linked: bool = False) -> str:
         # JSON-LD allows one object wherever it allows a list of them; this reads both.
         path = (f"[{path[0]}][]", *path[1 + (path[1] == EACH) :])
     return "".join(step if step.startswith("[") else f".{step}" for step in path).removeprefix(".") or "@"
+
+
+def spell_arrays(path: Path) -> str:
+    """The JMESPath of rows that are arrays. Each is wrapped, since a list in a result is read as several rows."""
+    return spell((*path, f"{{{CELLS}: @}}"))
 
 
 def json_locations(units: Sequence[Unit], *, many: bool, in_rows: bool) -> Iterator[Location]:
@@ -90,7 +102,7 @@ def _locations(
     matches = sum(map(len, cells)) / sum(map(bool, cells))
     cost = document.cost + 0.15 * len(path) + (0.0 if many or matches == 1 else 0.7 if matches <= 4 else 1.5)
     cells = [texts[: 400 if many else 8] for texts in cells]
-    marked = any(has_markup(text) for texts in cells for text in texts)
+    marked = any(_is_html(text) for texts in cells for text in texts)
     if marked:
         keys = (*keys, ("markup", True))
     clean = _without_markup if marked else squeeze
@@ -102,6 +114,11 @@ def _locations(
         lines = [[line for text in texts for line in split(text)] for texts in cells]
         if sum(map(len, lines)) > sum(map(len, whole)):
             yield Location(source, [Locator(cost + 0.5, (*keys, *LINES))], lines, named, None, outer, matches)
+
+
+def _is_html(text: str) -> bool:
+    """`List<String>` is plain text, and would lose a word."""
+    return has_markup(_UNKNOWN_TAG.sub("", text))
 
 
 def _without_markup(text: str) -> str:

@@ -20,7 +20,8 @@ _MODULE = re.compile(r"([A-Za-z][A-Za-z_-]{3,60}(?:__|--|_))(?=[\w-]*[\dA-Z])[\w
 _COUNTED_ID = re.compile(r"[_-]([A-Za-z]{4,40})[_-]?\d*\Z")
 _STATE = re.compile(
     r"(?:^|[_-])(?:odd|even|alt|first|last|active|selected|current|open|loaded|lazy\w*|clearfix)(?:$|[_-])"
-    r"|^(?:is|has|js|no|tag|category|status|format)-",
+    r"|^(?:is|has|js|no|tag|category|product_(?:tag|cat)|status|format)-"
+    r"|(?:^|-)(?:(?:in|out-?of)-?stock|sold-?out|on-?sale|purchasable|taxable|disabled)$",
     re.IGNORECASE,
 )
 _UTILITY = re.compile(

@@ -23,9 +23,14 @@ WHOLE: RuleKeys = ()
 _SEPARATORS = (" - ", " – ", " — ", " | ", " · ", " • ", " / ", ": ", "; ", ", ", ". ", " (", " by ")
 _LIST_SEPARATORS = (",", ";", "|", " / ", "·", "•", " and ", " & ")
 _INLINE_LABEL = re.compile(r"(?:^|(?<=[\s;,|(]))([^\W\d_][^\W\d]*\.?(?: [^\W\d]+\.?| #)?) ?[:：](?!//)")
+_COUNTED = re.compile(r"(?<=[^\d.,])\d[\d.,]* ([^\W\d_]{3,20})")
 _CODES = r"(?:[^\s\d]{0,8}\d\S*(?: (?:and|&))? )"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%m-%d-%Y", "%d-%m-%Y", "%d.%m.%Y", "%Y.%m.%d")
-_WORDY_DAYS = ("%B %d, %Y", "%b %d, %Y", "%b. %d, %Y", "%d %B %Y", "%d %b %Y", "%d-%b-%Y", "%b-%d-%Y", "%B %d %Y")
+_WORDY_DAYS = tuple(
+    form.replace("M", month)
+    for form in ("M %d, %Y", "M. %d, %Y", "%d M %Y", "%d-M-%Y", "M-%d-%Y", "M %d %Y", "%d. M %Y", "%d M, %Y")
+    for month in ("%B", "%b")
+)
 _TIMES = ("", "T%H:%M:%S", " %H:%M:%S", " %H:%M", "T%H:%M")
 _BYLINE = re.compile(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]")
 _NUMERIC_DATE = r"\d\d?/\d\d?/\d{2,4}"
@@ -76,7 +81,7 @@ class Target:
             dates = {found[0] for first in (False, True) if (found := find_date(value, dayfirst=first))}
             usable = [form for form in formats if (":" in form) == (":" in value)]
             counts.update(form for form in usable if any(write_date(when, form) == value for when in dates))
-        return counts.most_common(1)[0][0] if counts else None
+        return next((form for form, count in counts.most_common(1) if 2 * count > len(self.values[:12])), None)
 
     @cached_property
     def code(self) -> str | None:
@@ -100,10 +105,12 @@ class Target:
             yield from self._date_transforms(texts, dayfirst)
             if self.date_format:
                 return
-        yield WHOLE
-        if self.is_number and (number := self._number_transform(texts)):
+        number = self._number_transform(texts) if self.is_number else ()
+        if not (number and self.python_type in (int, float)):  # numbers must not come back as text
+            yield WHOLE
+        if number:
             yield number
-            yield from ((("regex", regex), *number) for regex in _labelled(texts))
+            yield from ((("regex", regex), *number) for regex in (*_labelled(texts), *_counted(texts)))
         if self.code:
             yield (("regex", self.code),)
         yield from ((("regex", regex),) for regex in dict.fromkeys(_parts(texts)))
@@ -171,6 +178,14 @@ def _labelled(texts: Sequence[str]) -> Iterator[str]:
             yield rf"{escape(label)} ?[:：] ?(.+)"
         else:
             yield rf"{escape(label)} ?[:：] ?(.+?)(?:[;|]|{f',? {escape(following)} ?[:：]|' if following else ''}$)"
+
+
+def _counted(texts: Sequence[str]) -> Iterator[str]:
+    """A later number, by the word that follows it in most of the texts: the votes of `6.4/10 (20,932 votes)`."""
+    counts = Counter(word for text in texts for word in dict.fromkeys(_COUNTED.findall(text[:200])))
+    for word, count in counts.most_common(3):
+        if 2 * count > len(texts):
+            yield rf"(\d[\d.,]*) ?{word.removesuffix('s')}"
 
 
 def _parts(texts: Sequence[str]) -> Iterator[str]:

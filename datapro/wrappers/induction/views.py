@@ -11,7 +11,7 @@ from datapro.pages.json_contents import CELLS, contents_of
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squeeze
 from datapro.wrappers.extract import whole_page
-from datapro.wrappers.induction.json_locations import json_locations, page_contents, spell
+from datapro.wrappers.induction.json_locations import json_locations, page_contents, spell, spell_arrays
 from datapro.wrappers.induction.locations import (
     ElementLocations,
     Location,
@@ -93,12 +93,11 @@ class PageView:
                 if linked:
                     found[document.keys].append(Unit(page, document.value))
                 for path, objects in contents.objects.items():
-                    # Rows that are arrays are wrapped, since a list in a path's result is read as several rows.
                     if all(isinstance(item, dict) for item in objects):
                         keys = (*document.keys, ("json", spell(path, linked=linked)))
                         found[keys] += [Unit(page, item) for item in objects]
                     else:
-                        keys = (*document.keys, ("json", spell(path).removeprefix("@") + f"[*].{{{CELLS}: @}}"))
+                        keys = (*document.keys, ("json", spell_arrays(path)))
                         found[keys] += [Unit(page, {CELLS: item}) for item in objects]
         yield from (RowSet(keys, 1.0, units) for keys, units in found.items() if len(units) >= fewest)
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from datapro import Wrapper
+from tests.pages.test_states import BUILT
 
 
 class Case(NamedTuple):
@@ -26,6 +27,8 @@ RUNS = """<div><h2>May 1, 2024</h2><h3>Pen</h3><p>red</p><p>blue</p><h2> </h2><h
 LD = """<script type="application/LD+json">{"@graph": [{"@id": "#a", "@type": "Person", "name": "Ada"},
 {"@type": ["Recipe"], "author": {"@id": "#a"}, "steps": ["<p>Boil &amp; stir</p><p>Serve</p>", "Eat"],},
 {"@type": "Recipe", "author": {"name": "Bo"}}]}</script>"""
+CALLS = "<p>Teas</p><script>cart.add({n: 'Pen'}); cart.add('new', {n: 'Ink'})</script>"
+BARE_TABLE = "<table id=t><caption>Teas</caption><tr><td>a<tr><td>b</table>"
 STATE = "<script>var other = [1]; window.STATE = {items: [{n: 'Pen', ok: !0}, {n: 'Ink', ok: false}]};</script>"
 REPLY = ')]}\',\n{"items": [{"n": "<b>Pen</b>", "u": "p/1", "tags": ["a", ["b"], null]}, {"n": 0, "u": "/2"}]}'
 
@@ -78,6 +81,18 @@ CASES = {
     "markup in an attribute": case({"css": "a", "attr": "title", "markup": True}, '<a title="<b>x</b>">', "x"),
     "variable": case({"variable": "STATE", "json": "items[1].n"}, STATE, "Ink"),
     "variable as rows": case({"json": "ok"}, STATE, "true", "false", rows={"variable": "STATE", "json": "items"}),
+    "state": case(
+        {"state": "next", "json": "teas[4].name"}, BUILT.joinpath("next.html").read_text("utf-8"), "$5 Breakfast"
+    ),
+    "state as rows": case({"json": "n"}, CALLS, "Pen", "Ink", rows={"state": "add()", "json": "@"}),
+    "state beside rows": case({"state": "add()", "json": "n"}, CALLS, "Pen", rows="p"),
+    "prefixed type": case(
+        {"ld": "s:Pen", "json": "n"}, '<script type="application/ld+json">{"@type":"s:Pen","n":1}</script>', "1"
+    ),
+    "copied selector": case("td", BARE_TABLE, "a", "b", rows="#t > tbody > tr"),
+    "copied selector of one row": case("#t > tbody > tr:nth-child(2) > td", BARE_TABLE, "b"),
+    "copied xpath": case('//*[@id="t"]/tbody/tr[2]/td', BARE_TABLE, "b"),
+    "tbody that is there": case("td", BARE_TABLE + "<table><tbody><tr><td>c</table>", "c", rows="table > tbody > tr"),
     "json in a script": case({"css": "#d", "json": "a.b"}, '<script id="d">{"a": {"b": 1.5}}</script>', "1.5"),
     "json in an attribute": case(
         {"json": "@"}, '<p d="[1, 2]">', "1", "2", rows={"css": "p", "attr": "d", "json": "@"}

@@ -20,7 +20,7 @@ DATA = [{"@type": "T", "a": [{"a": "<p>1</p>2"}, 0, "x\ny", True]}, {"@type": "T
 COMPOUNDS = ["div", "p", "b", "a", "li", "td", "tr", "*", "html", ".a", ".b", "#i", "[href]", "[type=a]", "div.a"]
 COMPOUNDS += ["[class='a  b']", "[disabled='']", "b:first-child", "b:nth-of-type(2)", ":nth-last-child(-n+2)"]
 COMPOUNDS += [":not(.a)", ":empty", "div:has(b)", ":only-child", "[class^=a]", "[class~=b]", ":is(p, b)", "svg"]
-COMPOUNDS += ["template", "noscript", ":root"]
+COMPOUNDS += ["template", "noscript", ":root", "table > tbody > tr"]
 XPATHS = [".//b", "//p", "text()", ".//@href", "..", "following-sibling::*[1]", "string(.)", "count(*)", ".//node()"]
 VALUES = {
     "where": ["above", "below"],
@@ -31,6 +31,7 @@ VALUES = {
     "attr": ["class", "href", "title", "disabled"],
     "omit": ["*", "b", "div b", ".a > *", "b:empty"],
     "ld": ["T"],
+    "state": ["init()"],
     "variable": ["state"],
     "json": ["a", "a[].a", "@", "length(a)"],
     "markup": [True],
@@ -64,7 +65,8 @@ def markup(rng, depth=4):
             rows = (rng.choice(["<tr>", "<tr>", "<tbody><tr>"]) + cell() + cell() for _ in range(3))
             parts.append(f"<table>{''.join(rows)}</table>")
         else:
-            parts.append(f"<script{rng.choice([' type=application/ld+json>', '>state = '])}{data}</script>")
+            script = rng.choice([" type=application/ld+json>{}", ">state = {}", ">init({})"]).format(data)
+            parts.append(f"<script{script}</script>")
     return "".join(parts)
 
 
@@ -77,8 +79,8 @@ def selector(rng):
 
 def rule(rng, *, in_rows):
     """Keys are added one by one, and kept if the rule is still valid."""
-    keys = {}
-    place = rng.choice([["css"], ["css"], ["xpath"], ["label"], ["column"], ["css", "where"], ["json", "ld"], []])
+    keys, in_json = {}, ["json", rng.choice(["ld", "state"])]
+    place = rng.choice([["css"], ["css"], ["xpath"], ["label"], ["column"], ["css", "where"], in_json, []])
     for key in place + rng.sample(list(VALUES), rng.randint(0, 5)):
         if key == "fallback":
             value = rule(rng, in_rows=in_rows)

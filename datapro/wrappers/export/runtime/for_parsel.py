@@ -5,8 +5,10 @@ from typing import Any
 
 from parsel import Selector, SelectorList
 
-from datapro.pages.embedded import assignments, linked_data, parse_json
+from datapro.pages.embedded import assignments, parse_json
+from datapro.pages.json_ld import linked_data
 from datapro.pages.labels import find_label
+from datapro.pages.states import page_states
 from datapro.pages.tables import Grid, table_of
 from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
 from datapro.patterns.types.links import to_url
@@ -107,6 +109,10 @@ def _raw(node: Selector, attr: str) -> str:
 
 def json_ld(page: Selector) -> dict[str, list[dict[str, Any]]]:
     return linked_data(page.root)
+
+
+def states_of(page: Selector) -> dict[str, list[Any]]:
+    return page_states(page.root)
 
 
 def labelled(scopes: Iterable[Selector], label: str) -> Iterator[Selector]:

@@ -5,7 +5,9 @@ from typing import Any, TypeAlias
 
 from bs4 import BeautifulSoup, Tag
 
-from datapro.pages.embedded import assignments, parse_json, things_by_type
+from datapro.pages.embedded import assignments, parse_json
+from datapro.pages.json_ld import things_by_type
+from datapro.pages.states import states_by_name
 from datapro.pages.text import Element, squeeze
 from datapro.patterns.types.links import to_url
 from datapro.wrappers.export.runtime.documents import parse_html, tidy
@@ -117,6 +119,10 @@ def _raw(node: Tag | str, attr: str) -> str:
 
 def json_ld(page: Tag) -> dict[str, list[dict[str, Any]]]:
     return things_by_type(script.get_text() for script in page.select('script[type*="ld+json" i]'))
+
+
+def states_of(page: Tag) -> dict[str, list[Any]]:
+    return states_by_name((str(script.get("id", "")), script.get_text()) for script in page.select("script"))
 
 
 def above(nodes: Iterable[Tag], rows: list[Tag], page: Tag, read: Callable[..., Iterable[Any]]) -> list[list[Any]]:

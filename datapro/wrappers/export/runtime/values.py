@@ -43,6 +43,10 @@ def without_markup(found: Iterable[str]) -> Iterator[str]:
     return filter(None, (" ".join(markup_lines(text)) for text in found))
 
 
+def or_else(nodes: Any, others: Any) -> Any:
+    return nodes if len(nodes) else others
+
+
 def first(values: Iterable[Any]) -> Any:
     return next(iter(values), None)
 

@@ -1,0 +1,2 @@
+"use client";
+export default ({ teas }) => <p>{teas.length} teas</p>;

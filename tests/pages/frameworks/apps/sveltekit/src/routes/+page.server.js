@@ -1,0 +1,2 @@
+import { teas } from "../../teas.js";
+export const load = () => ({ teas });

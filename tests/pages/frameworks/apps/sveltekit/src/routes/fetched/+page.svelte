@@ -1,0 +1,2 @@
+<script>let { data } = $props();</script>
+<p>{data.teas.length} teas</p>
