@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +14,7 @@ from datapro_cli.output import say, say_table
 
 if TYPE_CHECKING:
     from datapro.rows import Rows
+    from datapro.verification.diff import Diff
 
 CELL_WIDTH = 30  # four or five fields then fit on a line
 
@@ -50,6 +51,23 @@ def show_rows(
 def say_rest(count: int, *, indent: str) -> None:
     if count:
         say(indent, f"and {counted(count, 'more row')}; --limit 0 lists all")
+
+
+def diff_json(found: "Diff") -> dict[str, Any]:
+    changed = [
+        {"key": item.key, "fields": {name: {"old": old, "new": new} for name, (old, new) in item.fields.items()}}
+        for item in found.changed_items()
+    ]
+    return {
+        "key": found.key,
+        "new_fields": found.new_fields,
+        "lost_fields": found.lost_fields,
+        "added": found.new.records(found.added, found.new.columns),
+        "removed": found.old.records(found.removed, found.old.columns),
+        "changed": changed,
+        "changed_by_field": found.changes_by_field(),
+        "unchanged": found.unchanged,
+    }
 
 
 def put_rows(rows: "Rows", path: Path | None, *, force: bool) -> None:

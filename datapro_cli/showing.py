@@ -63,19 +63,24 @@ def run_json(run: "StoredRun", verdict: "Verdict | None") -> dict[str, Any]:
 def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
     say("Diagnosis: ", Styled(result.diagnosis.kind), ". ", result.diagnosis.reason)
     if result.new_rows and result.new_rows != result.old_rows:
-        say("  Rows: ", result.new_rows, f" (was {result.old_rows})" if result.old_rows else "")
+        say("  Rows: ", result.new_rows, f"; they were {result.marked(result.old_rows)}" if result.old_rows else "")
     for name, field in result.fields.items():
-        is_new = field.status in ("repaired", "unsure")
-        say("  ", Styled(name), ": ", badge(field.status), f" ({field.confidence:.0%})" if is_new else "")
+        say("  ", Styled(name), ": ", badge(field.status), f" ({field.confidence:.0%})" if field.is_ranked else "")
         if field.status == "kept":
             continue
-        lines = [("old rule", field.old_rule), ("new rule", field.new_rule), ("values", values_line(field.values))]
+        lines = [
+            ("old rule", result.marked(field.old_rule)),
+            ("new rule", field.new_rule),
+            ("values", values_line(field.values)),
+        ]
         for label, text in (*lines, ("why", " ".join(field.reasons))):
             if text:
                 say(f"    {label:9} {text}")
         others = [candidate for candidate in result.candidates.get(name, ()) if candidate.rank != field.rank]
         for candidate in others[: SHOWN_CANDIDATES[field.status]] if runners_up else ():
             say(f"    {f'pick {candidate.rank}':9} {values_line(candidate.values)}  from {candidate.rule}")
+    if result.old_is_inferred:
+        say("  DataPro inferred the old rules from the old pages. Your scraper's own may differ.")
 
 
 def warn_of(faults: Iterable[str | None]) -> None:

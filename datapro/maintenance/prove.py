@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,9 @@ from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
 from datapro.verification.baseline.changes import Change
+from datapro.verification.baseline.orders import size_of
 from datapro.verification.checking import check_column
+from datapro.verification.checks.item_changes import file_of, is_edit
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
@@ -33,6 +35,23 @@ class Proof:
     records: list[list[dict[str, Any]]]  # for each page
     findings: dict[str, list[Finding]]
     disputes: Mapping[str, str] = field(default_factory=dict)  # how a field's known items speak against its rule
+    known: Mapping[str, Change] = field(default_factory=dict)  # each field of the known items, before and now
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.records))
+
+    def unchanged(self, name: str) -> int:
+        """How many known items have the value that they had."""
+        change = self.known.get(name)
+        return change.known - int(change.changed.sum() + change.lost.sum()) if change else 0
+
+    def kept_share(self, name: str, kind: str) -> float | None:
+        """The share of the known items that keep their value, or nearly, however it is now written."""
+        if (change := self.known.get(name)) is None or not change.known:
+            return None
+        rewritten = sum(_is_rewritten(old, new, kind) for old, new in change.pairs.values())
+        return (self.unchanged(name) + rewritten) / change.known
 
     def values(self, name: str) -> list[str]:
         cells = (record.get(name) for records in self.records for record in records)
@@ -60,7 +79,7 @@ class Proof:
         return agreement(one, two) if one else 0.0
 
 
-def prove(template: Template, pages: Sequence[Page], profile: Profile) -> Proof:
+def prove(template: Template, pages: Iterable[Page], profile: Profile) -> Proof:
     records = [template.extract(page) for page in pages]
     if template.rows is None:
         # A page that gives nothing is a record with every value missing.
@@ -75,16 +94,27 @@ def prove(template: Template, pages: Sequence[Page], profile: Profile) -> Proof:
         if finding.severity == "critical" and finding.field is not None:
             findings.setdefault(finding.field, []).append(finding)
     changes = profile.whole.items.changes(run.table)
-    return Proof(records, findings, {name: said for name in changes if (said := _dispute(profile, changes[name]))})
+    disputes = {name: said for name in changes if (said := _dispute(profile, changes[name]))}
+    return Proof(records, findings, disputes, changes)
+
+
+def _is_rewritten(old: str, new: str, kind: str) -> bool:
+    if kind in (*NUMBER_KINDS, "date"):
+        return math.isclose(size_of(old, kind), size_of(new, kind), rel_tol=0 if kind == "date" else DRIFT)
+    return file_of(old) == file_of(new) if kind == "url" else is_edit(old, new)
+
+
+def usual_change(profile: Profile, name: str) -> float | None:
+    """The highest share of known items whose value has changed in a good run. None before two were compared."""
+    return max((run.changed / run.known for run in profile.whole.items.movements.get(name, ())), default=None)
 
 
 def _dispute(profile: Profile, change: Change) -> str | None:
     """The check lets prices rise. But where some do on the day of a redesign, the rule may read those before a sale."""
-    items, past = profile.whole.items, profile.whole.items.movements.get(change.name, ())
+    items, usual = profile.whole.items, usual_change(profile, change.name) or 0.0
     if profile.columns[change.name].kind not in NUMBER_KINDS:
         return None
     moved, fallen = (sign * change.steps > math.log(1 + DRIFT) for sign in (1, -1))
-    usual = max((run.changed / run.known for run in past), default=0.0)
     if moved.sum() - fallen.sum() < max(_FEWEST_DISPUTED, (_DISPUTED + 2 * usual) * change.known):
         return None
     examples = ", ".join(change.examples(moved, items.key))

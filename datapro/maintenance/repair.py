@@ -1,7 +1,7 @@
 """`repair`: the seven steps of maintenance, from diagnosis to proof."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from datapro.maintenance.rank.rank import rank
 from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
 from datapro.maintenance.scan.old_rules import OldRules, read_old_rules
 from datapro.maintenance.search import MAX_PAGES, Search
+from datapro.maintenance.steer import Steering, steer
 from datapro.pages.diagnosis import LAYOUT_CHANGED, Diagnosis, commonest, diagnose_page
 from datapro.pages.page import Page
 from datapro.steps import StepEnding, run_step
@@ -46,17 +47,22 @@ def repair(
     examples: Iterable[tuple[Page, Any]] = (),
     wrapper: Wrapper | None = None,
     fields: Iterable[str] | None = None,
+    rules: Mapping[str, Any] | None = None,
+    values: Mapping[str, Any] | None = None,
 ) -> RepairResult:
     """Find a profile's fields on new pages, and write rules for them. Nothing that is passed in is changed.
 
     `examples` are old pages with their good records, and `wrapper` the rules in use; each makes the search surer, and
     rules that still work are kept. `fields` limits the result to some fields. The profile may be another site's.
+
+    `rules` gives a field a selector of your own, and `values` its value in one item of the new pages, or a mapping
+    from items to their values. One that is invalid, matches nothing or fails the proof is an error.
     """
     pages = _checked_pages(new_pages)
     names = _checked_fields(profile, fields)
     if wrapper is not None and not isinstance(wrapper, Wrapper):
         raise RepairImpossible(f"wrapper= takes a Wrapper, not {type(wrapper).__name__}. Use Wrapper(rules).")
-    known = read_examples(examples)
+    known, steering = read_examples(examples), Steering.of_arguments(rules or {}, values or {})
     with forgetting([*pages, *known.pages]):
         diagnoses = run_step("diagnose", lambda: [diagnose_page(page) for page in pages], ending=_diagnosed)
         if diagnosis := commonest(diagnoses):
@@ -68,8 +74,11 @@ def repair(
         result,
         fields={name: result.fields.get(name, added) for name in names},
         candidates={name: result.candidates.get(name, ()) for name in names},
+        old_is_inferred=not (wrapper and wrapper.fields) and any(one.old_rule for one in result.fields.values()),
     )
-    return _with_unprofiled(result, wrapper) if fields is None and wrapper is not None else result
+    if fields is None and wrapper is not None:
+        result = _with_unprofiled(result, wrapper)
+    return steer(result, steering, profile, usable, known, wrapper) if steering.fields else result
 
 
 def holds_rows(profile: Profile, pages: Iterable[Page]) -> bool:

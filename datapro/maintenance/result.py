@@ -52,6 +52,11 @@ class FieldRepair:
     values: tuple[str, ...] = ()
     rank: int | None = None
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether the new rule is a candidate's, so that `confidence` is the ranker's estimate of it."""
+        return self.rank is not None and self.status in ("repaired", "unsure")
+
 
 @dataclass(frozen=True)
 class RepairResult:
@@ -70,6 +75,7 @@ class RepairResult:
     other_designs: tuple[Template, ...] = dataclasses.field(
         default=(), repr=False
     )  # an old design that is still in use
+    old_is_inferred: bool = False  # there was no wrapper, so the old rules were worked out from the old pages
 
     @cached_property
     def wrapper(self) -> Wrapper:
@@ -90,6 +96,10 @@ class RepairResult:
     def complete(self) -> bool:
         """Whether every field is kept or repaired."""
         return bool(self.fields) and all(field.status in SAFE for field in self.fields.values())
+
+    def marked(self, old_rule: str | None) -> str:
+        """An old rule as it is shown. One that was inferred says so, since the user's scraper may not have it."""
+        return f"{old_rule} (inferred)" if old_rule and self.old_is_inferred else old_rule or ""
 
     def pick(self, ranks: Mapping[str, int]) -> "RepairResult":
         """The result with these candidates chosen, by rank from 1. A picked field counts as repaired."""
@@ -134,6 +144,7 @@ class RepairResult:
                 "proposed": self.proposed.to_dict(),
                 "key": self.key,
                 "other_designs": [template.to_dict() for template in self.other_designs],
+                "old_is_inferred": self.old_is_inferred,
             }
         )
 
@@ -148,14 +159,18 @@ class RepairResult:
     def __str__(self) -> str:
         lines = [f"{self.diagnosis.kind}: {self.diagnosis.reason}"]
         if self.new_rows:
-            were = f" (they were {self.old_rows})" if self.old_rows not in (None, self.new_rows) else ""
+            were = f"; they were {self.marked(self.old_rows)}" if self.old_rows not in (None, self.new_rows) else ""
             lines.append(f"Rows are {self.new_rows}{were}")
         for name, field in self.fields.items():
-            lines.append(f"{name}: {field.status}" + (f" ({field.confidence:.0%})" if field.new_rule else ""))
+            is_rated = field.is_ranked or field.status == "kept"
+            lines.append(f"{name}: {field.status}" + (f" ({field.confidence:.0%})" if is_rated else ""))
             if field.old_rule and field.status != "kept":
-                lines.append(f"  old rule  {field.old_rule}")
+                lines.append(f"  old rule  {self.marked(field.old_rule)}")
             if field.new_rule:
-                lines.append(f"  {'rule    ' if field.status == 'kept' else 'new rule'}  {field.new_rule}")
+                is_kept = field.status == "kept"
+                lines.append(
+                    f"  rule      {self.marked(field.new_rule)}" if is_kept else f"  new rule  {field.new_rule}"
+                )
                 lines.append(f"  values    {_listed(field.values)}")
             lines.append(f"  why       {' '.join(field.reasons)}")
             if field.status not in SAFE:
@@ -186,6 +201,7 @@ def _read_result(body: Mapping[str, Any]) -> RepairResult:
         _read_template(body["proposed"]),
         body["key"],
         tuple(map(_read_template, body["other_designs"])),
+        bool(body.get("old_is_inferred")),
     )
 
 

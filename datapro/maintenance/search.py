@@ -12,13 +12,22 @@ from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
 from datapro.pages.page import Page
 from datapro.records import cell_values
 from datapro.sampling import spread
+from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, View
+from datapro.wrappers.rules import Rule
 
 MAX_PAGES = 8  # scanned; the rules are then proved on the rest
 _LIST_ROWS = 1.2  # with more records a page than this on average, the pages are lists
+
+
+def target_of(column: FieldProfile, examples: Examples, old: Rule | None) -> Target:
+    # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
+    return examples.targets.get(column.name) or Target(
+        list(column.values), many=column.is_list, python_type=_type_given(old)
+    )
 
 
 @dataclass(frozen=True)
@@ -38,10 +47,7 @@ class Search:
             cells = [cell_values(row.get(name)) for row in profile.sample_rows]
             if not any(cells):
                 cells = [cell_values(text) for text in column.sample]
-            # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
-            target = examples.targets.get(name) or Target(
-                list(column.values), many=column.is_list, python_type=_type_given(old_rules, name)
-            )
+            target = target_of(column, examples, old_rules.template.rules.get(name) if old_rules.template else None)
             if column.values and name not in old_rules.added:
                 known = list(dict.fromkeys(column.values))
                 models.append(FieldModel(name, target, column.prototype, cells, also=known))
@@ -64,7 +70,6 @@ class Search:
         return read_views(views, self.models, self.old_rules)
 
 
-def _type_given(old_rules: OldRules, name: str) -> type | None:
+def _type_given(rule: Rule | None) -> type | None:
     """What the old rule's numbers were, so that the new rule does not give them as text."""
-    rule = old_rules.template.rules.get(name) if old_rules.template else None
     return {"integer": int, "number": float}.get(rule.convert or "") if rule and not rule.format else None

@@ -131,6 +131,10 @@ def latest_examples(db: Connection, source: str) -> StoredRun | None:
     return _first(db, source, _PASSED, _has(run_rows), _has(snapshots))
 
 
+def latest_with_pages(db: Connection, source: str) -> StoredRun | None:
+    return _first(db, source, _has(snapshots))
+
+
 def with_output(db: Connection, source: str, output: Output) -> list[StoredRun]:
     """Oldest first."""
     return _select(db, source, runs.c.output == output)[::-1]

@@ -1,7 +1,8 @@
 """The items that were added, removed and changed between two runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,11 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from datapro.errors import DataProError
+from datapro.patterns.types.quantities import read_quantity
 from datapro.verification.table.hashing import Hashes, mixed
 from datapro.verification.table.table import Table
 from datapro.verification.tuning import Tuning
 
 Positions: TypeAlias = NDArray[np.intp]
+
+_COMPARED = 80  # characters of two texts; comparing takes time by the square of their length
 
 
 class ChangedItem(NamedTuple):
@@ -39,6 +43,11 @@ class Diff:
         return self.new.rows - len(self.added) - len(self.after)
 
     @property
+    def same(self) -> Positions:
+        """The unchanged items' rows in the new run."""
+        return np.delete(np.arange(self.new.rows), np.concatenate([self.added, self.after]))
+
+    @property
     def new_fields(self) -> list[str]:
         return [name for name in self.new.columns if name not in self.old.columns and self.old.rows]
 
@@ -58,8 +67,21 @@ class Diff:
             fields = {name: (old[name], new[name]) for name in differs if differs[name][at]}
             yield ChangedItem({name: new[name] for name in self.key}, fields)
 
+    def most_changed_first(self) -> "Diff":
+        sizes = [sum(_distance(*texts) for texts in item.fields.values()) for item in self.changed_items()]
+        order = np.argsort(-np.array(sizes), kind="stable")
+        return replace(self, before=self.before[order], after=self.after[order])
+
     def _differs(self, name: str) -> NDArray[np.bool_]:
         return np.asarray(self.old.cell_keys[name][self.before] != self.new.cell_keys[name][self.after])
+
+
+def _distance(old: str, new: str) -> float:
+    """From 0 to 1: between amounts by their sizes, and between other texts by their characters."""
+    one, other = read_quantity(old), read_quantity(new)
+    if one and other and one.notation == other.notation and 0 < (larger := max(one.size, other.size)) < np.inf:
+        return 1.0 if one.is_negative != other.is_negative else abs(one.size - other.size) / larger
+    return 1 - SequenceMatcher(None, old[:_COMPARED], new[:_COMPARED]).ratio()
 
 
 def diff_tables(old: Table, new: Table, key: Sequence[str], settings: Tuning) -> Diff:

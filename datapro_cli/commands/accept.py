@@ -2,9 +2,10 @@ from dataclasses import asdict
 
 import click
 
+from datapro.wording import listed
 from datapro_cli import options
 from datapro_cli.output import report, say
-from datapro_cli.showing import warn_of
+from datapro_cli.showing import values_line, warn_of
 
 
 @click.group()
@@ -54,9 +55,21 @@ def repair(name: str, force: bool) -> None:
     """
     from datapro.jobs.alerts import send_alerts
     from datapro.jobs.repair.apply import apply_proposal
+    from datapro.jobs.repair.find import waiting_attempt
 
     project = options.open_project()
-    applied = apply_proposal(project, name, force=force)
+    project.source(name)
+    waiting = waiting_attempt(project, name)
+    fields = waiting.result.fields if waiting else {}
+    unsure, lost = ([field for field in fields if fields[field].status == status] for status in ("unsure", "not found"))
+    if unsure:
+        say(f"Applying the best guess for {listed(unsure, len(unsure))}, of which the repair is unsure:")
+    for field in unsure:
+        say(f"  {field}: {values_line(fields[field].values)}  from {fields[field].new_rule}")
+    if lost:
+        say(f"The repair has no rule for {listed(lost, len(lost))}.")
+    applied = apply_proposal(project, name, repair_id=waiting.repair.id if waiting else None, force=force)
     say(applied.summary)
     warn_of([applied.fault, *send_alerts(project, name)])
-    report(asdict(applied.repair) | {"recovered": [asdict(run) for run in applied.recovered]})
+    recovered = [asdict(run) for run in applied.recovered]
+    report(asdict(applied.repair) | {"recovered": recovered, "unsure_fields": unsure, "missing_fields": lost})

@@ -6,7 +6,7 @@ import click
 from datapro.wording import counted, listed, quoted
 from datapro_cli import options
 from datapro_cli.output import Styled, report, say, wants_json
-from datapro_cli.rows import limit_option, say_rest, show_rows
+from datapro_cli.rows import diff_json, limit_option, say_rest, show_rows
 from datapro_cli.showing import SHOWN_FIELDS, moment
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def diff(
     say(f"  From {_called(compared.old)} to {_called(compared.new)}.")
     _show(found, limit)
     if wants_json():
-        report({"source": name, "from": _side_json(compared.old), "to": _side_json(compared.new), **_as_json(found)})
+        report({"source": name, "from": _side_json(compared.old), "to": _side_json(compared.new), **diff_json(found)})
 
 
 def _side(source: "Source", given: str | None) -> "int | Batch | None":
@@ -93,20 +93,3 @@ def _show(found: "Diff", limit: int | None) -> None:
             for field, (old, new) in item.fields.items():
                 say(f"    {field}: {quoted(old) if old else 'blank'} → {quoted(new) if new else 'blank'}")
         say_rest(len(found.after) - len(found.after[:limit]), indent="  ")
-
-
-def _as_json(found: "Diff") -> dict[str, Any]:
-    changed = [
-        {"key": item.key, "fields": {name: {"old": old, "new": new} for name, (old, new) in item.fields.items()}}
-        for item in found.changed_items()
-    ]
-    return {
-        "key": found.key,
-        "new_fields": found.new_fields,
-        "lost_fields": found.lost_fields,
-        "added": found.new.records(found.added, found.new.columns),
-        "removed": found.old.records(found.removed, found.old.columns),
-        "changed": changed,
-        "changed_by_field": found.changes_by_field(),
-        "unchanged": found.unchanged,
-    }

@@ -26,6 +26,7 @@ def export() -> None:
 
 @export.command()
 @options.source_argument
+@click.argument("pages", nargs=-1, type=click.Path(readable=False))
 @click.option(
     "--style",
     type=click.Choice(["selectors", "parsel", "soup", "json"]),
@@ -36,17 +37,22 @@ def export() -> None:
 @output_option
 @options.force_option
 @options.project_option
-def wrapper(name: str, style: str, proposal: bool, path: Path | None, force: bool) -> None:
+def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path: Path | None, force: bool) -> None:
     """Write the wrapper as selectors or as working code.
+
+    A label gets a short selector if that gives the same values on PAGES, or without any on saved ones.
 
     \b
     Example:
       datapro export wrapper shop --proposal --style soup
     """
-    from datapro.jobs.repair.find import waiting_attempt
+    from datapro.jobs.repair.find import pages_at_hand, waiting_attempt
     from datapro.jobs.run.collect import wrapper_in_use
     from datapro.wrappers.export import export_wrapper
+    from datapro.wrappers.export.short_labels import has_labels, with_short_labels
 
+    if pages and style != "selectors":
+        raise click.UsageError("Only --style selectors takes pages.")
     project = options.open_project()
     project.source(name)
     with project.lock(name):
@@ -55,7 +61,12 @@ def wrapper(name: str, style: str, proposal: bool, path: Path | None, force: boo
     if chosen is None:
         lacking = "repair that waits" if proposal else "wrapper"
         raise DataProError(f"{name} has no {lacking}. `datapro repair` and `datapro induce` make one.")
-    _put(_as_json(chosen.to_dict()) if style == "json" else export_wrapper(chosen, style), path, force=force)
+    needs_pages = style == "selectors" and has_labels(chosen)
+    tried = pages_at_hand(project, name, options.as_places(project, pages)) if needs_pages else []
+    _put(_as_json(chosen.to_dict()) if style == "json" else export_wrapper(chosen, style, tried), path, force=force)
+    if needs_pages and not pages and has_labels(with_short_labels(chosen, tried)):
+        command = f"datapro export wrapper {name} PAGES{' --proposal' * proposal}"
+        warn(f"A label's XPath is long so that it fits any page. To try for a short one, name some: `{command}`.")
 
 
 @export.command()

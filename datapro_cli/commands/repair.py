@@ -1,15 +1,23 @@
-from dataclasses import asdict
+import re
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING
 
 import click
 
 from datapro_cli import options
-from datapro_cli.output import report, say
+from datapro_cli.output import report, say, wants_json
+from datapro_cli.preview import preview_json, show_preview
+from datapro_cli.rows import limit_option
 from datapro_cli.showing import show_repair, warn_of
 
 if TYPE_CHECKING:
+    from datapro.jobs.repair.find import Attempt
     from datapro.maintenance.result import RepairResult
+    from datapro.maintenance.steer import Steering
     from datapro.sources.config.model import Source
+    from datapro.sources.project import Project
+
+_EXAMPLE = re.compile(r"(?P<field>[^=]+?)(?:\[(?P<item>.+?)\])?=(?P<value>.*)", re.DOTALL)
 
 
 def _as_ranks(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
@@ -19,30 +27,79 @@ def _as_ranks(context: click.Context, parameter: click.Parameter, values: tuple[
     return {field: int(rank) for field, rank in picks.items()}
 
 
+def _as_rules(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, object]:
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    rules: dict[str, object] = {}
+    for field, equals, written in (value.partition("=") for value in values):
+        if not (field and equals and written.strip()):
+            raise click.BadParameter("write the field and its selector, such as price=.amount")
+        if field in rules:
+            raise click.BadParameter(f"{field} has two rules; write one, such as '{field}=.sale, .price'")
+        try:
+            rules[field] = YAML(typ="safe").load(written) if written.lstrip().startswith("{") else written
+        except (YAMLError, ValueError, TypeError, RecursionError):
+            raise click.BadParameter(f"the rule for {field} is not valid YAML, such as {{label: Price}}") from None
+    return rules
+
+
+def _as_examples(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> list[re.Match[str]]:
+    examples = [found for value in values if (found := _EXAMPLE.fullmatch(value))]
+    if len(examples) < len(values):
+        raise click.BadParameter("write the field and its value, such as 'price=$8.50' or 'price[TK-1063]=$8.50'")
+    return examples
+
+
 @click.command()
 @options.source_argument
 @click.argument("pages", nargs=-1, type=click.Path(readable=False))
 @click.option("--apply", "applies", is_flag=True, help="Apply the repair if every field is proven or picked.")
 @click.option("--pick", "picks", multiple=True, metavar="FIELD=RANK", callback=_as_ranks, help="Choose a candidate.")
+@click.option(
+    "--rule", "rules", multiple=True, metavar="FIELD=SELECTOR", callback=_as_rules, help="Prove a selector of your own."
+)
+@click.option(
+    "--example",
+    "examples",
+    multiple=True,
+    metavar="FIELD[ITEM]=VALUE",
+    callback=_as_examples,
+    help="Find a rule from one item's value. [ITEM] is optional: another of its values, or its page's URL.",
+)
 @click.option("--decline", is_flag=True, help="Turn down the repair that waits.")
+@limit_option
 @options.common_options
-def repair(name: str, pages: tuple[str, ...], applies: bool, picks: dict[str, int], decline: bool) -> None:
+def repair(
+    name: str,
+    pages: tuple[str, ...],
+    applies: bool,
+    picks: dict[str, int],
+    rules: dict[str, object],
+    examples: list[re.Match[str]],
+    decline: bool,
+    limit: int | None,
+) -> None:
     """Find the data again on changed pages.
 
     PAGES are URLs, saved pages, folders, HAR or WARC files. Without any, show the repair that waits, or else search
-    the failed run's pages. The result waits for `datapro accept repair`.
+    the failed run's pages. The result is shown with its rows beside the last good ones, and waits for
+    `datapro accept repair`.
 
     \b
     Example:
       datapro repair shop new-pages/
       datapro repair shop --pick price=2 --apply
+      datapro repair shop --rule price=.amount --example 'weight=125 g'
     """
     from datapro.jobs.alerts import send_alerts
-    from datapro.jobs.repair.apply import apply_proposal, decline_proposal, pick_candidates
-    from datapro.jobs.repair.find import fits_settings, repair_source, waiting_attempt
+    from datapro.jobs.repair.apply import apply_proposal, decline_proposal
+    from datapro.jobs.repair.preview import preview_repair
+    from datapro.maintenance.hints import ItemValue
+    from datapro.maintenance.steer import Steering
 
-    if decline and (pages or applies or picks):
-        raise click.UsageError("--decline takes no pages, --pick or --apply.")
+    if decline and (pages or applies or picks or rules or examples):
+        raise click.UsageError("--decline takes no pages, --pick, --rule, --example or --apply.")
     project = options.open_project()
     source = project.source(name)
     if decline:
@@ -50,33 +107,60 @@ def repair(name: str, pages: tuple[str, ...], applies: bool, picks: dict[str, in
         say(f"Repair {declined.id} is declined. The wrapper is unchanged.")
         report(asdict(declined))
         return
-    attempt = None if pages else waiting_attempt(project, name)
-    if attempt is None or not fits_settings(project, name, attempt.result):
-        attempt = repair_source(project, name, options.as_places(project, pages))
-    stored, result = pick_candidates(project, attempt.repair, picks) if picks else (attempt.repair, attempt.result)
+    steering = Steering.of(rules, [ItemValue(**example.groupdict()) for example in examples])
+    attempt = _attempt(project, name, options.as_places(project, pages), picks, steering)
+    stored, result = attempt.repair, attempt.result
     show_repair(result)
     say()
     try:
+        preview = preview_repair(project, attempt) if stored.state == "proposed" else None
+        if preview and not wants_json():
+            show_preview(preview, result, limit)
+            say()
         if applies and stored.state == "proposed":
             applied = apply_proposal(project, name, repair_id=stored.id, proven_only=True)
             stored = applied.repair
             say(applied.summary)
             warn_of([applied.fault])
         elif stored.state == "proposed":
-            _say_what_next(name, source, result)
+            _say_what_next(name, source, result, has_rows=preview is not None)
         else:
             say("There is nothing to apply, and the wrapper is unchanged.")
     finally:
         warn_of(send_alerts(project, name))
     document = result.to_dict()
-    report(asdict(stored) | {part: document[part] for part in ("diagnosis", "fields", "candidates")})
+    parts = {part: document[part] for part in ("diagnosis", "fields", "candidates", "old_is_inferred")}
+    report(asdict(stored) | parts | {"preview": preview_json(preview) if preview and wants_json() else None})
 
 
-def _say_what_next(name: str, source: "Source", result: "RepairResult") -> None:
+def _attempt(
+    project: "Project", name: str, places: list[str], picks: dict[str, int], steering: "Steering"
+) -> "Attempt":
+    from datapro.jobs.repair.apply import pick_candidates
+    from datapro.jobs.repair.find import fits_settings, repair_source, waiting_attempt
+    from datapro.jobs.repair.steer import steer_repair
+
+    if steering.fields:
+        return steer_repair(project, name, steering, places, picks=picks)
+    attempt = None if places else waiting_attempt(project, name)
+    if attempt is None or not fits_settings(project, name, attempt.result):
+        attempt = repair_source(project, name, places)
+    if not picks:
+        return attempt
+    stored, result = pick_candidates(project, attempt.repair, picks)
+    return replace(attempt, repair=stored, result=result)
+
+
+def _say_what_next(name: str, source: "Source", result: "RepairResult", *, has_rows: bool) -> None:
+    if not has_rows:
+        say(f"Search again, and see rows:  datapro repair {name} PAGES")
     if source.is_external:
         say(f"Selectors for your scraper:  datapro export wrapper {name} --proposal")
     if not result.complete:
         say(f"Choose another candidate:    datapro repair {name} --pick FIELD=RANK")
+        command = f"datapro repair {name}{'' if source.has_pages else ' PAGES'}"
+        say(f"Give a selector:             {command} --rule FIELD=SELECTOR")
+        say(f"Give one item's value:       {command} --example FIELD=VALUE")
         say("Leave out a field:           list it under `ignore:` in datapro.yaml")
     if source.has_pages:
         say(f"Have DataPro extract it:     datapro accept repair {name}")

@@ -30,7 +30,7 @@ def publish_run(project: Project, outcome: Outcome, page: str | None) -> None:
 
 def publish_repair(project: Project, attempt: "Attempt", summary: str, page: str | None) -> None:
     rows = [
-        (name, field.status, field.old_rule or "", field.new_rule or "", " | ".join(field.values[:3]))
+        (name, field.status, attempt.result.marked(field.old_rule), field.new_rule or "", " | ".join(field.values[:3]))
         for name, field in attempt.result.fields.items()
     ]
     table = _table(("Field", "Status", "Old rule", "New rule", "Values"), rows)

@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 
 from datapro import Page, Wrapper
+from datapro.jobs.run.run import run_source
+from datapro.sources.project import Project
 from datapro_cli.demo.shop import second_design
-from tests.projects import datapro, write_csv
+from tests.projects import datapro, managed, stored, write_csv
 
 
 @pytest.fixture
@@ -76,3 +78,60 @@ def test_a_new_site_is_induced_from_another_sources_fields(shop):
     done = datapro("induce", "other", "--like", "shop", *shop.page_urls, "--json")
     wrapper = Wrapper.from_dict(json.loads(done.stdout)["wrapper"])
     assert wrapper.extract(first_page(shop)) == [tea.record for tea in shop.teas[:12]]
+
+
+def test_a_rule_and_an_example_are_added_one_by_one_and_applied(redesigned):
+    tea = redesigned.teas[5].record
+    assert "new rule  footer b\n" in datapro("repair", "teas", "--rule", "price=footer b").stdout
+    done = datapro("repair", "teas", "--example", f"weight[{tea['code']}]={tea['weight']}", "--apply")
+    assert "Repair 1 is applied as wrapper 2." in done.stdout
+    selectors = datapro("export", "wrapper", "teas", *redesigned.page_urls).stdout
+    assert "footer b\n" in selectors
+    assert ".//dt[normalize-space()='Net weight']/following-sibling::dd[1]\n" in selectors
+    assert datapro("check", "teas").exit_code == 0
+
+
+def test_a_refused_rule_stores_nothing(redesigned, folder):
+    refusals = [
+        (["--rule", "price=b["], "is invalid"),
+        (["--rule", "price={label: "], "not valid YAML"),
+        (["--rule", "price"], "write the field and its selector"),
+        (["--example", "price"], "write the field and its value"),
+        (["--rule", "price=b", "--pick", "price=1"], "Keep one"),
+        (["--rule", "name=h2", "--rule", "price=.price", "--apply"], "fails the proof"),
+    ]
+    for args, told in refusals:
+        done = datapro("repair", "teas", *args)
+        assert (done.exit_code, told in done.stderr) == (2, True), done.output
+    assert stored(Project(folder)).repairs == []
+    before = datapro("repair", "teas", "--json").stdout
+    assert datapro("repair", "teas", "--pick", "weight=2", "--rule", "price=.price").exit_code == 2
+    assert datapro("repair", "teas", "--json").stdout == before
+
+
+def test_the_held_rows_are_shown_beside_the_last_good_ones(shop, folder):
+    project = managed(folder, shop, key="code")
+    slight, halved = shop.teas[3].record, shop.teas[20].record
+    prices = {one["price"]: f"${float(one['price'][1:]) * by:.2f}" for one, by in ((slight, 0.95), (halved, 0.5))}
+    shop.design = lambda teas: "".join(
+        second_design([tea]).replace(tea.record["price"], prices[tea.record["price"]])
+        if tea.record in (slight, halved)
+        else second_design([tea])
+        for tea in teas
+    )
+    shop.first = 4
+    assert run_source(project, "teas").run.status == "fail"
+    lines = datapro("repair", "teas").stdout.partition("Run 2 with this repair: 48 rows.\n")[2].splitlines()
+    assert lines[1].endswith("2 changed, 42 the same, 4 new, 4 gone.")
+    assert lines[3].split()[:5] == ["changed", halved["code"], halved["price"], "→", prices[halved["price"]]]
+    preview = json.loads(datapro("repair", "teas", "--json").stdout)["preview"]
+    assert [item["key"]["code"] for item in preview["changed"]] == [halved["code"], slight["code"]]
+    assert (preview["status"], preview["rows"], len(preview["added"])) == ("pass", 48, 4)
+
+
+def test_accepting_names_the_unsure_fields(redesigned):
+    redesigned.price_level = 0.8
+    datapro("repair", "teas", *redesigned.page_urls, "--rule", "price=b.amount")
+    lines = datapro("accept", "repair", "teas").stdout.splitlines()
+    assert lines[0] == "Applying the best guess for price, of which the repair is unsure:"
+    assert lines[1].endswith("from b.amount")

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from datapro.errors import DataProError
 from datapro.jobs.incidents import close_incident
 from datapro.jobs.run.collect import wrapper_in_use
@@ -70,7 +72,7 @@ def apply_proposal(
             result, last = repairs.result(db, proposal.id), runs.latest_judged(db, name)
         if proven_only:
             _require_proven(name, result)
-        managed = _managed_fields(project, name, result, proposal, current)
+        managed = managed_fields(project, name, result, proposal, current)
         is_run_by_us = bool(managed) or not source.is_external
         proof = None
         if is_run_by_us and last is not None and last in held_with_pages(project, name):
@@ -105,9 +107,12 @@ def pick_candidates(
     """Put the user's choices into a repair, which then waits to be accepted."""
     with project.lock(repair.source), project.store.writing() as db:
         result = repairs.result(db, repair.id).pick(picks)
-        repairs.outdate_proposal(db, repair.source)
-        changes = {"state": State.PROPOSED, "result": result.to_dict(), "summary": summarise_repair(result)}
-        return repairs.update(db, repair, **changes), result
+        return store_choice(db, repair, result), result
+
+
+def store_choice(db: Connection, repair: StoredRepair, result: RepairResult) -> StoredRepair:
+    repairs.outdate_proposal(db, repair.source)
+    return repairs.update(db, repair, state=State.PROPOSED, result=result.to_dict(), summary=summarise_repair(result))
 
 
 def decline_proposal(project: Project, name: str, *, repair_id: int | None = None) -> StoredRepair:
@@ -158,21 +163,23 @@ def _require_proven(name: str, result: RepairResult) -> None:
     if doubtful := [field for field, found in result.fields.items() if found.status not in ("kept", "repaired")]:
         raise RepairUnproven(
             f"The repair was not applied, because it is not proven for {listed(doubtful)}. Look at the values, then "
-            f"choose with --pick FIELD=RANK, or take the best guesses with `datapro accept repair {name}`."
+            "choose with --pick FIELD=RANK, --rule or --example, or take the best guesses with "
+            f"`datapro accept repair {name}`."
         )
 
 
-def _managed_fields(
+def managed_fields(
     project: Project, name: str, result: RepairResult, proposal: StoredRepair, current: WrapperVersion | None
 ) -> list[str]:
-    """The fields that DataPro takes over from an external scraper: those that failed or whose place moved."""
+    """The fields that DataPro takes over from an external scraper: those that failed, moved or were steered."""
     source = project.source(name)
     if not (source.is_external and source.has_pages):
         return []
     with project.store.reading() as db:
         verdict = runs.verdict(db, proposal.run_id) if proposal.run_id else None
     failed = set(verdict.failed_fields if verdict is not None else ())
-    taken = failed | {field for field, found in result.fields.items() if found.old_rule and found.status != "kept"}
+    new = {field: found for field, found in result.fields.items() if found.status != "kept"}
+    taken = failed | {field for field, found in new.items() if found.old_rule or (found.new_rule and not found.rank)}
     taken = (taken or set(result.fields)) | set(current.managed_fields if current else ())
     return [field for field in result.proposal.fields if field in taken]
 

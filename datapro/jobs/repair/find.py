@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from datapro.errors import DataProError
 from datapro.jobs.batches import extract
 from datapro.jobs.examples import pair_with_pages
 from datapro.jobs.gather import gather_pages
@@ -41,6 +43,7 @@ _SCRAPING_TIME = re.compile(
 class Attempt:
     repair: StoredRepair
     result: RepairResult
+    pages: Sequence[Page] = ()  # those that it was just found on
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
 
 def _drop_useless_proposal(project: Project, name: str) -> bool:
     """A second redesign can leave a waiting repair with a rule that finds nothing. True if it has."""
-    waiting, failed = waiting_attempt(project, name), _failed_run(project, name)
+    waiting, failed = waiting_attempt(project, name), failed_run(project, name)
     if waiting is None or failed is None or waiting.repair.run_id == failed.id:
         return False
     with project.store.reading() as db:
@@ -153,27 +156,36 @@ def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
 
 def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, automatic: bool) -> Attempt:
     with project.lock(name):
-        profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
-        failed = _failed_run(project, name)
-        if pages is None:
-            with project.store.reading() as db:
-                pages = contents.pages(db, failed.id) if failed else []
-            pages = pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
-        sought = _sought(project, name)
-        result = repair(
-            profile,
-            spread(pages, SCANNED_PAGES),
-            examples=_examples(project, name),
-            wrapper=current.wrapper if current else None,
-            fields=None if all(sought.values()) else [field for field in sought if sought[field]],
-        )
+        failed = failed_run(project, name)
+        pages = pages_to_search(project, name, failed) if pages is None else pages
+        result = search_pages(project, name, pages)
         will_apply = automatic and _applies_itself(project, name, result)
         kept = run_step(
             "propose",
-            lambda: _keep(project, name, result, failed, will_apply=will_apply),
+            lambda: keep_repair(project, name, result, failed, will_apply=will_apply),
             ending=lambda stored: StepEnding(stored.summary, "done" if stored.state == State.PROPOSED else "skipped"),
         )
-        return Attempt(kept, result)
+        return Attempt(kept, result, pages)
+
+
+def pages_to_search(project: Project, name: str, failed: StoredRun | None) -> list[Page]:
+    """The failed run's pages, or else fresh ones."""
+    with project.store.reading() as db:
+        pages = contents.pages(db, failed.id) if failed else []
+    return pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
+
+
+def search_pages(project: Project, name: str, pages: Sequence[Page]) -> RepairResult:
+    """The caller holds the source's lock."""
+    profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
+    sought = _sought(project, name)
+    return repair(
+        profile,
+        spread(pages, SCANNED_PAGES),
+        examples=examples_of(project, name),
+        wrapper=current.wrapper if current else None,
+        fields=None if all(sought.values()) else [field for field in sought if sought[field]],
+    )
 
 
 def fits_settings(project: Project, name: str, result: RepairResult) -> bool:
@@ -194,13 +206,28 @@ def _sought(project: Project, name: str) -> dict[str, bool]:
     }
 
 
-def _failed_run(project: Project, name: str) -> StoredRun | None:
+def failed_run(project: Project, name: str) -> StoredRun | None:
     with project.store.reading() as db:
         last = runs.latest_judged(db, name)
     return last if last and last.status == "fail" else None
 
 
-def _examples(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
+def pages_at_hand(project: Project, name: str, places: Sequence[str] = ()) -> list[Page]:
+    """Some of the pages at `places`. Without any, some that the store or the source has saved; none is fetched."""
+    if places:
+        return spread(gather_pages(project, name, places, limit=SCANNED_PAGES, lenient=True).pages, SCANNED_PAGES)
+    source = project.source(name)
+    with project.store.reading() as db:
+        newest, last = runs.latest_with_pages(db, name), runs.latest_judged(db, name)
+        kept = dict.fromkeys(run.id for run in (newest, runs.latest_examples(db, name)) if run)
+        pages = [page for run_id in kept for page in spread(contents.pages(db, run_id), SCANNED_PAGES)]
+    if (newest is None or newest != last) and source.has_pages and not source.is_fetched:
+        with suppress(DataProError):  # the scraper may have cleared its folder
+            pages += spread(gather_pages(project, name, lenient=True).pages, SCANNED_PAGES)
+    return pages
+
+
+def examples_of(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
     with project.store.reading() as db:
         good = runs.latest_examples(db, name)
         if good is None or (rows := contents.packed_rows(db, good.id)) is None:
@@ -210,7 +237,7 @@ def _examples(project: Project, name: str) -> list[tuple[Page, list[Record]]]:
     return pair_with_pages(rows.substituted(dict.fromkeys(suspect)).to_frame(), pages)
 
 
-def _keep(
+def keep_repair(
     project: Project, name: str, result: RepairResult, failed: StoredRun | None, *, will_apply: bool
 ) -> StoredRepair:
     has_news = any(field.status in ("repaired", "unsure") for field in result.fields.values())

@@ -78,7 +78,7 @@ def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
 
 def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str, Any]:
     """Look for the data in the crawl's pages. The verdict stands whatever happens here."""
-    from datapro.jobs.repair.find import maintain
+    from datapro.jobs.repair.find import maintain, pages_at_hand
     from datapro.wrappers.export import export_wrapper
 
     try:
@@ -88,7 +88,7 @@ def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str,
         result = done.attempt.result
         found: dict[str, Any] = {"repair": done.attempt.repair.summary, "report": f"{report}\n{result}"}
         if any(field.status in ("repaired", "unsure") for field in result.fields.values()):
-            selectors = export_wrapper(result.proposal, "selectors")
+            selectors = export_wrapper(result.proposal, "selectors", pages_at_hand(project, name))
             unsure = [field for field, outcome in result.fields.items() if outcome.status == "unsure"]
             caution = f" Those for {listed(unsure)} are not proven: look at their values first." if unsure else ""
             found |= {"selectors": selectors, "unsure_fields": unsure}

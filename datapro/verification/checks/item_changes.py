@@ -127,7 +127,7 @@ def _replaced(field: FieldProfile, change: Change, items: Items) -> Mask:
         return change.changed & _are_unrelated(field, change)
     replaced = change.changed & np.isin(change.now, items.hashes(field.name))
     for at, (old, new) in change.pairs.items():
-        replaced[at] |= _file_of(old) != _file_of(new) if field.kind == "url" else not is_edit(old, new)
+        replaced[at] |= file_of(old) != file_of(new) if field.kind == "url" else not is_edit(old, new)
     return replaced
 
 
@@ -140,7 +140,7 @@ def _are_unrelated(field: FieldProfile, change: Change) -> bool:
     return bool(each_way >= _EACH_WAY and values["old"].rank().corr(values["new"].rank()) < _RELATED)
 
 
-def _file_of(url: str) -> str:
+def file_of(url: str) -> str:
     return re.split("[?#]", url)[0].rstrip("/").rpartition("/")[2]
 
 

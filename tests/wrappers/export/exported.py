@@ -25,10 +25,10 @@ def assert_same_records(wrapper, text):
     return expected
 
 
-def selectors_of(wrapper):
+def selectors_of(wrapper, pages=()):
     """Each block of the listing by its title, as pairs of a kind and a text."""
     blocks = {}
-    for block in export_wrapper(wrapper, "selectors").split("\n\n")[1:]:
+    for block in export_wrapper(wrapper, "selectors", pages).split("\n\n")[1:]:
         title, *lines = block.splitlines()
         blocks[title] = entries = []
         for line in lines:

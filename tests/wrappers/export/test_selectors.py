@@ -1,7 +1,7 @@
 import pytest
 from parsel import Selector
 
-from datapro import Wrapper
+from datapro import Page, Wrapper
 from datapro.wrappers.export import export_wrapper
 from tests.wrappers.export.exported import follow, selectors_of
 
@@ -78,3 +78,38 @@ def test_pasted_selectors_find_the_value_in_scrapy(rows, rule, page, found):
     blocks = selectors_of(Wrapper({"rows": rows, "fields": {"x": rule}}))
     nodes = follow(blocks.get("(rows)", []) + blocks["x"], Selector(page))
     assert [node.root if isinstance(node.root, str) else node.xpath("string()").get() for node in nodes] == found
+
+
+@pytest.mark.parametrize(
+    ("item", "keys", "xpath"),
+    [
+        ("<dl><dt>Size<dd>4<dt>Maker<dd>{}</dl>", {}, ".//dt[normalize-space()='Maker']/following-sibling::dd[1]"),
+        ("<table><tr><th><b>MAKER</b><td>{}</table>", {}, ".//th[normalize-space()='MAKER']/following-sibling::td[1]"),
+        ("<p><b>Maker:</b> {}</p>", {}, ".//b[normalize-space()='Maker:']/following-sibling::text()[1]"),
+        ("<b>Maker&nbsp;:</b> <i>{}</i>", {}, ".//b[contains(., 'Maker')]/following-sibling::i[1]"),
+        ("<p>Maker: {}</p>", {}, "substring-after(.//p[starts-with(normalize-space(), 'Maker:')], ':')"),
+        (
+            "<dl><dt>Maker<dd><a href='{}'>see</a></dl>",
+            {"css": "a", "attr": "href"},
+            ".//dt[normalize-space()='Maker']/following-sibling::dd[1]//a/@href",
+        ),
+    ],
+)
+def test_a_label_gets_the_selector_that_a_person_would_write(item, keys, xpath):
+    page = "".join(f"<article>{item.format(maker)}</article>" for maker in ("Acme", "Marlo"))
+    wrapper = Wrapper({"rows": "article", "fields": {"x": {"label": "Maker", **keys}}})
+    blocks = selectors_of(wrapper, [Page(page)])
+    assert blocks["x"] == [("xpath", xpath)]
+    nodes = follow(blocks["(rows)"] + blocks["x"], Selector(page))
+    assert [(node.root if isinstance(node.root, str) else node.root.text).strip() for node in nodes] == [
+        "Acme",
+        "Marlo",
+    ]
+
+
+@pytest.mark.parametrize(
+    "pages", [["<dl><dt>Maker<dd>Acme</dl>", "<p><b>Maker</b> Marlo</p>"], ["<p>No label</p>"], ['{"Maker": 1}']]
+)
+def test_a_label_keeps_its_general_selector_where_no_short_one_gives_the_same(pages):
+    wrapper = Wrapper({"fields": {"x": {"label": "Maker"}}})
+    assert selectors_of(wrapper, [Page(page) for page in pages]) == selectors_of(wrapper)

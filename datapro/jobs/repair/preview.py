@@ -1,0 +1,54 @@
+"""The rows that a repair would publish, beside the last good ones. Nothing is stored or fetched."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from datapro.jobs.batches import extract
+from datapro.jobs.repair.apply import managed_fields
+from datapro.jobs.repair.find import Attempt, failed_run
+from datapro.jobs.run.holding import trusted_rows
+from datapro.jobs.run.judge import require_baseline
+from datapro.jobs.run.recover import extract_again, held_with_pages
+from datapro.sources.project import Project
+from datapro.store import contents, runs, versions
+from datapro.store.runs import StoredRun
+from datapro.verification.diff import Diff, diff_tables
+from datapro.verification.settings import Settings
+from datapro.verification.table.table import as_table
+from datapro.verification.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class RepairPreview:
+    """Where no run is held, nothing would be published yet, and the rows are those of the pages at hand."""
+
+    diff: Diff
+    good: StoredRun | None  # the run that they are compared with
+    held: StoredRun | None
+    verdict: Verdict | None  # on the held run, with the repair
+
+
+def preview_repair(project: Project, attempt: Attempt) -> RepairPreview | None:
+    """None if there are no pages at hand."""
+    name, wrapper = attempt.repair.source, attempt.result.proposal
+    source, failed = project.source(name), failed_run(project, name)
+    with project.store.reading() as db:
+        good, current = runs.latest_good(db, name), versions.wrapper(db, name)
+        old = trusted_rows(db, good) if good else None
+    managed = managed_fields(project, name, attempt.result, attempt.repair, current)
+    held, verdict = None, None
+    if failed and (managed or not source.is_external) and failed in held_with_pages(project, name):
+        recovery = extract_again(project, failed, wrapper, managed)
+        records, held, verdict = recovery.records, failed, recovery.verdict
+    else:
+        with project.store.reading() as db:
+            pages = attempt.pages or (contents.pages(db, failed.id) if failed else [])
+        if not pages:
+            return None
+        records = extract(wrapper, pages)
+    before, after = as_table(old.to_frame() if old else pd.DataFrame()), as_table(records)
+    key = source.key or require_baseline(project, name).profile.whole.items.key
+    if not all(table.renamed(key).has(field) for table in (before, after) for field in key):
+        key = ()
+    return RepairPreview(diff_tables(before, after, key, Settings(ignore=source.ignore)), good, held, verdict)
