@@ -10,12 +10,14 @@ from datapro.maintenance.rank.confidence import confidences, mistakable_for, riv
 from datapro.maintenance.rank.model import Weights
 from datapro.maintenance.rank.rank import MAJORITY, RUNNERS_UP, SAME, Answer, Ranking
 from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
+from datapro.maintenance.scan.row_sets import has_adverts
 from datapro.maintenance.scan.similarity import SOUND
 from datapro.pages import diagnosis as kinds
 from datapro.pages.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.pages.page import Page
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
+from datapro.wrappers.extract import find_rows
 from datapro.wrappers.wrapper import Template
 
 # On the development sites, stricter thresholds than these remove hardly any more errors, and many right fields.
@@ -48,7 +50,8 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     leads = {name: ranked[0] for name, ranked in ranking.answers.items() if ranked and ranked[0].share >= _PLAUSIBLE}
     key = key_field({name: lead.best for name, lead in leads.items() if sure[name][0] >= _FOUND}) if rows else None
     rules = {name: lead.best.rule for name, lead in leads.items()}
-    new = prove(Template(rows, rules | ({key: rules[key].but(required=True)} if key else {})), case.pages, case.profile)
+    keyed = Template(rows, rules | ({key: rules[key].but(required=True)} if key else {}))
+    new = _prove_apart(keyed, [name for name in rules if sure[name][0] < _LIKELY and name != key], case)
     old = prove(case.old, case.pages, case.profile) if case.old else Proof([], {})
     presenter = Presenter(case.pages)
     candidates = {}
@@ -83,6 +86,8 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         fields = _doubted(fields, fields, "Most of the fields are missing, so nothing on these pages is trusted.")
     elif _rests_on_one_field(fields, leads):
         fields = _doubted(fields, fields, "No other field is sure, and a page of any kind may have such a value.")
+    elif not usable and rows and has_adverts([row for page in case.pages for row in find_rows(rows, page)]):
+        fields = _doubted(fields, fields, "Some of the rows are marked as sponsored. Check that you want them.")
     elif key and fields[key].status not in SAFE:
         unkeyed = Proof([Template(rows, rules).extract(page) for page in case.pages], {})
         strays = [name for name in rules if fields[name].status != "kept" and unkeyed.agreement(new, name) < SAME]
@@ -92,6 +97,16 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     fields = {name: field for name, field in fields.items() if name in case.wanted}
     diagnosis = diagnosis or _diagnosis(case, fields, old)
     return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
+
+
+def _prove_apart(template: Template, guesses: Container[str], case: Case) -> Proof:
+    """The proof, in which a mere guess at one field does not count against another."""
+    proof = prove(template, case.pages, case.profile)
+    likely = {name: rule for name, rule in template.rules.items() if name not in guesses}
+    if len(likely) == len(template.rules) or not likely.keys() & proof.findings.keys():
+        return proof
+    alone = prove(Template(template.rows, likely), case.pages, case.profile)
+    return replace(proof, findings=proof.findings | {name: alone.findings.get(name, []) for name in likely})
 
 
 def _rests_on_one_field(fields: dict[str, FieldRepair], leads: dict[str, Answer]) -> bool:
@@ -127,6 +142,8 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
     own = next((c.features for answer in ranked for c in answer.clusters if c.is_given), None)
     if own is None or own["struck"] or own["emptier"] > _MAX_EMPTIER:
         return False
+    if own["other_price"] and not (ranked[0].match.proves and old.agreement(new, name) == 1):
+        return False
     if old.agreement(new, name) >= SAME:
         return ranked[0].share >= _PLAUSIBLE or (own["overall"] > SOUND and not old.changes(name))
     rival = ranked[0].best.features
@@ -148,7 +165,7 @@ def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Pr
     if confidence < (SURE_OF_OLD if same or is_like_old else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
-    reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes)
+    reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes, new.extent(name))
     return FieldRepair(
         "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.values(name)), rank=1
     )

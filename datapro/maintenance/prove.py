@@ -21,6 +21,7 @@ from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
+from datapro.wording import counted
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
@@ -45,6 +46,13 @@ class Proof:
         """How many known items have the value that they had."""
         change = self.known.get(name)
         return change.known - int(change.changed.sum() + change.lost.sum()) if change else 0
+
+    def extent(self, name: str) -> str:
+        """What a field's rule was proved on, as a sentence."""
+        said = f"It was run on {counted(self.rows, 'row')} of {counted(len(self.records), 'page')}"
+        if change := self.known.get(name):
+            return f"{said}, and {self.unchanged(name):,} of {change.known:,} known items keep their value."
+        return f"{said}."
 
     def kept_share(self, name: str, kind: str) -> float | None:
         """The share of the known items that keep their value, or nearly, however it is now written."""

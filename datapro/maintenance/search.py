@@ -8,12 +8,13 @@ from datapro.maintenance.scan.clusters import Layout
 from datapro.maintenance.scan.features import read_views
 from datapro.maintenance.scan.old_rules import OldRules
 from datapro.maintenance.scan.rows import row_views
+from datapro.maintenance.scan.samples import varied_sample
 from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
 from datapro.pages.page import Page
 from datapro.records import cell_values
-from datapro.sampling import spread
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
+from datapro.wrappers.extract import whole_page
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, View
@@ -63,7 +64,7 @@ class Search:
         return cls(models, old_rules, has_rows, has_equal_fields, max(given, kept, key=len))
 
     def layouts(self, pages: Sequence[Page]) -> list[Layout]:
-        whole = PageView.of(spread(pages, MAX_PAGES))
+        whole = PageView.of(varied_sample(pages, MAX_PAGES, whole_page))
         views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.models, self.old_rules)]
         if not self.has_rows or not views:
             views.append(whole)

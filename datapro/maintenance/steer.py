@@ -256,13 +256,8 @@ def _failure(name: str, rule: Rule, proof: Proof, objection: str, *, is_written:
 def _proved(
     name: str, rule: Rule, proof: Proof, was: FieldRepair, doubts: list[str], *, is_written: bool
 ) -> FieldRepair:
-    origin = "The rule was given by hand" if is_written else "The rule comes from an example"
-    reasons = [
-        *doubts,
-        f"{origin}, and was run on {counted(proof.rows, 'row')} of {counted(len(proof.records), 'page')}.",
-    ]
-    if name in proof.known and not doubts:
-        reasons.append(f"{proof.unchanged(name)} of {proof.known[name].known} known items keep their value.")
+    origin = "The rule was given by hand." if is_written else "The rule comes from an example."
+    reasons = [*doubts, origin, proof.extent(name)]
     reasons += [finding.message for finding in proof.changes(name) if finding.message not in doubts]
     values = example_values(proof.values(name))
     if doubts:

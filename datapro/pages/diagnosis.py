@@ -46,7 +46,19 @@ _ERROR = re.compile(
 _PLAIN_ERROR = re.compile(r"[45]\d\d\W+\w|error|page not found|unavailable|gateway|maintenance", re.IGNORECASE)
 _CONSENT = re.compile(
     r"we (?:value|respect|care about) your privacy|before you continue|(?:we|this (?:web)?site) uses? cookies"
-    r"|your privacy choices|cookie (?:consent|settings|preferences)",
+    r"|your privacy choices|cookie.(?:consent|settings|preferences|einstellungen)"
+    r"|bevor (?:sie|du) .{0,30}(?:fort|weiter)"
+    r"|avant d(?:e continuer|.accéder)|antes de continuar|prima di continuare|voordat (?:je|u) (?:verder|door)"
+    r"|(?:verwende[nt]|nutz(?:en|t)|utili[sz]\w+|usamos|usiamo|gebruik\w+) (?:\w+ ){0,2}cookie"
+    r"|(?:ihre|deine) privatsphäre|votre vie privée|[st]u privacidad|la tua privacy",
+    re.IGNORECASE,
+)
+_AGREE = re.compile(
+    r"\b(?:ac+ep?t+\w*|aceitar|agree|allow all|akzeptieren|zustimmen|einverstanden|akkoord)\b", re.IGNORECASE
+)
+_LOGIN = re.compile(
+    r"\W*(?:please |bitte )?(?:(?:sign|log) ?(?:in|on)|anmeld(?:en|ung)|einloggen|connexion|se connecter|connectez-vous"
+    r"|identifiez-vous|inicia[r]? sesión|accedi|inloggen|aanmelden|entrar|zaloguj|logga in|войти|вход)\b",
     re.IGNORECASE,
 )
 _WANTS_SCRIPTS = re.compile(r"(?:enable|requires?|turn on|need|without)\W+(?:\w+\W+){0,3}javascript", re.IGNORECASE)
@@ -163,7 +175,7 @@ def _challenge(page: Page, text: str, titles: list[str]) -> Diagnosis | None:
     if _is_consent_wall(page, text, titles):
         return Diagnosis(BLOCKED, "The page asks for consent to cookies, and has little else.")
     asks_password = page.root.find(".//input[@type='password']") is not None
-    if asks_password and any(re.match(r"\W*(?:please )?(?:sign|log) ?(?:in|on)\b", t, re.IGNORECASE) for t in titles):
+    if asks_password and any(map(_LOGIN.match, titles)):
         return Diagnosis(BLOCKED, "The page asks for a login.")
     return None
 
@@ -173,7 +185,7 @@ def _is_consent_wall(page: Page, text: str, titles: list[str]) -> bool:
     headings = [text_of(heading) for heading in page.root.iter("h1", "h2", "h3")]
     is_said = any(map(_CONSENT.search, [*titles, *headings[:1], text[:100]]))
     is_alone = all(map(_CONSENT.search, headings)) and len(page.root.xpath("//tr | //li[*[2]] | //article")) < 2  # type: ignore[arg-type, unused-ignore]
-    asks = re.search(r"\b(?:accept|agree|allow all)\b", text, re.IGNORECASE)
+    asks = _AGREE.search(text)
     return is_said and is_alone and len(text) < 4 * _BARE and bool(asks) and not _has_data(page)
 
 

@@ -22,6 +22,7 @@ _MAX_KEYS = 300  # an object with more keys is a table keyed by data
 _MAX_PLACES = 40  # read of an array that is a record
 _BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
 _DATA_KEY = re.compile(r"\d{3}|^\d+$|[/({]|^.{50}")
+_WHOLES = ("isPartOf", "mainEntityOfPage")
 _PAIR_NAMES = ("name", "label", "key")
 _SHORTEST_STATE = 20  # characters
 _MAX_STATES = 200  # of one name; a list may have a component or a call for each row
@@ -112,12 +113,18 @@ def json_documents(page: Page) -> list[tuple[JsonDocument, Contents]]:
     return documents
 
 
+def _own_part(thing: dict[str, Any]) -> dict[str, Any]:
+    """Less what the page or site that it is part of refers to. That page's picture is not the thing's."""
+    wholes = {key: whole for key in _WHOLES if isinstance(whole := thing.get(key), dict)}
+    return thing | {key: {k: v for k, v in whole.items() if json_text(v)} for key, whole in wholes.items()}
+
+
 def _documents(page: Page) -> Iterator[JsonDocument]:
     if page.data is not None:
         yield JsonDocument("reply", "", None, page.data)
         return
     for kind, things in things_of(page).items():
-        yield from (JsonDocument("ld", kind, None, thing) for thing in things)
+        yield from (JsonDocument("ld", kind, None, _own_part(thing)) for thing in things)
     for name, states in states_of(page).items():
         yield from (JsonDocument("state", name, None, state) for state in states[:_MAX_STATES])
     for script in page.root.iter("script"):

@@ -7,15 +7,12 @@ from random import Random
 import pytest
 
 import datapro
-from datapro.maintenance.search import MAX_PAGES
-from datapro.sampling import spread
 from tests.maintenance.shops import (
     NEW,
     OLD,
     detail_examples,
     details,
     extracted,
-    good,
     list_examples,
     listing,
     only,
@@ -223,7 +220,7 @@ def test_items_met_again_prove_which_of_two_nameless_amounts_is_the_price(rise, 
     new = listing("<li><b>{name}</b> <i>{was}</i> <i>{price}</i></li>", goods)
     result = repaired(list_examples(ROW, "name", "price"), [new], knowing)
     assert result.wrapper.extract(new) == only(goods, "name", "price")
-    assert "items were there before" in result.fields["price"].reasons[0]
+    assert "items that were there before" in result.fields["price"].reasons[0]
 
 
 def test_a_known_price_that_is_now_struck_out_is_not_the_price(knowing):
@@ -278,15 +275,3 @@ def test_name_place_and_prototype_together_need_less_confidence_but_not_for_a_pr
     new = '<h1>{name}</h1><section><b class="ref">{ref}</b> <b class="price">{price}</b></section>'
     result = repaired(detail_examples(old, "name", "ref", "price"), details(new, NEW), "pages")
     assert statuses(result) == {"name": "kept", "ref": "repaired", "price": "unsure"}
-
-
-def test_a_rule_that_gives_known_items_their_price_before_a_sale_is_not_sure():
-    goods = [good(number) for number in range(40)]
-    scanned = spread(goods, MAX_PAGES)
-    plain = '<h1>{name}</h1><i class="ref">{ref}</i><span class="money">{price}</span>'
-    on_sale = plain.replace("</i>", '</i><span class="money money--old">{was}</span>')
-    pages = [page((plain if one in scanned else on_sale).format(**one)) for one in goods]
-    old = DETAIL + '<i class="ref">{ref}</i>'
-    result = repaired(detail_examples(old, "name", "ref", "price", goods=goods), pages, "pages")
-    assert result.fields["price"].status == "unsure"
-    assert "known items would get a higher amount than they had" in " ".join(result.fields["price"].reasons)

@@ -31,8 +31,9 @@ from datapro.store.repairs import State, StoredRepair
 from datapro.store.runs import StoredRun
 from datapro.verification.settings import Settings
 
-# More pages than this add time and no evidence. The proof still extracts every page of the held run.
-SCANNED_PAGES = 20
+SCANNED_PAGES = 20  # are fetched for a repair; more would add requests and little evidence
+# Parsed pages take much memory, and a repair holds them all at once. Applying it extracts the rest of the held run.
+_PROVED_PAGES = 200
 
 _SCRAPING_TIME = re.compile(
     r"(?i)(?:date.?)?(?:scrap|crawl|fetch|retriev)(?:ed?|ing)?.?(?:at|on|date|time(?:stamp)?|ts)?"
@@ -181,7 +182,7 @@ def search_pages(project: Project, name: str, pages: Sequence[Page]) -> RepairRe
     sought = _sought(project, name)
     return repair(
         profile,
-        spread(pages, SCANNED_PAGES),
+        spread(pages, _PROVED_PAGES),
         examples=examples_of(project, name),
         wrapper=current.wrapper if current else None,
         fields=None if all(sought.values()) else [field for field in sought if sought[field]],

@@ -29,6 +29,8 @@ class Match(NamedTuple):
     distinct: int = 0  # among the values that are the same
     exact: float = 0.0  # the share on which it gives the very same
     misplaced: float = 0.0  # and that on which it gives another item's
+    differing: frozenset[int] = frozenset()  # the units in which it does not give the very same, a blank included
+    blanks: int = 0  # items that had no value and have none
 
     @property
     def refutes(self) -> bool:
@@ -38,6 +40,8 @@ class Match(NamedTuple):
     @property
     def proves(self) -> bool:
         """Whether so many different values are right that it cannot be chance."""
+        if self.blanks >= _FEWEST and not self.differing:  # a value that few items have, on just those
+            return self.items > 0
         is_varied = self.distinct >= min(_FEWEST, self.items - 1)
         return self.items >= _FEWEST and self.same >= MOSTLY and is_varied and not self.refutes
 
@@ -72,21 +76,32 @@ class KnownItems:
             2, len(clusters)
         )
         return {
-            name: {cluster: match for cluster, match in pairs if match.refutes or (match.proves and is_confirmed)}
+            name: {cluster: match for cluster, match in pairs if match.refutes} | (_best(pairs) if is_confirmed else {})
             for name, pairs in matches.items()
         }
+
+
+def _best(pairs: Sequence[tuple[Cluster, Match]]) -> dict[Cluster, Match]:
+    """The proven clusters, less those that fail on the items on which another fails and on more besides."""
+    proven = {cluster: match for cluster, match in pairs if match.proves}
+    faults = {match.differing for match in proven.values()}
+    return {one: match for one, match in proven.items() if not any(fewer < match.differing for fewer in faults)}
 
 
 def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
     pairs = [(old, cluster.cells[n]) for n, row in met.items() if (old := row.get(name))]
     # What is struck out may well be the old value, and is still not the field.
-    if len(pairs) < _FEWEST or cluster.features["struck"]:
+    features = cluster.features
+    if not pairs or features["struck"] or (features["other_price"] and not features["in_teaser"]):
         return Match()
     same = [_key(old) for old, new in pairs if _is_same(old, new)]
     exact = sum(_key(old) == _key(new) for old, new in pairs)
     olds = {_key(old) for old, _ in pairs}
     misplaced = sum(_key(new) in olds and _key(old) != _key(new) for old, new in pairs)
-    return Match(len(pairs), len(same) / len(pairs), len(set(same)), exact / len(pairs), misplaced / len(pairs))
+    differing = frozenset(n for n, row in met.items() if _key(row.get(name, ())) != _key(cluster.cells[n]))
+    blanks = sum(not row.get(name) and not cluster.cells[n] for n, row in met.items())
+    items = len(pairs)
+    return Match(items, len(same) / items, len(set(same)), exact / items, misplaced / items, differing, blanks)
 
 
 def _key(texts: Sequence[str]) -> str:

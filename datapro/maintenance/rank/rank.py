@@ -28,10 +28,14 @@ _RULED_OUT = 5  # a cluster that is ruled out scores at least this far below "no
 # Choosing the layout. These multiply its strength.
 _KEPT_ROWS = 1.3  # the user's own rows
 _ONE_ROW = 0.7  # at most one row a page
+_NESTED = 0.8  # rows that hold other rows
 _OUTSIDE_FIELD = 0.97  # for each field that is read from outside the rows
 _PAGE_IS_A_ROW, _PAGE_IS_NO_ROW = 2.0, 0.8  # a list against the whole page, by whether the page gives one of its rows
 # And these are its cut-offs.
 _FOUND = 0.3  # share from which a field counts when whole rows are counted
+_NEARLY_ALL = 0.6  # of the fields that a box has must be found in the rows that are taken instead
+_MANY_MORE = 1.4  # times the whole rows; with fewer, those left out may be sponsored ones
+_USUALLY_FILLED = 0.9  # a row without a field that is filled less often may be whole
 _CLOSE_MERIT = 0.75  # rows with this share of the old rows' merit can beat them by having more whole rows
 _FEWEST_ROWS = 1.8  # whole rows a page; fewer are only the page itself, or its parts
 _MANY_MATCHES = 0.5  # `matches` above this means the first of five or more
@@ -77,6 +81,11 @@ class Ranking:
         return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
 
     @property
+    def found(self) -> int:
+        """How many fields are found inside the rows."""
+        return sum(top.share > _FOUND and not top.best.rule.where for top, *_ in filter(None, self.answers.values()))
+
+    @property
     def outside(self) -> int:
         """How many fields are read from outside the rows."""
         return sum(bool(answers[0].best.rule.where) for answers in self.answers.values() if answers)
@@ -87,9 +96,10 @@ class Ranking:
 
     @property
     def whole_rows(self) -> float:
-        """About how many rows have a sound value of each field that was found in them."""
+        """About how many rows have a sound value of each usual field that was found in them."""
         tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > _FOUND]
-        sound = [top.best.sound for top in tops if top.best.rule.where != "above"]
+        usual = [top.best for top in tops if top.best.features["field_fill"] > _USUALLY_FILLED]
+        sound = [cluster.sound for cluster in usual if cluster.rule.where != "above"]
         return 0.1 + (self.layout.count * fmean(map(all, zip(*sound, strict=True))) if sound else 0.0)
 
 
@@ -132,13 +142,20 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
     def merit(ranking: Ranking) -> float:
         # A single row on a page is more often the list's container, which gives only its first item.
         prior = _KEPT_ROWS if ranking.layout.rows == keep else 1 if ranking.layout.count > pages else _ONE_ROW
-        return ranking.strength * prior * _OUTSIDE_FIELD**ranking.outside
+        return ranking.strength * prior * _OUTSIDE_FIELD**ranking.outside * _NESTED**ranking.layout.is_nested
 
     page = next((ranking for ranking in rankings if ranking.layout.rows is None), None)
     lists = [ranking for ranking in rankings if ranking is not page]
     if not lists:
         return rankings[0]
     rows = max(lists, key=merit)
+    if rows.layout.rows != keep:
+        own = [one for one in lists if one.layout.rows in rows.layout.beside and one.found >= _NEARLY_ALL * rows.found]
+        lists = [one for one in own if one.layout.count > pages] or lists
+        rows = max(lists, key=merit)
+        wider = [one for one in lists if one.layout.rows in rows.layout.around and one.found >= rows.found]
+        wider = [one for one in wider if one.whole_rows > _MANY_MORE * rows.whole_rows]
+        rows = max((one for one in wider if merit(one) >= _CLOSE_MERIT * merit(rows)), key=merit, default=rows)
     if rows.layout.rows != keep and rows.is_as_before:
         # A rule induced from the old pages may still match some rows by the accident of their markup.
         rivals = [one for one in lists if merit(one) >= _CLOSE_MERIT * merit(rows) and one.outside <= rows.outside]
@@ -149,20 +166,22 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
         return page
     # Read as one record, a list gives one of its rows. A detail page gives values that its teasers lack.
     listed = [
-        _is_one_of(ranked[0].best, rows.answers[name][0].best)
+        _is_one_of(ranked[0].best, rows.answers[name][0].best, is_box=rows.layout.is_box)
         for name, ranked in page.answers.items()
         if ranked and rows.answers[name]
     ]
     is_one_row = 2 * sum(listed) >= len(page.answers)
+    if rows.layout.is_box and not is_one_row and page.found >= rows.found:
+        return page
     return rows if rows.strength * (_PAGE_IS_A_ROW if is_one_row else _PAGE_IS_NO_ROW) > page.strength else page
 
 
-def _is_one_of(single: Cluster, column: Cluster) -> bool:
+def _is_one_of(single: Cluster, column: Cluster, *, is_box: bool) -> bool:
     """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
     if column.rule.where == "above":
         return False
     is_picked = ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > _MANY_MATCHES
-    return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
+    return (is_picked and not is_box) or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:
@@ -186,9 +205,10 @@ def _answers(
 ) -> list[Answer]:
     matches = matches or {}
     proven = {cluster: match for cluster, match in matches.items() if match.proves}
-    scores = scorer.scores([cluster.features for cluster in clusters])
+    scores = dict(zip(clusters, scorer.scores([cluster.features for cluster in clusters]), strict=True))
     groups: defaultdict[int, list[tuple[float, Cluster]]] = defaultdict(list)
-    for cluster, score in zip(clusters, scores, strict=True):
+    for cluster in clusters:
+        score = max(scores[one] for one in (cluster, *cluster.mends))
         if cluster in proven:
             score += _PROVEN * (1 + proven[cluster].exact)
         elif proven or cluster in matches or cluster.identity in refuted or is_plainly_wrong(cluster):
@@ -204,24 +224,30 @@ def _answers(
     }
     answers = []
     for key in leading:
-        members = sorted(
-            groups[key], key=lambda pair: pair[1].features["cost"] + pair[1].features["cut_cost"] - pair[0]
-        )
+        members = sorted(groups[key], key=lambda pair: _preference(*pair))
         near = sum(odds[other] for other in leading if agreement(values[key], values[other]) >= SAME)
+        if is_plainly_wrong(members[0][1]):  # nearly the right values, such as the prices less those of a sale
+            near = odds[key]
         match = proven.get(members[0][1], Match())
         answers.append(Answer([c for _, c in members], math.log(odds[key]), odds[key] / total, near / total, match))
     return sorted(answers, key=lambda answer: -answer.share - 0.5 * answer.own_share)
 
 
+def _preference(score: float, cluster: Cluster) -> tuple[bool, float]:
+    """Among rules with the same values. One that reads on below its row fills a gap from whatever follows."""
+    return cluster.rule.where == "below", cluster.features["cost"] + cluster.features["cut_cost"] - score
+
+
 def is_plainly_wrong(cluster: Cluster) -> bool:
     """Whether a cluster is wrong however well it scores. These cases are too rare for the ranker to learn."""
     features = cluster.features
-    if features["field_is_date"]:
-        return False
+    if features["shifted"] or features["field_is_date"]:
+        return bool(features["shifted"])
     if features["above"]:  # one heading repeated over rows whose values should differ
         return features["field_variety"] > _UNIQUE and features["less_varied"] > _REPEATED
     is_stuck = features["variety"] == 0 and features["less_varied"] > _STUCK and len(cluster.cells) >= SEVERAL
-    return is_stuck or bool(features["struck"] and features["field_digits"] > _PRICE_DIGITS)
+    is_struck = features["struck"] and features["field_digits"] > _PRICE_DIGITS
+    return bool(is_stuck or is_struck or features["other_price"])
 
 
 def _assigned(answers: dict[str, list[Answer]]) -> dict[str, list[Answer]]:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from datapro.maintenance.scan.old_rules import OldRules
 from datapro.maintenance.scan.similarity import TOO_SHORT
@@ -24,7 +24,9 @@ class Cluster:
     identity: int  # equal for clusters that give the same values
     features: dict[str, float]
     sound: tuple[bool, ...]  # for each unit: it has a value, and one that looks like the field
+    fitting: tuple[bool, ...]  # and that value matches the prototype
     is_given: bool = False  # the rule is the one that the user has now
+    mends: list["Cluster"] = field(default_factory=list)  # those that give its values, but fail on some items
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,10 @@ class Layout:
     rows: Rule | None
     count: int
     clusters: dict[str, list[Cluster]]
+    beside: frozenset[Rule] = frozenset()  # for the rows of a box, those that may be the page's own list
+    around: frozenset[Rule] = frozenset()  # the rows of which these are only some
+    is_box: bool = False
+    is_nested: bool = False  # some of the rows hold others
 
 
 def compare_clusters(clusters: Sequence[Cluster]) -> None:
@@ -87,11 +93,11 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
             ),
             "old_address_elsewhere": any_old and not any(one["old_address"] for one in features),
         }
-        is_struck = any(one["struck"] for one in features)
+        is_struck = any(one["struck"] and one["crossed"] in (0, 1) for one in features)
         for one in features:
             one.update(shared)
             # A transform may take the struck-out value from a text that is not struck out as a whole.
-            one["struck"] = one["struck"] or (is_struck and (one["cut"] or one["converted"]))
+            one["struck"] = one["struck"] or (is_struck and (one["cut"] or one["converted"] or one["below"]))
             one["behind_in_likeness"] = best_overall - one["overall"]
             one["behind_in_name"] = best_name - one["name_akin_exact"]
 

@@ -2,13 +2,16 @@
 
 import re
 from functools import cached_property
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
+
+from lxml import etree
 
 from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import Element
 from datapro.wrappers.induction.locations import element_names
 from datapro.wrappers.induction.page_index import PageIndex
-from datapro.wrappers.induction.selectors import words_of
+from datapro.wrappers.induction.selectors import steps_of, words_of
 
 _ASIDE_TAGS = frozenset({"nav", "footer", "aside", "button", "select", "dialog"})
 _ASIDE_WORDS = words_of(
@@ -16,14 +19,12 @@ _ASIDE_WORDS = words_of(
     "breadcrumb breadcrumbs share social newsletter promo banner advert cookie modal carousel popular "
     "trending pagination"
 )
-_STRUCK_TAGS = frozenset({"s", "del", "strike"})
-_STRUCK_WORDS = words_of("was old previous strike strikethrough struck crossed rrp msrp compare")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:hidden|hide|sr-only|visually-?hidden|screen-reader-text|d-none)(?:\s|$)")
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_LINKS_AN_ITEM: Any = etree.XPath("boolean((.//a[.//img or .//h2 or .//h3] | (.//h2 | .//h3 | .//h4)/a)/@href)")
 _NEAR = 3  # ancestors whose names still describe the element itself
 _FAR = 9  # ancestors whose names are read at all
-_STRUCK_ANCESTORS = 2  # a mark further up than this is not taken to strike out the value
 _SIBLINGS_BEFORE = 3  # searched for a label, past empty ones such as icons
 _LONGEST_LABEL = 60  # characters; a longer text before a value is prose
 _NAME_LENGTH = 200  # characters of a text that are searched for the site's name
@@ -44,6 +45,7 @@ class Surroundings:
     def __init__(self, page_index: PageIndex) -> None:
         self._page_index = page_index
         self._regions: dict[Element, Region] = {}
+        self._cards: dict[Element, bool | None] = {}
 
     @cached_property
     def title(self) -> str:
@@ -90,6 +92,15 @@ class Surroundings:
             heading=str(node.tag) if node.tag in _HEADINGS else outer.heading,
         )
 
+    def is_in_teaser(self, element: Element) -> bool:
+        """Whether it is in one of several linked cards, such as those of related items."""
+        for card in islice(element.iterancestors(), _FAR):
+            if card not in self._cards:
+                self._cards[card] = _is_card(card)
+            if self._cards[card] is not False:
+                return bool(self._cards[card])
+        return False
+
     def words_before(self, element: Element) -> str:
         """The short text just before an element, which may be its label or its heading."""
         for node in (element, *list(element.iterancestors())[:_NEAR]):
@@ -105,6 +116,15 @@ class Surroundings:
         return ""
 
 
+def _is_card(element: Element) -> bool | None:
+    """None for an element that holds the page's own heading, since nothing above that is a card."""
+    if element.find(".//h1") is not None:
+        return None
+    kind = steps_of(element)[:2]
+    beside = (one for one in (element.getprevious(), element.getnext()) if one is not None)
+    return _LINKS_AN_ITEM(element) and any(steps_of(one)[:2] == kind and _LINKS_AN_ITEM(one) for one in beside)
+
+
 def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The names of an element's nearest ancestors, and of those further up."""
     near: list[str] = []
@@ -118,19 +138,3 @@ def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:
 
 def letters_of(text: str) -> str:
     return re.sub(r"\W+", "", text[:_NAME_LENGTH].lower())
-
-
-def names_struck(name: str) -> bool:
-    """Whether a field's name or selector asks for the struck-out value."""
-    return not words_of(name).isdisjoint(_STRUCK_WORDS | _STRUCK_TAGS | {"original", "regular", "list"})
-
-
-def is_struck(element: Element) -> bool:
-    """Whether a value is struck out or marked as old, like the price before a sale."""
-    inner = element[0] if len(element) == 1 and not (element.text or "").strip() and not element[0].tail else element
-    for node in (inner, element, *list(element.iterancestors())[:_STRUCK_ANCESTORS]):
-        if node.tag in _STRUCK_TAGS or "line-through" in node.get("style", "") + node.get("class", ""):
-            return True
-        if any(_STRUCK_WORDS & words_of(name) for name in element_names(node)):
-            return True
-    return False

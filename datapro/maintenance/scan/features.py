@@ -7,9 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from datapro.maintenance.scan.clusters import SOURCES, Cluster, Layout, compare_clusters, compare_layouts
-from datapro.maintenance.scan.context import Region, Surroundings, is_struck, letters_of, names_struck, outer_names
+from datapro.maintenance.scan.context import Region, Surroundings, letters_of, outer_names
 from datapro.maintenance.scan.old_rules import OldRule, OldRules
-from datapro.maintenance.scan.scan import Found, scan
+from datapro.maintenance.scan.prices import mark_other_prices
+from datapro.maintenance.scan.row_sets import is_box, is_nested, lists_around, lists_beside
+from datapro.maintenance.scan.scan import Found, scan, wants_struck
 from datapro.maintenance.scan.similarity import SEVERAL, SOUND, TOO_SHORT, FieldModel, Likeness, variety
 from datapro.pages.lookups import positions_of
 from datapro.pages.text import Element, squash
@@ -18,10 +20,12 @@ from datapro.wrappers.extract import refine
 from datapro.wrappers.induction.field_names import name_fit, name_overlap
 from datapro.wrappers.induction.fit import make_rule, transform_cost
 from datapro.wrappers.induction.page_index import PageIndex
+from datapro.wrappers.induction.struck import is_struck
 from datapro.wrappers.induction.transforms import rule_of
-from datapro.wrappers.induction.views import View
+from datapro.wrappers.induction.views import RowView, View
 
 _STURDY = 2.2  # a locator that costs no more than this relies on a name, not on a bare tag or a position
+_MOSTLY_DIFFERENT = 0.8  # of the values beside the rows, if each row has its own and they are not headings
 _SITE_SUFFIX = 4  # letters, such as "com" or "ltd", by which a text may exceed the site's name and still be it
 _SHORT_TEXT = 80  # characters; in a shorter text, what a transform removes may be the value's label
 _EXAMINED = 300  # characters of a value that are searched for debris and for other fields' codes
@@ -38,10 +42,17 @@ def read_views(views: Sequence[View], models: Sequence[FieldModel], old_rules: O
         for field in models:
             found = scan(view, field, old_by_field[field.name], [other for other in models if other is not field])
             clusters[field.name] = _Weighing(view, field, old_by_field, models, around, holders).clusters(found)
-        count = len(view.rows.units) if view.rows else len(view.units)
-        layouts.append(Layout(view.rows.rule if view.rows else None, count, clusters))
+        layouts.append(_layout(view, views, clusters))
     compare_layouts([layout for layout in layouts if layout.rows], old_rules)
     return layouts
+
+
+def _layout(view: View, views: Sequence[View], clusters: dict[str, list[Cluster]]) -> Layout:
+    if not isinstance(view, RowView):
+        return Layout(None, len(view.units), clusters)
+    whole, rows, others = view.whole, view.rows, [other.rows for other in views if other.rows]
+    beside, around = lists_beside(whole, rows, others), lists_around(whole, rows, others)
+    return Layout(rows.rule, len(rows.units), clusters, beside, around, is_box(whole, rows), is_nested(rows))
 
 
 def _fields_by_document(view: View, models: Sequence[FieldModel]) -> dict[object, float]:
@@ -87,6 +98,9 @@ class _Weighing:
         clusters = [self._cluster(one) for one in found]
         compare_clusters(clusters)
         _compare_headings(found, clusters)
+        _mark_shifted(clusters)
+        if self._field.target.is_amount:
+            mark_other_prices(self._field, clusters, wants_struck=wants_struck(self._field, self._old_rule))
         return clusters
 
     def _cluster(self, found: Found) -> Cluster:
@@ -96,10 +110,11 @@ class _Weighing:
         cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
         features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_transform(found)
         sound = tuple(bool(cell) and field.likeness(cell[0]).overall > SOUND for cell in cells)
+        fitting = tuple(bool(cell and field.likeness(cell[0]).fits) for cell in cells)
         features["sound"] = mean(sound)
         identity = hash(tuple(tuple(map(squash, cell)) for cell in cells))
         rule = found.given or make_rule(field.name, found.location, found.transform, many=field.many)
-        return Cluster(rule, cells, identity, features, sound, found.given is not None)
+        return Cluster(rule, cells, identity, features, sound, fitting, found.given is not None)
 
     def _of_field(self) -> dict[str, float]:
         field, target = self._field, self._field.target
@@ -112,6 +127,7 @@ class _Weighing:
             "field_items": math.log(field.items) / 3,
             "field_examples": math.log(min(len(target.values), 50)) / 4,
             "field_variety": field.variety,
+            "field_fill": field.fill,
             "has_history": self._old_rule.is_known,
         }
 
@@ -133,6 +149,8 @@ class _Weighing:
             near, far = outer_names(element)
             before = self._around[page].words_before(element) if location.source == "text" else ""
             position = positions_of(page).get(element, 0) / len(positions_of(page))
+        is_crossed = bool(field.target.is_amount and location.struck) or (element is not None and is_struck(element))
+        is_own_price = field.target.is_amount and self._view.rows is None and not old_rule.was_in_teaser
         own = name_fit(field.name, names)
         rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
         old_costs = [old_rule.locators[one.keys] for one in location.locators if one.keys in old_rule.locators]
@@ -171,7 +189,7 @@ class _Weighing:
             "below": keys.get("where") == "below",
             "by_column": "column" in keys,
             "by_line": "lines" in keys,
-            "own_text": "omit" in keys,
+            "own_text": keys.get("omit") == "*",
             "aside": region.aside,
             "main": region.main,
             "hidden": region.hidden,
@@ -183,10 +201,17 @@ class _Weighing:
             "anchor": tag == "a",
             "children": min(len(element), 6) / 6 if element is not None else 0.0,
             "position": position,
-            "struck": element is not None
-            and not (old_rule.was_struck or names_struck(field.name))
-            and is_struck(element),
+            "struck": not wants_struck(field, old_rule) and is_crossed,
+            "crossed": location.struck,
+            "skips_struck": location.skips_struck,
+            "in_teaser": is_own_price and any(map(self._is_in_teaser, location.elements)),
+            "other_price": False,
+            "shifted": False,
         }
+
+    def _is_in_teaser(self, element: Element) -> bool:
+        root = element.getroottree().getroot()
+        return next(around for page, around in self._around.items() if page.root is root).is_in_teaser(element)
 
     def _link_text(self, element: Element | None) -> str:
         return "" if element is None else f"{element.text or ''} {element.get('title', '')}"[:40]
@@ -289,6 +314,16 @@ def _compare_headings(found: Sequence[Found], clusters: Sequence[Cluster]) -> No
     for cluster in read:
         stale = sum(cluster.cells[n] != cell for n, (_, cell) in nearest.items()) / max(1, len(nearest))
         cluster.features["stale"] = math.sqrt(stale)
+
+
+def _mark_shifted(clusters: Sequence[Cluster]) -> None:
+    """Mark a rule that looks to the wrong side of the rows. Each gets its neighbour's value, and the last one none."""
+    sides = {cluster.rule: cluster for cluster in clusters if cluster.rule.where}
+    for rule, cluster in sides.items():
+        is_above = rule.where == "above"
+        opposite = sides.get(rule.but(where="below" if is_above else "above"))
+        if opposite and not cluster.cells[0 if is_above else -1] and all(opposite.cells):
+            cluster.features["shifted"] = len(set(opposite.cells)) > _MOSTLY_DIFFERENT * len(opposite.cells)
 
 
 def _stock_start(texts: Sequence[str]) -> float:

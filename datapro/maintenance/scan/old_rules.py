@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from datapro.maintenance.scan.context import Surroundings, is_struck, names_struck, outer_names
+from datapro.maintenance.scan.context import Surroundings, outer_names
 from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.text import Element
 from datapro.wrappers.cleaning import CLEANING_KEYS
@@ -12,6 +12,7 @@ from datapro.wrappers.induction.fit import Fit
 from datapro.wrappers.induction.induce import LEAST_ACCURACY, induce_template
 from datapro.wrappers.induction.page_index import PageIndex, RuleKeys
 from datapro.wrappers.induction.selectors import words_of
+from datapro.wrappers.induction.struck import is_struck, names_struck
 from datapro.wrappers.rules import Rule
 from datapro.wrappers.wrapper import Template
 
@@ -29,6 +30,7 @@ class OldRule:
     rule: Rule | None = None  # the user's own
     rows: Rule | None = None
     was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
+    was_in_teaser: bool = False  # it stood in one of several cards, such as the offers for an item
     locators: dict[RuleKeys, float] = field(default_factory=dict)  # with the cost of each
     best_locators: frozenset[RuleKeys] = frozenset()  # those of the location that a rule would read
     other_texts: frozenset[str] = frozenset()  # every text on the old pages, the field's own values too
@@ -116,11 +118,12 @@ def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[El
         if fit.transform not in old.transforms:
             old.transforms.append(fit.transform)
         if location.element is not None:
-            old.was_struck |= fit is held[0] and is_struck(location.element)
+            old.was_struck |= fit is held[0] and (location.struck == 1 or is_struck(location.element))
+            surroundings = around[location.element.getroottree().getroot()]
+            old.was_in_teaser |= fit is held[0] and surroundings.is_in_teaser(location.element)
             old.tags.add(str(location.element.tag))
             old.near_names.update(map(words_of, outer_names(location.element)[0]))
             if location.source in ("text", "label"):
-                surroundings = around[location.element.getroottree().getroot()]
                 old.words_before.add(words_of(surroundings.words_before(location.element)))
     if held:
         old.best_locators = frozenset(locator.keys for locator in held[0].location.locators)

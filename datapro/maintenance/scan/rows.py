@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 
 from datapro.maintenance.scan.old_rules import OldRules
+from datapro.maintenance.scan.row_sets import is_box, is_nested
+from datapro.maintenance.scan.samples import varied_sample
 from datapro.maintenance.scan.similarity import FieldModel
 from datapro.sampling import mean, spread
 from datapro.wrappers.extract import find_rows
@@ -16,6 +18,7 @@ _SCREENED = 40  # kinds of row that get a second, closer look
 _SCANNED = 4  # and that are scanned in full
 _OPENERS = frozenset({"h2", "h3", "h4", "h5", "h6", "dt"})  # may start a record that no element holds
 _RUN_WEIGHT = 0.9  # where an element does hold the record, it is the better row
+_DOUBTED = 0.6  # so that boxes and nested rows, which are many, leave the main list a place among those scanned
 _RUN_LENGTH = 6  # siblings after a heading that are read as its record
 _FIRST_LOOK, _SECOND_LOOK = 4, 12  # rows sampled of each kind
 _MAX_OVERLAPPING = 2  # kinds scanned that are mostly the same elements, to leave room for different ones
@@ -47,7 +50,8 @@ def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules
     screened = sorted(row_sets, key=lambda rows: -promise(rows, _FIRST_LOOK))[:_SCREENED]
     chosen: list[RowSet] = []
     seen = set()
-    for rows in sorted(screened, key=lambda rows: -promise(rows, _SECOND_LOOK)):
+    doubts = {rows: is_box(whole, rows) + is_nested(rows) for rows in screened}
+    for rows in sorted(screened, key=lambda rows: -promise(rows, _SECOND_LOOK) * _DOUBTED ** doubts[rows]):
         if len(chosen) == _SCANNED:
             break
         # A row and the wrapper around it are the same rows.
@@ -61,7 +65,7 @@ def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules
         if units:
             old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
             chosen = [old, *(rows for rows in chosen if [u.node for u in rows.units] != [u.node for u in units])]
-    return [RowView(whole, rows, spread(rows.units, SAMPLED_ROWS)) for rows in chosen]
+    return [RowView(whole, rows, varied_sample(rows.units, SAMPLED_ROWS, lambda unit: unit.node)) for rows in chosen]
 
 
 def _is_picked(rows: RowSet, pages: int) -> bool:

@@ -18,6 +18,7 @@ from datapro.wrappers.induction.field_names import name_fit, name_overlap
 from datapro.wrappers.induction.fit import transform_cost
 from datapro.wrappers.induction.locations import Location, Locator, element_names
 from datapro.wrappers.induction.page_index import RuleKeys
+from datapro.wrappers.induction.struck import names_struck
 from datapro.wrappers.induction.transforms import apply, around, beside_codes
 from datapro.wrappers.induction.views import RowView, View
 from datapro.wrappers.rules import Rule
@@ -81,6 +82,11 @@ def scan(view: View, field: FieldModel, old_rule: OldRule, siblings: Sequence[Fi
     return [*dict.fromkeys([*found[:most_clusters], *plainest]), *_given(view, old_rule)]
 
 
+def wants_struck(field: FieldModel, old_rule: OldRule) -> bool:
+    """Whether the field is the amount before a sale."""
+    return old_rule.was_struck or names_struck(field.name)
+
+
 def _may_hold(field: FieldModel, text: str) -> bool:
     if ":" in text[:_LABEL_LENGTH] and name_fit(field.name, (text.partition(":")[0],)).akin > _LABEL_FIT:
         return True
@@ -102,13 +108,25 @@ def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
         element = first_element(rule, first.node, first.page)
         names = [name for name in (rule.json, rule.label, rule.column) if isinstance(name, str)]
         # What the scan knows about the same values, such as the header of their column, holds for this rule too.
-        for twin in (location for location in view.locations(many=rule.many) if location.cells == cells):
-            names += twin.names
+        for alike in (location for location in view.locations(many=rule.many) if location.cells == cells):
+            names += alike.names
         names += element_names(element) if element is not None else ()
         location = Location(
             source_of(rule), [Locator(1.0, rule_keys(rule))], cells, tuple(dict.fromkeys(names)), element
         )
+        if element is not None:
+            firsts = (first_element(rule, unit.node, unit.page) for unit in view.units)
+            location.elements = [one for one in firsts if one is not None]
+            same = (one for one in view.locations(many=rule.many) if one.elements == location.elements)
+            if twin := next((one for one in same if one.source == "text" and _reads_alike(one, rule)), None):
+                location.struck, location.skips_struck = twin.struck, twin.skips_struck
         yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], _SAMPLE), 0.0, rule)
+
+
+def _reads_alike(location: Location, rule: Rule) -> bool:
+    """Whether both take an element's whole text, or both leave something out of it."""
+    is_whole = not (rule.omit or rule.lines or rule.attr or rule.index)
+    return is_whole == location.keys.keys().isdisjoint({"omit", "lines"})
 
 
 class _Rater:
@@ -147,6 +165,10 @@ class _Rater:
             - 0.04 * location.locators[0].cost
             + self._names(names, parent_names)
         )
+        if field.target.is_amount and location.struck:
+            context += 0.8 if location.struck == 1 and wants_struck(field, self._old_rule) else -0.4
+        elif field.target.is_amount and location.skips_struck:
+            context += 0.5
         if filled < field.fill:
             context -= 0.8 * (field.fill - filled)
         if self._old_rule.locators and location.locators[0].keys in self._old_rule.locators:

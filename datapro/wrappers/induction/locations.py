@@ -10,13 +10,17 @@ from datapro.pages.labels import after_label
 from datapro.pages.lookups import grid_of
 from datapro.pages.page import Page
 from datapro.pages.tables import label_key
-from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze
+from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze, text_of
+from datapro.sampling import mean
 from datapro.wrappers.induction.page_index import LINES, OWN_TEXT, TEXT, Groups, PageIndex, RuleKeys, Selector
 from datapro.wrappers.induction.selectors import DECLARED, NAMED, PLAIN, STYLED, steps_of, words_of
+from datapro.wrappers.induction.struck import StruckAmounts
+from datapro.wrappers.rules import compile_css
 
 _LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "caption", "summary"})
 _MAX_LABEL = 40  # characters
 _MAX_LIST = 400  # values in one cell; beyond this a group is boilerplate, such as a menu
+_MOST_PRICES = 3  # matches of a selector for a price in one unit: the old, the new and one more
 _MAX_LOCATORS = 6  # kept for one location
 _LISTED = frozenset({TEXT, OWN_TEXT, *((("attr", name),) for name in ("content", "href", "src", "data-src", "title"))})
 _TAIL = "following-sibling::node()[1][self::text()]"
@@ -59,6 +63,9 @@ class Location:
     outer_names: tuple[str, ...] = ()  # the keys above a JSON value
     matches: float = 1.0  # values in each unit, of which a rule for one value takes the first
     positions: list[list[int]] | None = None  # of each text in the page, for locations beside the rows
+    elements: Sequence[Element] = ()  # all that are read
+    struck: float = 0.0  # 1 if all its texts are struck-out amounts, and above 0 if any has one
+    skips_struck: bool = False  # its rule leaves struck-out amounts out
     _glance: "Glance | None" = None
 
     @property
@@ -104,11 +111,30 @@ class ElementLocations:
         """Each element's number in document order, counted through all the units."""
         return {element: n for n, element in enumerate(self.groups.elements)}
 
+    @cached_property
+    def _struck(self) -> StruckAmounts:
+        return StruckAmounts(self.groups.elements, self.groups.scope_of, lambda n: self.values[n].get(TEXT, ""))
+
+    def _less_struck(self) -> Iterator[tuple[tuple[int, ...], list[Selector]]]:
+        """Where a selector matches the price before a sale as well as the price, one that leaves the former out."""
+        elements = self.groups.elements
+        for members, selectors in self.distinct if self._struck else ():
+            if len(members) > _MOST_PRICES * len(self._units):
+                continue
+            marks = self._struck.marks_of(elements[member] for member in members)
+            left = tuple(member for member in members if not self._struck.marks_of([elements[member]]))
+            if marks and left:
+                unless = "".join(f":not({mark})" for mark in marks)
+                yield (
+                    left,
+                    [Selector(cost + 0.5, css + unless, name, True) for cost, css, name, _ in selectors],
+                )
+
     def singles(self) -> Iterator[Location]:
         """Locations for one value: the text, a line or an attribute of the first match in each unit."""
         scope_of, values = self.groups.scope_of, self.values
         found: defaultdict[tuple[RuleKeys, tuple[int, ...]], list[tuple[list[Selector], float]]] = defaultdict(list)
-        for members, selectors in self.distinct:
+        for members, selectors in (*self.distinct, *self._less_struck()):
             if len(members) == 1:
                 for keys in values[members[0]]:
                     found[keys, members].append((selectors, 1.0))
@@ -127,7 +153,13 @@ class ElementLocations:
             cells: list[list[str]] = [[] for _ in self._units]
             for member in members:
                 cells[scope_of[member]].append(values[member][keys])
-            yield self._location(keys, members, cells, options)
+            yield (location := self._location(keys, members, cells, options))
+            if keys == TEXT and location.struck and (omit := self._struck.omitted(location.elements)):
+                select, cells = compile_css(omit), [[] for _ in self._units]
+                for member, element in zip(members, location.elements, strict=True):
+                    cells[scope_of[member]] += filter(None, [text_of(element, set(select(element)))])
+                if any(cells):
+                    yield self._location((("omit", omit),), members, cells, options)
 
     def lists(self) -> Iterator[Location]:
         """Locations for a list of values: every match, or every line of the matches."""
@@ -157,7 +189,7 @@ class ElementLocations:
         options: list[tuple[list[Selector], float]],
     ) -> Location:
         element = self.groups.elements[members[0]]
-        extra = 0.0 if not keys else 0.5 if keys is OWN_TEXT or keys[0][0] == "attr" else 1.0
+        extra = 0.0 if not keys else 0.5 if keys[0][0] in ("omit", "attr") else 1.0
         ranked = sorted(
             (selector.cost + extra + (0.0 if count <= 1 else 0.7 if count <= 2 else 1.5), count, selector)
             for selectors, count in options
@@ -172,7 +204,13 @@ class ElementLocations:
             source = "meta" if element.tag in ("meta", "link") else "attribute"
             if (attribute := str(keys[0][1])).startswith("data-"):
                 names = (attribute[5:], *names)
-        return Location(source, locators, cells, names, element, matches=ranked[0][1])
+        location = Location(source, locators, cells, names, element, matches=ranked[0][1])
+        location.elements = [self.groups.elements[member] for member in members]
+        if source == "text" and self._struck:
+            is_omitted = dict(keys).get("omit", "*") != "*"
+            location.skips_struck = is_omitted or all(selector.skips_struck for _, _, selector in ranked)
+            location.struck = mean([self._struck.share_of(one, whole_text=keys == TEXT) for one in location.elements])
+        return location
 
 
 def element_names(element: Element) -> tuple[str, ...]:

@@ -12,11 +12,12 @@ from typing import NamedTuple, TypeAlias
 
 from datapro.pages.page import Page
 from datapro.pages.text import BLOCKS, MAX_TEXT, UNREAD, Element, squash
-from datapro.wrappers.induction.selectors import NAMED, PLAIN, POSITION, Step, steps_of
+from datapro.wrappers.induction.selectors import NAMED, PLAIN, POSITION, Step, spare_steps, steps_of
 
 _MAX_POSITION = 15  # nobody writes :nth-of-type(40)
 _MAX_ANCHORS = 12  # named ancestors tried in front of a step, the nearest ones
 _MAX_LINES = 6  # lines of one element that are tried as values of their own
+_FEWEST_SCOPES = 3  # of two, one may be of another design
 _MAX_PATH = 5  # steps in a path from the row
 _VALUE_ATTRIBUTES = frozenset(
     {"href", "src", "srcset", "content", "datetime", "title", "alt", "value", "poster", "onclick", "aria-label"}
@@ -29,6 +30,7 @@ TEXT: RuleKeys = ()
 OWN_TEXT: RuleKeys = (("omit", "*"),)
 LINES: RuleKeys = (("lines", True),)
 
+_ID = re.compile(r"#|\w+\[id\*=")
 _NOTHING = Step(0.0, "", "")
 _SCOPE = Step(0.5, ":scope > ", "")
 
@@ -39,6 +41,7 @@ class Selector(NamedTuple):
     cost: float
     css: str
     name: str
+    skips_struck: bool = False
 
 
 class PageIndex:
@@ -144,8 +147,11 @@ class Groups:
         self.elements: list[Element] = []
         self.scope_of: list[int] = []
         self._matches: defaultdict[Step, defaultdict[Step, list[int]]] = defaultdict(lambda: defaultdict(list))
+        self._far: list[tuple[Step, ...]] = []  # each element's named ancestors beyond the nearest ones
         self._in_rows = in_rows
         self._leads: dict[tuple[Step, str, float], Step] = {}
+        classed = (element for scope in scopes for element in scope.iter() if element.get("class"))
+        self._named = {step for element in classed for step in steps_of(element) if step.cost < PLAIN}
         for number, scope in enumerate(scopes):
             self._walk(scope)
             self.scope_of += [number] * (len(self.elements) - len(self.scope_of))
@@ -153,20 +159,39 @@ class Groups:
     def distinct(self) -> list[tuple[tuple[int, ...], list[Selector]]]:
         """Each different set of matches, with the sturdiest of the selectors that give it."""
         found: defaultdict[tuple[int, ...], list[tuple[float, Step, Step]]] = defaultdict(list)
+        own_ids = self._ids_of_one_item()
         for step, by_lead in self._matches.items():
             everywhere = by_lead.pop(_NOTHING, [])
+            self._add_far_matches(everywhere, by_lead)
             if everywhere:
                 # A bare tag matches whatever else of that tag the next page has.
                 found[tuple(everywhere)].append((step.cost + (step.cost >= PLAIN), step, _NOTHING))
             # A lead is the part of a selector before its last step. One that narrows nothing only adds length.
             useless = len(everywhere) if step.cost <= NAMED else 0
             for lead, members in by_lead.items():
-                if len(members) != useless:
+                if len(members) != useless and lead.css.partition(" ")[0] not in own_ids:
                     found[tuple(members)].append((0.5 + 0.6 * (lead.cost + step.cost), step, lead))
         return [
             (members, [Selector(c, lead.css + step.css, step.name or lead.name) for c, step, lead in sorted(all_)[:4]])
             for members, all_ in found.items()
         ]
+
+    def _add_far_matches(self, members: list[int], by_lead: dict[Step, list[int]]) -> None:
+        """A selector that was made for a near element matches the deeper ones too."""
+        by_far = defaultdict(list)
+        for member in members:
+            if self._far[member]:
+                by_far[self._far[member]].append(member)
+        for far, deep in by_far.items():
+            for lead in by_lead.keys() & far:
+                by_lead[lead] = sorted({*by_lead[lead], *deep})
+
+    def _ids_of_one_item(self) -> set[str]:
+        """Those that only one of several scopes has, such as a product's name on its page's body."""
+        if not self.scope_of or self.scope_of[-1] + 1 < _FEWEST_SCOPES:
+            return set()
+        ids = {step.css: by_lead.get(_NOTHING, ()) for step, by_lead in self._matches.items() if _ID.match(step.css)}
+        return {css for css, members in ids.items() if len(members) == 1}
 
     def _lead(self, step: Step, joint: str, cost: float = 0.0) -> Step:
         lead = self._leads.get((step, joint, cost))
@@ -181,8 +206,10 @@ class Groups:
             (scope, 0, (), [], (), 0)
         ]
         while stack:
-            element, position, anchors, parents, near, depth = stack.pop()
-            steps = steps_of(element)
+            element, position, above, parents, near, depth = stack.pop()
+            anchors = above[-_MAX_ANCHORS:]
+            self._far.append(above[:-_MAX_ANCHORS])
+            steps = (*steps_of(element), *filter(self._named.__contains__, spare_steps(element)))
             number = len(elements)
             elements.append(element)
             placed = None
@@ -212,7 +239,7 @@ class Groups:
                 if self._in_rows and placed and depth == 1:
                     named.append(lead(_SCOPE, placed.css + " ", POSITION))
                 if named:
-                    anchors = (*anchors, *named)[-_MAX_ANCHORS:]
+                    above = (*(front for front in above if front not in named), *named)
                 if steps:
                     outer = [front for front in parents if front.name or front.css.startswith(":")]
                     inner = tuple(lead(front, steps[0].css + " > ", 1.0) for front in outer)
@@ -227,5 +254,5 @@ class Groups:
             children = []
             for child in element:
                 counts[child.tag] = count = counts.get(child.tag, 0) + 1
-                children.append((child, count, anchors, direct, inner, depth + 1))
+                children.append((child, count, above, direct, inner, depth + 1))
             stack.extend(reversed(children))

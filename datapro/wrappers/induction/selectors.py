@@ -45,7 +45,15 @@ def steps_of(element: Element) -> tuple[Step, ...]:
     """The selectors that match an element, its bare tag first. A tag has none if CSS cannot spell it."""
     attributes = element.items()
     naming = tuple(pair for pair in attributes if pair[0] in _NAMING) if attributes else ()
-    return _steps(str(element.tag), naming)
+    steps = _steps(str(element.tag), naming)
+    if attributes and steps and "line-through" in element.get("style", ""):
+        return (*steps, Step(NAMED + 0.5, f'{steps[0].css}[style*="line-through"]', "struck"))
+    return steps
+
+
+def spare_steps(element: Element) -> tuple[Step, ...]:
+    """The classes that `steps_of` leaves out. They match the element all the same."""
+    return _class_steps(str(element.tag), element.get("class", ""))[_MAX_CLASSES:]
 
 
 _NAMING = frozenset({"class", "id", *_DECLARING})
@@ -55,10 +63,10 @@ _NAMING = frozenset({"class", "id", *_DECLARING})
 def _steps(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Step, ...]:
     if not _IDENTIFIER.match(tag):
         return ()
-    steps = []
+    steps: list[Step] = []
     for attribute, value in attributes:
         if attribute == "class":
-            steps += sorted(step for name in value.split()[:24] if (step := _class_step(tag, name)))[:_MAX_CLASSES]
+            steps += _class_steps(tag, value)[:_MAX_CLASSES]
         elif attribute == "id":
             if _IDENTIFIER.match(value) and not _GENERATED.search(value) and not re.search(r"\d", value):
                 steps.append(Step(NAMED, f"#{value}", value))
@@ -69,6 +77,11 @@ def _steps(tag: str, attributes: tuple[tuple[str, str], ...]) -> tuple[Step, ...
     if tag == "p" and not any(attribute == "class" for attribute, _ in attributes):
         steps.append(Step(PLAIN + 0.2, "p:not([class])", ""))
     return (Step(NAMED if tag in _MEANINGFUL_TAGS else PLAIN, tag, ""), *steps)
+
+
+@lru_cache(maxsize=1 << 15)
+def _class_steps(tag: str, classes: str) -> tuple[Step, ...]:
+    return tuple(sorted({step for name in classes.split()[:24] if (step := _class_step(tag, name))}))
 
 
 @lru_cache(maxsize=1 << 15)

@@ -67,6 +67,7 @@ class Target:
         self.is_url = self.is_link and self._most(is_absolute)
         self.is_date = kind == "date" and self._most(find_date)
         self.is_number = self._most(is_plain_number)
+        self.is_amount = kind == "money" or (kind == "number" and any("." in value for value in values))
         self.longest = max(map(len, values), default=0)
 
     def _most(self, test: Any) -> bool:
