@@ -62,7 +62,7 @@ def moved_link(page: str, origin: str, link: re.Match) -> str:
     return link[0] if unquote(json.loads(link[0])) in unquote(page) else f'"{origin}{link[1]}"'
 
 
-def read_cases(corpus: Path, every: int) -> list[Case]:
+def read_cases(corpus: Path, every: int, *, with_shops: bool) -> list[Case]:
     shops = {
         path.parent.name: [
             Sample(path.with_name(entry["file"]), "https://shop.example/", entry["records"])
@@ -71,7 +71,7 @@ def read_cases(corpus: Path, every: int) -> list[Case]:
         for path in sorted(corpus.glob("shops/*/pages.json"))
     }
     cases = []
-    for one, other in permutations(shops, 2):
+    for one, other in permutations(shops, 2) if with_shops else ():
         half = len(shops[one]) // 2
         cases.append(Case(one, one, "shop", shops[one][:half], shops[one][half:], shops[other][:half]))
     redesigns = [problem for problem in real_problems(corpus) if problem.kind == "redesign"][::every]
@@ -122,8 +122,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--every", type=int, default=1, help="take only every so-manyth redesign")
+    parser.add_argument("--no-shops", action="store_true", help="take only the redesigns")
     arguments = parser.parse_args()
-    cases = {f"case{number}": case for number, case in enumerate(read_cases(arguments.corpus, arguments.every))}
+    listed = read_cases(arguments.corpus, arguments.every, with_shops=not arguments.no_shops)
+    cases = {f"case{number}": case for number, case in enumerate(listed)}
     servers = {name: serve_site(poll_seconds=2) for name in cases}
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
         for name, server in servers.items():
