@@ -57,7 +57,7 @@ def evidence_of(answer: Answer, *, leads: bool) -> list[str]:
     match = answer.match
     kind = "their" if match.exact >= MOSTLY else "nearly their"
     evidence = [
-        (match.proves, f"It gives items that were there before {kind} old values."),
+        (match.proves, f"Items that were there before get {kind} old values."),
         (
             seen > 0 and not match.proves,
             "The old value is there again." if seen == 1 else f"{seen:.0%} of the values were seen before.",

@@ -220,7 +220,7 @@ def test_items_met_again_prove_which_of_two_nameless_amounts_is_the_price(rise, 
     new = listing("<li><b>{name}</b> <i>{was}</i> <i>{price}</i></li>", goods)
     result = repaired(list_examples(ROW, "name", "price"), [new], knowing)
     assert result.wrapper.extract(new) == only(goods, "name", "price")
-    assert "items that were there before" in result.fields["price"].reasons[0]
+    assert "Items that were there before" in result.fields["price"].reasons[0]
 
 
 def test_a_known_price_that_is_now_struck_out_is_not_the_price(knowing):
