@@ -160,6 +160,8 @@ def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Pr
     doubts = [finding.message for finding in new.faults(name)]
     if name in new.disputes and not same:
         doubts.append(new.disputes[name])
+    if _rests_on_a_guess(ranked[0]):
+        doubts.append("Some items show two amounts, and nothing marks the higher as the one before a sale.")
     if not evidence:
         doubts.append("Only the format of the values speaks for it.")
     if confidence < (SURE_OF_OLD if same or is_like_old else SURE):
@@ -169,6 +171,12 @@ def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Pr
     return FieldRepair(
         "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.values(name)), rank=1
     )
+
+
+def _rests_on_a_guess(answer: Answer) -> bool:
+    """Known items can show that the lower amount is the price. If they had the higher, a sale may have just begun."""
+    features = answer.best.features
+    return bool(features["struck_by_guess"] and (features["struck"] or not answer.match.proves))
 
 
 def _has_variants(field: FieldProfile) -> bool:

@@ -152,3 +152,19 @@ def test_nothing_that_is_sure_is_wrong_on_a_random_shop(seed):
         result = from_list(pages)
     assert result.wrapper.fields
     assert extracted(result.wrapper, pages) == only(goods, *result.wrapper.fields)
+
+
+@both
+@pytest.mark.parametrize("had_it", [True, False], ids=["as before", "newly"])
+def test_a_price_for_each_unit_is_not_taken_for_a_sale(had_it, goods):
+    def shown(heading, some, *, with_units):
+        unit = '<span class="money">{price}</span> <span class="each">{each}</span>' if with_units else None
+        some = [one | {"each": f"${float(one['price'][1:]) / 2:.2f}"} for one in some]
+        bodies = [priced(one, unit if n % 7 == 2 else None) for n, one in enumerate(some)]
+        return [page(heading.format(**one) + body) for one, body in zip(some, bodies, strict=True)]
+
+    old = shown("<h1>{name}</h1><i>{ref}</i>", KNOWN, with_units=had_it)
+    pages = shown("<h1>{name}</h1><b>{ref}</b>", goods, with_units=True)
+    result = repaired([(one, [record]) for one, record in zip(old, only(KNOWN, *FIELDS), strict=True)], pages)
+    assert result.fields["price"].status == ("kept" if had_it else "unsure")
+    assert extracted(result.wrapper, pages) == only(goods, *result.wrapper.fields)

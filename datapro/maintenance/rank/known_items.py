@@ -90,9 +90,10 @@ def _best(pairs: Sequence[tuple[Cluster, Match]]) -> dict[Cluster, Match]:
 
 def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
     pairs = [(old, cluster.cells[n]) for n, row in met.items() if (old := row.get(name))]
-    # What is struck out may well be the old value, and is still not the field.
     features = cluster.features
-    if not pairs or features["struck"] or (features["other_price"] and not features["in_teaser"]):
+    # What is struck out may well be the old value, and is still not the field.
+    is_another = features["struck"] or (features["other_price"] and not features["in_teaser"])
+    if not pairs or (is_another and not features["struck_by_guess"]):
         return Match()
     same = [_key(old) for old, new in pairs if _is_same(old, new)]
     exact = sum(_key(old) == _key(new) for old, new in pairs)

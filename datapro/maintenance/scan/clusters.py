@@ -93,7 +93,8 @@ def compare_clusters(clusters: Sequence[Cluster]) -> None:
             ),
             "old_address_elsewhere": any_old and not any(one["old_address"] for one in features),
         }
-        is_struck = any(one["struck"] and one["crossed"] in (0, 1) for one in features)
+        is_struck = any(one["struck"] for one in features) and not any(one["skips_struck"] for one in features)
+        shared["struck_by_guess"] = any(one["struck_by_guess"] for one in features)
         for one in features:
             one.update(shared)
             # A transform may take the struck-out value from a text that is not struck out as a whole.

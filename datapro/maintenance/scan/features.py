@@ -149,7 +149,8 @@ class _Weighing:
             near, far = outer_names(element)
             before = self._around[page].words_before(element) if location.source == "text" else ""
             position = positions_of(page).get(element, 0) / len(positions_of(page))
-        is_crossed = bool(field.target.is_amount and location.struck) or (element is not None and is_struck(element))
+        is_heeded = field.target.is_amount and not (old_rule.was_undercut and location.is_struck_by_guess)
+        is_crossed = bool(is_heeded and location.struck) or (element is not None and is_struck(element))
         is_own_price = field.target.is_amount and self._view.rows is None and not old_rule.was_in_teaser
         own = name_fit(field.name, names)
         rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
@@ -202,8 +203,9 @@ class _Weighing:
             "children": min(len(element), 6) / 6 if element is not None else 0.0,
             "position": position,
             "struck": not wants_struck(field, old_rule) and is_crossed,
-            "crossed": location.struck,
-            "skips_struck": location.skips_struck,
+            "crossed": is_heeded * location.struck,
+            "skips_struck": is_heeded and location.skips_struck,
+            "struck_by_guess": is_heeded and location.is_struck_by_guess,
             "in_teaser": is_own_price and any(map(self._is_in_teaser, location.elements)),
             "other_price": False,
             "shifted": False,

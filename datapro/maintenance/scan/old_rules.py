@@ -30,6 +30,7 @@ class OldRule:
     rule: Rule | None = None  # the user's own
     rows: Rule | None = None
     was_struck: bool = False  # the field is the struck-out value, such as the price before a sale
+    was_undercut: bool = False  # a lower amount followed it on some items, and so is no sign of a sale
     was_in_teaser: bool = False  # it stood in one of several cards, such as the offers for an item
     locators: dict[RuleKeys, float] = field(default_factory=dict)  # with the cost of each
     best_locators: frozenset[RuleKeys] = frozenset()  # those of the location that a rule would read
@@ -120,6 +121,7 @@ def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[El
         if location.element is not None:
             old.was_struck |= fit is held[0] and (location.struck == 1 or is_struck(location.element))
             surroundings = around[location.element.getroottree().getroot()]
+            old.was_undercut |= fit is held[0] and location.is_struck_by_guess and 0 < location.struck < 1
             old.was_in_teaser |= fit is held[0] and surroundings.is_in_teaser(location.element)
             old.tags.add(str(location.element.tag))
             old.near_names.update(map(words_of, outer_names(location.element)[0]))

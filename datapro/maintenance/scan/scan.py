@@ -120,6 +120,7 @@ def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
             same = (one for one in view.locations(many=rule.many) if one.elements == location.elements)
             if twin := next((one for one in same if one.source == "text" and _reads_alike(one, rule)), None):
                 location.struck, location.skips_struck = twin.struck, twin.skips_struck
+                location.is_struck_by_guess = twin.is_struck_by_guess
         yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], _SAMPLE), 0.0, rule)
 
 

@@ -66,6 +66,7 @@ class Location:
     elements: Sequence[Element] = ()  # all that are read
     struck: float = 0.0  # 1 if all its texts are struck-out amounts, and above 0 if any has one
     skips_struck: bool = False  # its rule leaves struck-out amounts out
+    is_struck_by_guess: bool = False  # what it holds or skips is struck out only going by the amounts
     _glance: "Glance | None" = None
 
     @property
@@ -123,7 +124,7 @@ class ElementLocations:
                 continue
             marks = self._struck.marks_of(elements[member] for member in members)
             left = tuple(member for member in members if not self._struck.marks_of([elements[member]]))
-            if marks and left:
+            if marks and left and not any(step.css in marks for n in left for step in steps_of(elements[n])):
                 unless = "".join(f":not({mark})" for mark in marks)
                 yield (
                     left,
@@ -210,6 +211,7 @@ class ElementLocations:
             is_omitted = dict(keys).get("omit", "*") != "*"
             location.skips_struck = is_omitted or all(selector.skips_struck for _, _, selector in ranked)
             location.struck = mean([self._struck.share_of(one, whole_text=keys == TEXT) for one in location.elements])
+            location.is_struck_by_guess = self._struck.is_guess and bool(location.struck or location.skips_struck)
         return location
 
 

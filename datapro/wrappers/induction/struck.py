@@ -48,8 +48,10 @@ class StruckAmounts:
         reduced = {element: mark for element in amounts if (mark := _undercut(element, amounts))}
         on_sale = {scope for element, scope in zip(elements, scope_of, strict=True) if element in reduced}
         priced = {scope for element, scope in zip(elements, scope_of, strict=True) if element in amounts}
-        if len(on_sale) <= _MOST_ON_SALE * len(priced):
-            marks = reduced | marks
+        guesses = reduced if len(on_sale) <= _MOST_ON_SALE * len(priced) else {}
+        # Without any markup that says so, the lower amount may also be a price for each unit, or the postage.
+        self.is_guess = bool(guesses.keys() - marks.keys())
+        marks = guesses | marks
         self._marks = marks
         self._inside = {inner for element in marks for inner in element.iter()}
         self._holders: dict[Element, list[str]] = {}
