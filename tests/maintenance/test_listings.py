@@ -168,3 +168,10 @@ def test_a_price_for_each_unit_is_not_taken_for_a_sale(had_it, goods):
     result = repaired([(one, [record]) for one, record in zip(old, only(KNOWN, *FIELDS), strict=True)], pages)
     assert result.fields["price"].status == ("kept" if had_it else "unsure")
     assert extracted(result.wrapper, pages) == only(goods, *result.wrapper.fields)
+
+
+def test_the_list_is_taken_and_not_one_of_two_boxes():
+    new_in, specials = (cards(some).replace('"card"', '"tile"') for some in (KNOWN[:12], KNOWN[12:24]))
+    boxes = f'<div id="fresh"><h2>New in</h2>{specials}</div><div id="specials">{new_in}</div>'
+    new = page(f'<h1>Goods</h1><div id="list">{cards(FRESH[:10])}</div>{boxes}')
+    assert from_list([new]).proposal.extract(new) == only(FRESH[:10], *FIELDS)

@@ -151,7 +151,8 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
     rows = max(lists, key=merit)
     if rows.layout.rows != keep:
         own = [one for one in lists if one.layout.rows in rows.layout.beside and one.found >= _NEARLY_ALL * rows.found]
-        lists = [one for one in own if one.layout.count > pages] or lists
+        own = [one for one in own if one.layout.count > pages]
+        lists = [one for one in own if not one.layout.is_box] or own or lists
         rows = max(lists, key=merit)
         wider = [one for one in lists if one.layout.rows in rows.layout.around and one.found >= rows.found]
         wider = [one for one in wider if one.whole_rows > _MANY_MORE * rows.whole_rows]
