@@ -58,8 +58,9 @@ class Case:
 
 
 def moved_link(page: str, origin: str, link: re.Match) -> str:
-    """A record's link, in JSON, as it is on loopback. One that the page writes in full stays as it is."""
-    return link[0] if unquote(json.loads(link[0])) in unquote(page) else f'"{origin}{link[1]}"'
+    """A record's link, in JSON, as it is on loopback. One that the page writes in full, or gives a base, stays."""
+    is_fixed = unquote(json.loads(link[0])) in unquote(page) or re.search(r"""<base href=["']http""", page)
+    return link[0] if is_fixed else f'"{origin}{link[1]}"'
 
 
 def read_cases(corpus: Path, every: int, *, with_shops: bool) -> list[Case]:

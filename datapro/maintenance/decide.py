@@ -26,6 +26,7 @@ SURE_OF_OLD = 0.75  # and from which an old rule that leads again is kept, or on
 _PLAUSIBLE = 0.05  # below this share a guess is not worth a look
 _FOUND = 0.3  # a field with less confidence counts as missing when the kind of page is judged
 _LIKELY = 0.6  # and one with this much as a sign of the right kind of page
+_FEW = 1 / 3  # of the fields; with more missing, a heading under the old name may be that of any page
 _CLEAR = 6  # an answer with this many times the share of its rival has a clear lead
 _SOME_EXAMPLES = 0.3  # `field_examples` above this means four old values or more
 _ALIKE = 0.5  # with those and this likeness to them, one field can vouch for the kind of page
@@ -61,13 +62,14 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
         candidates[name] = tuple(presenter.candidate(n, *pair) for n, pair in enumerate(offered[:RUNNERS_UP], 1))
     # An old rule can only stay if the rule for the rows is unchanged.
     usable = case.old.rules if case.old and case.old.rows == rows else {}
-    fields = {}
+    fields, is_whole = {}, sum(max(found[:1], default=0.0) < _FOUND for found in sure.values()) <= _FEW * len(sure)
     for name, ranked in ranking.answers.items():
         confidence, agreement = sure[name][0] if ranked else 0.0, old.agreement(new, name)
         if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
             rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= SAME else SURE, old)
         elif name in leads and new.values(name):
-            field = _found(case.profile.columns[name], ranked, confidence, new, same=agreement >= SAME)
+            column, same = case.profile.columns[name], agreement >= SAME
+            field = _found(column, ranked, confidence, new, same=same, is_whole=is_whole)
             if name in usable and agreement == 1:
                 rules[name] = usable[name]
                 field = replace(field, status="kept") if field.status == "repaired" else field
@@ -152,10 +154,15 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
     return not old.changes(name) and not (ranked[0].share > MAJORITY and contradicted)
 
 
-def _found(field: FieldProfile, ranked: list[Answer], confidence: float, new: Proof, *, same: bool) -> FieldRepair:
-    """The leading answer, as repaired or unsure. `same` says that the old rule gives its values too."""
+def _found(
+    field: FieldProfile, ranked: list[Answer], confidence: float, new: Proof, *, same: bool, is_whole: bool
+) -> FieldRepair:
+    """The leading answer, as repaired or unsure.
+
+    `same` says that the old rule gives its values too, and `is_whole` that few fields are missing.
+    """
     name, leads = field.name, ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
-    is_like_old = leads and not _has_variants(field) and is_corroborated(ranked[0])
+    is_like_old = is_whole and leads and not _has_variants(field) and is_corroborated(ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
     if name in new.disputes and not same:

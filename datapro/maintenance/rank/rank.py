@@ -81,9 +81,14 @@ class Ranking:
         return sum(top.share + 0.1 * min(max(top.score, 0.0), 10.0) for top in tops) / len(self.answers)
 
     @property
+    def leads(self) -> list[Answer]:
+        """The answers of the fields that are found."""
+        return [answers[0] for answers in self.answers.values() if answers and answers[0].share > _FOUND]
+
+    @property
     def found(self) -> int:
         """How many fields are found inside the rows."""
-        return sum(top.share > _FOUND and not top.best.rule.where for top, *_ in filter(None, self.answers.values()))
+        return sum(not top.best.rule.where for top in self.leads)
 
     @property
     def outside(self) -> int:
@@ -97,8 +102,7 @@ class Ranking:
     @property
     def whole_rows(self) -> float:
         """About how many rows have a sound value of each usual field that was found in them."""
-        tops = [answers[0] for answers in self.answers.values() if answers and answers[0].share > _FOUND]
-        usual = [top.best for top in tops if top.best.features["field_fill"] > _USUALLY_FILLED]
+        usual = [top.best for top in self.leads if top.best.features["field_fill"] > _USUALLY_FILLED]
         sound = [cluster.sound for cluster in usual if cluster.rule.where != "above"]
         return 0.1 + (self.layout.count * fmean(map(all, zip(*sound, strict=True))) if sound else 0.0)
 
@@ -163,26 +167,25 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
         rows = max(rivals, key=lambda one: merit(one) * one.whole_rows**2)
     if page is None:
         return rows
-    if rows.whole_rows < _FEWEST_ROWS * pages:
+    is_titled = pages > 1 and any(top.best.features["also_top_heading"] for top in page.leads)
+    if rows.whole_rows < _FEWEST_ROWS * pages or (rows.layout.is_box and is_titled and page.found >= rows.found):
         return page
     # Read as one record, a list gives one of its rows. A detail page gives values that its teasers lack.
     listed = [
-        _is_one_of(ranked[0].best, rows.answers[name][0].best, is_box=rows.layout.is_box)
+        _is_one_of(ranked[0].best, rows.answers[name][0].best)
         for name, ranked in page.answers.items()
         if ranked and rows.answers[name]
     ]
     is_one_row = 2 * sum(listed) >= len(page.answers)
-    if rows.layout.is_box and not is_one_row and page.found >= rows.found:
-        return page
     return rows if rows.strength * (_PAGE_IS_A_ROW if is_one_row else _PAGE_IS_NO_ROW) > page.strength else page
 
 
-def _is_one_of(single: Cluster, column: Cluster, *, is_box: bool) -> bool:
+def _is_one_of(single: Cluster, column: Cluster) -> bool:
     """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
     if column.rule.where == "above":
         return False
     is_picked = ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > _MANY_MATCHES
-    return (is_picked and not is_box) or not set(filter(None, single.cells)).isdisjoint(column.cells)
+    return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:

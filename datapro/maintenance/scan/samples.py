@@ -1,4 +1,4 @@
-"""Which pages or rows are scanned: an even spread, and a few that have a part which those lack."""
+"""Which pages or rows are scanned: an even spread, and a few that show an amount as those do not."""
 
 import re
 from collections import Counter
@@ -6,13 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from datapro.pages.text import UNREAD, Element
+from datapro.patterns.types.quantities import has_currency
 from datapro.sampling import spread
 
 Item = TypeVar("Item")
 
 _LOOKED_AT = 8  # times the sample, so that a long list costs little more than a short one
-_ODD_ONES = 3  # a sale, a badge and a second template
-_DIGIT = re.compile(r"\d")
+_ODD_ONES = 3  # a sale, a range of prices and a second template
+_LONGEST = 40  # characters; an amount in a longer text is part of a sentence
+_DIGIT, _CENTS = re.compile(r"\d"), re.compile(r"\d[.,]\d\d(?![\d.])")
 
 
 def varied_sample(items: Sequence[Item], size: int, node_of: Callable[[Item], Any]) -> list[Item]:
@@ -31,16 +33,17 @@ def varied_sample(items: Sequence[Item], size: int, node_of: Callable[[Item], An
 
 
 def _parts(node: Element) -> set[tuple[object, ...]]:
-    """The kinds of element that show a number, each by its own and its nearest ancestors' tags and classes."""
+    """The kinds of element that show an amount, each by its own and its nearest ancestors' tags and classes."""
     return {
         tuple((one.tag, _DIGIT.sub("", one.get("class", ""))) for one in _with_ancestors(element, node))
         for element in node.iterdescendants()
-        if element.tag not in UNREAD and any(_DIGIT.search(text or "") for text in _own_texts(element))
+        if element.tag not in UNREAD and _shows_amount(element)
     }
 
 
-def _own_texts(element: Element) -> list[str | None]:
-    return [element.text, *(child.tail for child in element)]
+def _shows_amount(element: Element) -> bool:
+    texts = (text for part in (element.text, *(child.tail for child in element)) if (text := (part or "").strip()))
+    return any(len(text) < _LONGEST and (has_currency(text) or _CENTS.search(text)) for text in texts)
 
 
 def _with_ancestors(element: Element, top: Element) -> list[Element]:
