@@ -1,5 +1,6 @@
 """Ending the flow runs whose process is gone, and having their work done again."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -21,6 +22,7 @@ from datapro_flows.presence import holds_lock, job_of
 _TIME_TO_START = timedelta(minutes=10)  # a pending run has no lock and no heartbeat yet; a process starts in seconds
 _COMMANDS_SILENCE = timedelta(minutes=5)  # outside a deployment, Prefect sends a heartbeat every three minutes
 _TIME_TO_RECORD = timedelta(minutes=1)  # the server hears of tasks through a queue
+_SECONDS_BETWEEN_LOOKS = 3
 _GONE = "Its process is gone."
 
 
@@ -37,6 +39,20 @@ def recover_deployments(client: SyncPrefectClient, project: Project, *, is_resta
         if run.deployment_id and client.read_flow(run.flow_id).name != names.LEARN:
             start_unless_waiting(client, run.deployment_id, run.parameters)
     return dead
+
+
+def wait_for_silence(client: SyncPrefectClient, project: Project) -> None:
+    """Wait while a run without its lock was heard of too lately to count as dead, but no longer than that can last.
+
+    After a quick restart no other watch may come for minutes: the server can forget the heartbeat that it was timing.
+    """
+    deployments = [plan.name for plan in plan_deployments(project)]
+    deadline = time.monotonic() + SILENCE.total_seconds()
+    while time.monotonic() < deadline and any(
+        _is_of(project, run) and not holds_lock(project, run) and _was_heard(client, run, SILENCE)
+        for run in find_runs(client, [StateType.RUNNING], deployments=deployments)
+    ):
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
 
 
 def end_dead_commands(client: SyncPrefectClient, project: Project) -> list[FlowRun]:

@@ -10,7 +10,7 @@ from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_flows import names
 from datapro_flows.common import open_project
-from datapro_flows.crashes import end_dead_commands, end_dead_tasks, recover_deployments
+from datapro_flows.crashes import end_dead_commands, end_dead_tasks, recover_deployments, wait_for_silence
 from datapro_flows.flow_runs import end_run, find_runs
 from datapro_flows.presence import present
 
@@ -22,6 +22,7 @@ def watch(project: str = ".") -> list[str]:
     opened, logger = open_project(project), get_run_logger()
     overdue, warnings = watch_fleet(opened)
     with get_client(sync_client=True) as client:
+        wait_for_silence(client, opened)
         dead = recover_deployments(client, opened) + end_dead_commands(client, opened)
         warnings += [f"The process of the flow run {run.name} is gone." for run in dead]
         end_dead_tasks(client)

@@ -103,6 +103,17 @@ def test_the_watch_ends_dead_runs_and_starts_their_job_once(project, prefect, la
     assert states(prefect, deployment) == ["Crashed", "Crashed", "Scheduled"]
 
 
+def test_the_watch_waits_for_a_run_that_was_killed_a_moment_ago(project, prefect, later, monkeypatch):
+    from datapro_flows.watching import watch
+
+    deployment = deploy(prefect, project)
+    left(prefect, deployment)
+    assert recover(prefect, project) == []
+    monkeypatch.setattr("datapro_flows.crashes.time", SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: later()))
+    watch(str(project.root))
+    assert states(prefect, deployment) == ["Crashed", "Scheduled"]
+
+
 @pytest.mark.parametrize("flow, is_paused", [(names.VERIFY, True), (names.LEARN, False)])
 def test_a_paused_deployment_and_learning_are_not_started_again(project, prefect, later, flow, is_paused):
     deployment = deploy(prefect, project, flow, paused=is_paused)
