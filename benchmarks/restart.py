@@ -86,8 +86,6 @@ if __name__ == "__main__":
     parser.add_argument("--way", choices=WAYS, action="append")
     parser.add_argument("--before", default=sys.executable, metavar="PYTHON", help="of an earlier DataPro")
     arguments = parser.parse_args()
-    results = {}
     for way in arguments.way or WAYS:
         with tempfile.TemporaryDirectory() as home:
-            results[way] = measure(way, Path(home).resolve(), arguments.before)
-    print(results)
+            print(way, measure(way, Path(home).resolve(), arguments.before), flush=True)

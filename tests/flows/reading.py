@@ -1,12 +1,18 @@
 """What a Prefect server knows, through its REST API."""
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
+
+# The server answers 503 while its SQLite is locked, and Prefect's own client then tries again too.
+WHILE_LOCKED = Retry(total=5, connect=0, read=False, status_forcelist=[503], allowed_methods=None, backoff_factor=0.5)
 
 from tests.processes import eventually
 
 
 def ask(url, path, **query):
-    reply = requests.post(f"{url}/{path}", json=query, timeout=60)
+    with requests.Session() as session:
+        session.mount("http://", HTTPAdapter(max_retries=WHILE_LOCKED))
+        reply = session.post(f"{url}/{path}", json=query, timeout=60)
     reply.raise_for_status()
     return reply.json()
 
