@@ -3,10 +3,10 @@
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from tests.processes import eventually
+
 # The server answers 503 while its SQLite is locked, and Prefect's own client then tries again too.
 WHILE_LOCKED = Retry(total=5, connect=0, read=False, status_forcelist=[503], allowed_methods=None, backoff_factor=0.5)
-
-from tests.processes import eventually
 
 
 def ask(url, path, **query):
