@@ -1,0 +1,1 @@
+"""Scrapers as people write them, taken through a redesign and `datapro export patch`."""
