@@ -26,6 +26,7 @@ class Sample:
     records: list[dict[str, Any]]
     partial: bool = False  # the records leave rows out
     also: tuple[tuple[str, Any], ...] = ()  # other accepted spellings
+    gone: tuple[dict[str, Any], ...] = ()  # for each record, what it had in the fields that this page lacks
 
     def page(self) -> Page:
         if isinstance(self.source, str):
@@ -70,6 +71,7 @@ def real_problems(corpus: Path) -> Iterator[Problem]:
                     entry["records"],
                     entry.get("partial", False),
                     tuple((name, cell) for name, cells in entry.get("also", {}).items() for cell in cells),
+                    tuple(entry.get("gone_values") or ()),
                 )
                 for entry in case[side]
             ]
