@@ -32,6 +32,7 @@ class Batch:
     findings: Sequence[Finding] = ()  # what the rows alone cannot show, such as a failed canary
     at: datetime | None = None
     exports: "Sequence[KnownExport]" = ()  # the files of a glob that are dealt with once this run is stored
+    on_trial: Sequence[str] = ()  # the fields that an unconfirmed repair extracted
 
     @cached_property
     def run(self) -> Run:

@@ -13,7 +13,7 @@ from datapro.pages.text import squash
 from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
-from datapro.verification.baseline.changes import Change
+from datapro.verification.baseline.changes import Change, Mask
 from datapro.verification.baseline.orders import size_of
 from datapro.verification.checking import check_column
 from datapro.verification.checks.item_changes import file_of, is_edit
@@ -25,6 +25,7 @@ from datapro.wording import counted
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
+MOST_CHANGED = 0.5  # of the known items; a sale or an edit seldom touches more, and another field differs in most
 _VERIFIED_ROWS = 500  # a longer output is sampled, to bound the time that verifying takes
 _FEWEST_DISPUTED, _DISPUTED = 3, 0.05  # known items, and their share beyond twice what usually changes
 
@@ -56,10 +57,8 @@ class Proof:
 
     def kept_share(self, name: str, kind: str) -> float | None:
         """The share of the known items that keep their value, or nearly, however it is now written."""
-        if (change := self.known.get(name)) is None or not change.known:
-            return None
-        rewritten = sum(_is_rewritten(old, new, kind) for old, new in change.pairs.values())
-        return (self.unchanged(name) + rewritten) / change.known
+        change = self.known.get(name)
+        return 1 - float(_replaced(change, kind).sum()) / change.known if change and change.known else None
 
     def values(self, name: str) -> list[str]:
         cells = (record.get(name) for records in self.records for record in records)
@@ -88,10 +87,11 @@ class Proof:
 
 
 def prove(template: Template, pages: Iterable[Page], profile: Profile) -> Proof:
-    records = [template.extract(page) for page in pages]
+    extracted = [(template.extract(page), page.url) for page in pages]
+    records = [found for found, _ in extracted]
     if template.rows is None:
-        # A page that gives nothing is a record with every value missing.
-        rows = [found[0] if found else dict.fromkeys(template.rules) for found in records]
+        # A page that gives nothing is a record with every value missing. Its address may be what its item is known by.
+        rows = [(found[0] if found else dict.fromkeys(template.rules)) | {"_url": url} for found, url in extracted]
     else:
         rows = [record for found in records for record in found]
     if not any(records):
@@ -106,6 +106,25 @@ def prove(template: Template, pages: Iterable[Page], profile: Profile) -> Proof:
     return Proof(records, findings, disputes, changes)
 
 
+def _replaced(change: Change, kind: str) -> Mask:
+    replaced = change.changed | change.lost
+    for at, (old, new) in change.pairs.items():
+        replaced[at] = not _is_rewritten(old, new, kind)
+    return replaced
+
+
+def upset_items(profile: Profile, change: Change, allowed: float) -> Mask | None:
+    """The known items that do not keep their value, if they are over the allowed share and far more than usual."""
+    replaced = _replaced(change, profile.columns[change.name].kind)
+    most = max(allowed, 2 * (usual_change(profile, change.name) or 0.0))
+    return replaced if replaced.sum() > most * change.known else None
+
+
+def is_untold(profile: Profile, name: str) -> bool:
+    """Only earlier runs can tell whether an amount or a date moves."""
+    return profile.columns[name].kind in (*NUMBER_KINDS, "date") and usual_change(profile, name) is None
+
+
 def _is_rewritten(old: str, new: str, kind: str) -> bool:
     if kind in (*NUMBER_KINDS, "date"):
         return math.isclose(size_of(old, kind), size_of(new, kind), rel_tol=0 if kind == "date" else DRIFT)
@@ -117,15 +136,21 @@ def usual_change(profile: Profile, name: str) -> float | None:
     return max((run.changed / run.known for run in profile.whole.items.movements.get(name, ())), default=None)
 
 
-def _dispute(profile: Profile, change: Change) -> str | None:
+def risen_items(profile: Profile, change: Change) -> Mask | None:
     """The check lets prices rise. But where some do on the day of a redesign, the rule may read those before a sale."""
-    items, usual = profile.whole.items, usual_change(profile, change.name) or 0.0
+    usual = usual_change(profile, change.name) or 0.0
     if profile.columns[change.name].kind not in NUMBER_KINDS:
         return None
     moved, fallen = (sign * change.steps > math.log(1 + DRIFT) for sign in (1, -1))
     if moved.sum() - fallen.sum() < max(_FEWEST_DISPUTED, (_DISPUTED + 2 * usual) * change.known):
         return None
-    examples = ", ".join(change.examples(moved, items.key))
+    return moved
+
+
+def _dispute(profile: Profile, change: Change) -> str | None:
+    if (moved := risen_items(profile, change)) is None:
+        return None
+    examples = ", ".join(change.examples(moved, profile.whole.items.key))
     return f"{moved.sum()} of {change.known} known items would get a higher amount than they had, such as {examples}."
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from datapro.maintenance.evidence import example_values
 from datapro.maintenance.hints import ItemValue, SteeringRefused, completions, found_texts, rules_giving
-from datapro.maintenance.prove import Proof, prove, usual_change
+from datapro.maintenance.prove import MOST_CHANGED, Proof, is_untold, prove, upset_items
 from datapro.maintenance.rank.known_items import MOSTLY
 from datapro.maintenance.result import FieldRepair, RepairResult
 from datapro.maintenance.search import target_of
@@ -25,7 +25,6 @@ from datapro.wrappers.rules import Rule, RuleInvalid, parse_rule
 from datapro.wrappers.wrapper import Template, Wrapper
 
 _TRIAL_PAGES = 20  # on which the readings of one hint are compared; the best is then proved on all
-_MOST_CHANGED = 0.5  # of the known items; a sale or an edit seldom touches more, and another field differs in most
 _TRIED_VALUES = 200  # matched with the prototype; more would not move their share
 
 
@@ -189,9 +188,8 @@ class _Trial:
         kind, rewritten = self.profile.columns[name].kind, self._rewritten(name, proof)
         if rewritten and kind_of(Counter(spread(values, _TRIED_VALUES))) != kind:
             return rewritten
-        # Only earlier runs can tell whether an amount or a date moves. A new platform gives every item a new address.
-        is_untold = kind in (*NUMBER_KINDS, "date") and usual_change(self.profile, name) is None
-        return None if is_untold or (rewritten and kind == "url") else self._upheaval(name, proof, _MOST_CHANGED)
+        is_moved = rewritten and kind == "url"  # a new platform gives every item a new address
+        return None if is_moved or is_untold(self.profile, name) else self._upheaval(name, proof, MOST_CHANGED)
 
     def doubts(self, name: str, rule: Rule, proof: Proof, rival: Rule | None) -> list[str]:
         """What keeps a rule that has passed from being sure."""
@@ -228,10 +226,8 @@ class _Trial:
 
     def _upheaval(self, name: str, proof: Proof, allowed: float) -> str | None:
         """Whether more than the allowed share of known items would change, and far more than do in a good run."""
-        kept = proof.kept_share(name, self.profile.columns[name].kind)
-        if kept is None or 1 - kept <= max(allowed, 2 * (usual_change(self.profile, name) or 0.0)):
+        if (change := proof.known.get(name)) is None or upset_items(self.profile, change, allowed) is None:
             return None
-        change = proof.known[name]
         examples = ", ".join(change.examples(change.changed | change.lost, self.profile.whole.items.key))
         count = change.known - proof.unchanged(name)
         return f"{count} of {change.known} known items would not keep their value, such as {examples}."

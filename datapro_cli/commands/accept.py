@@ -42,7 +42,9 @@ def baseline(name: str) -> None:
 
 @accept.command()
 @options.source_argument
-@click.option("--force", is_flag=True, help="Apply it even if the held run still fails.")
+@click.option(
+    "--force", is_flag=True, help="Apply it even if the held run still fails, or known items speak against it."
+)
 @options.common_options
 def repair(name: str, force: bool) -> None:
     """Apply the repair that waits, with its best guesses.
@@ -66,6 +68,7 @@ def repair(name: str, force: bool) -> None:
         say(f"Applying the best guess for {listed(unsure, len(unsure))}, of which the repair is unsure:")
     for field in unsure:
         say(f"  {field}: {values_line(fields[field].values)}  from {fields[field].new_rule}")
+        say(f"    {fields[field].reasons[0]}")
     if lost:
         say(f"The repair has no rule for {listed(lost, len(lost))}.")
     applied = apply_proposal(project, name, repair_id=waiting.repair.id if waiting else None, force=force)

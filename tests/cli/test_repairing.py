@@ -31,6 +31,7 @@ def test_a_repair_is_shown_accepted_and_rolled_back(redesigned):
     shown = datapro("repair", "teas").stdout
     for line in ("Diagnosis: layout changed.", "  name: kept\n", "  price: repaired", "old rule  .price", "pick 2"):
         assert line in shown
+    assert "It was run on 48 rows of 4 pages, and 38 of 38 known items keep their value." in shown
     assert datapro("check", "teas", "--dry-run").exit_code == 1
     assert datapro("accept", "repair", "teas").stdout.startswith("Repair 1 is applied as wrapper 2.")
     assert datapro("check", "teas").exit_code == 0
@@ -105,8 +106,11 @@ def test_a_refused_rule_stores_nothing(redesigned, folder):
         assert (done.exit_code, told in done.stderr) == (2, True), done.output
     assert stored(Project(folder)).repairs == []
     before = datapro("repair", "teas", "--json").stdout
-    assert datapro("repair", "teas", "--pick", "weight=2", "--rule", "price=.price").exit_code == 2
+    for rule, told in (("b[", "is invalid"), (".absent", "matches nothing"), (".price", "fails the proof")):
+        done = datapro("repair", "teas", "--pick", "weight=2", "--rule", f"price={rule}", "--apply")
+        assert (done.exit_code, f"The rule for 'price' {told}" in done.stderr) == (2, True), done.output
     assert datapro("repair", "teas", "--json").stdout == before
+    assert stored(Project(folder)).state.wrapper_version == 1
 
 
 def test_the_held_rows_are_shown_beside_the_last_good_ones(shop, folder):
@@ -134,4 +138,4 @@ def test_accepting_names_the_unsure_fields(redesigned):
     datapro("repair", "teas", *redesigned.page_urls, "--rule", "price=b.amount")
     lines = datapro("accept", "repair", "teas").stdout.splitlines()
     assert lines[0] == "Applying the best guess for price, of which the repair is unsure:"
-    assert lines[1].endswith("from b.amount")
+    assert lines[1].endswith("from b.amount") and "known items would not keep their value" in lines[2]

@@ -36,8 +36,8 @@ class RepairFailsRun(DataProError):
     def __init__(self, name: str, verdict: Verdict) -> None:
         super().__init__(
             f"The repair was not applied: the held run still fails with it. {verdict.summary} Choose other candidates "
-            f"with `datapro repair {name} --pick FIELD=RANK --apply`. If the values are right and only their format "
-            f"changed, run `datapro accept repair {name} --force`, then `datapro accept baseline {name}`."
+            f"with `datapro repair {name} --pick FIELD=RANK --apply`. If the values are right and the site has changed "
+            f"them, run `datapro accept repair {name} --force`."
         )
         self.verdict = verdict
 
@@ -76,7 +76,7 @@ def apply_proposal(
         is_run_by_us = bool(managed) or not source.is_external
         proof = None
         if is_run_by_us and last is not None and last in held_with_pages(project, name):
-            proof = extract_again(project, last, result.proposal, managed, with_canaries=True)
+            proof = extract_again(project, last, result.proposal, managed, on_trial=not force, with_canaries=True)
             if (proof.verdict.status == "fail" and not force) or (unattended and not proof.verdict.ok):
                 raise RepairFailsRun(name, proof.verdict)
         with project.store.writing() as db:
@@ -98,7 +98,8 @@ def apply_proposal(
         fault = publish_pending(project, name)
         with project.store.writing() as db:
             prune(project, db, name)
-    return Applied(applied, recovered, f"{summary} {_what_follows(name, recovered, is_run_by_us=is_run_by_us)}", fault)
+    follows = _what_follows(name, recovered, is_run_by_us=is_run_by_us, on_trial=not force)
+    return Applied(applied, recovered, f"{summary} {follows}", fault)
 
 
 def pick_candidates(
@@ -184,10 +185,10 @@ def managed_fields(
     return [field for field in result.proposal.fields if field in taken]
 
 
-def _what_follows(name: str, recovered: list[StoredRun], *, is_run_by_us: bool) -> str:
+def _what_follows(name: str, recovered: list[StoredRun], *, is_run_by_us: bool, on_trial: bool) -> str:
     if not is_run_by_us:
         return f"{name} has no `pages:` to run it on, so paste it into the scraper: `datapro export wrapper {name}`."
     if recovered and recovered[-1].status == "fail":
         return f"The held run still fails. If its values are right, run `datapro accept baseline {name}`."
     again = f"{counted(len(recovered), 'held run')} extracted again and verified. " if recovered else ""
-    return f"{again}If the next run fails, the repair is rolled back."
+    return f"{again}If the next run fails, the repair {'is rolled back' if on_trial else 'stays'}."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from datapro.errors import DataProError
 from datapro.jobs.batches import extract
@@ -12,6 +13,7 @@ from datapro.jobs.gather import gather_pages
 from datapro.jobs.incidents import announce
 from datapro.jobs.pages import PagesUnavailable
 from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
+from datapro.jobs.repair.revisit import Revisit, revisit
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.expectations import fails_only_expectations
 from datapro.jobs.run.judge import require_baseline
@@ -155,11 +157,11 @@ def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
     return project.source(name).repair.policy == "apply" and result.complete
 
 
-def _attempt(project: Project, name: str, pages: Sequence[Page] | None, *, automatic: bool) -> Attempt:
+def _attempt(project: Project, name: str, given: Sequence[Page] | None, *, automatic: bool) -> Attempt:
     with project.lock(name):
         failed = failed_run(project, name)
-        pages = pages_to_search(project, name, failed) if pages is None else pages
-        result = search_pages(project, name, pages)
+        pages = pages_to_search(project, name, failed) if given is None else given
+        result, _ = search_pages(project, name, pages, may_fetch=given is None)
         will_apply = automatic and _applies_itself(project, name, result)
         kept = run_step(
             "propose",
@@ -176,17 +178,22 @@ def pages_to_search(project: Project, name: str, failed: StoredRun | None) -> li
     return pages or gather_pages(project, name, limit=SCANNED_PAGES).pages
 
 
-def search_pages(project: Project, name: str, pages: Sequence[Page]) -> RepairResult:
-    """The caller holds the source's lock."""
+def search_pages(
+    project: Project, name: str, pages: Sequence[Page], *, may_fetch: bool
+) -> tuple[RepairResult, Revisit]:
+    """The repair, and what was fetched to prove it on. The caller holds the source's lock."""
     profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
-    sought = _sought(project, name)
-    return repair(
+    sought, examples, proved = _sought(project, name), examples_of(project, name), spread(pages, _PROVED_PAGES)
+    search = partial(
+        repair,
         profile,
-        spread(pages, _PROVED_PAGES),
-        examples=examples_of(project, name),
+        examples=examples,
         wrapper=current.wrapper if current else None,
         fields=None if all(sought.values()) else [field for field in sought if sought[field]],
     )
+    result = search(proved)
+    further = revisit(project, name, result, proved, examples) if may_fetch else Revisit()
+    return further.noted_in(search([*proved, *further.pages]) if further.pages else result), further
 
 
 def fits_settings(project: Project, name: str, result: RepairResult) -> bool:

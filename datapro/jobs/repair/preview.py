@@ -39,7 +39,7 @@ def preview_repair(project: Project, attempt: Attempt) -> RepairPreview | None:
     managed = managed_fields(project, name, attempt.result, attempt.repair, current)
     held, verdict = None, None
     if failed and (managed or not source.is_external) and failed in held_with_pages(project, name):
-        recovery = extract_again(project, failed, wrapper, managed)
+        recovery = extract_again(project, failed, wrapper, managed, on_trial=True)
         records, held, verdict = recovery.records, failed, recovery.verdict
     else:
         with project.store.reading() as db:

@@ -14,6 +14,7 @@ from datapro.jobs.repair.find import (
     search_pages,
     waiting_attempt,
 )
+from datapro.jobs.repair.revisit import revisit
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.judge import require_baseline
 from datapro.maintenance.hints import SteeringRefused
@@ -37,9 +38,13 @@ def steer_repair(
             if waiting and not fits_settings(project, name, waiting.result):
                 waiting = None
             pages = given or pages_to_search(project, name, failed)
-            found = waiting.result if waiting else search_pages(project, name, pages)
-            examples, wrapper = read_examples(examples_of(project, name)), current.wrapper if current else None
-            result = steer(found.pick(picks), steering, profile, pages, examples, wrapper)
+            examples, wrapper = examples_of(project, name), current.wrapper if current else None
+            if waiting:
+                found, further = waiting.result, revisit(project, name, waiting.result, pages, examples)
+            else:
+                found, further = search_pages(project, name, pages, may_fetch=not places)
+            picked, proved = further.noted_in(found).pick(picks), [*pages, *further.pages]
+            result = steer(picked, steering, profile, proved, read_examples(examples), wrapper)
             if waiting is None:
                 return Attempt(keep_repair(project, name, result, failed, will_apply=False), result, pages)
             with project.store.writing() as db:

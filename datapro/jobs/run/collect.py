@@ -88,18 +88,25 @@ def collect(project: Project, name: str, current: WrapperVersion | None, queue: 
         if source.is_external:
             taken = f"DataPro extracted {listed(current.managed_fields)} itself; the scraper's own values are not used."
             batch = replace(batch, notes=[*batch.notes, taken])
-        batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields)
+        batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields, current.on_trial)
     canaries = check_canaries(project, source, batch.records, current.wrapper if current else None)
     return replace(batch, findings=canaries, at=project.now())
 
 
 def extract_batch(
-    source: Source, batch: Batch, pages: "Sequence[Page]", wrapper: "Wrapper", managed_fields: Sequence[str]
+    source: Source,
+    batch: Batch,
+    pages: "Sequence[Page]",
+    wrapper: "Wrapper",
+    managed_fields: Sequence[str],
+    on_trial: bool,
 ) -> Batch:
     """The batch with the rows that the wrapper gives; for an external source, with the fields that it took over."""
     extracted = extract(wrapper, pages)
     published = extracted[list(managed_fields)] if source.is_external else extracted
     batch = replace(batch, notes=[*batch.notes, *note_on_extracted(published)])
+    if on_trial:
+        batch = replace(batch, on_trial=managed_fields if source.is_external else wrapper.fields)
     if source.is_external:
         return replace(batch, records=take_over(batch.records, extracted, managed_fields, source.key), pages=pages)
     return replace(batch, records=extracted, pages=pages, page_count=len(pages))

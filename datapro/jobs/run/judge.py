@@ -44,6 +44,11 @@ def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: V
     else:
         verdict = profile.verify(batch.run, **source.tuning)
     further = [*batch.findings, *findings_of_pages(project, name, profile, batch, verdict)]
+    if open_fields := [field for field in batch.on_trial if field not in verdict.failed_fields]:
+        from datapro.jobs.run.trial import check_known_items
+
+        ignores = Settings(**source.tuning).ignores
+        further += check_known_items(profile, batch.run, [field for field in open_fields if not ignores(field)])
     return with_findings(further, verdict, source.tuning)
 
 

@@ -48,13 +48,20 @@ def held_with_pages(project: Project, name: str) -> list[StoredRun]:
 
 
 def extract_again(
-    project: Project, held: StoredRun, wrapper: "Wrapper", managed_fields: Sequence[str], *, with_canaries: bool = False
+    project: Project,
+    held: StoredRun,
+    wrapper: "Wrapper",
+    managed_fields: Sequence[str],
+    *,
+    on_trial: bool,
+    with_canaries: bool = False,
 ) -> Recovery:
+    """A wrapper that is `on_trial` must also leave the known items as they were."""
     source, baseline = project.source(held.source), require_baseline(project, held.source)
     with project.store.reading() as db:
         records, pages = contents.rows(db, held.id), contents.pages(db, held.id)
     batch = Batch(pd.DataFrame() if records is None else records, at=held.at)
-    batch = extract_batch(source, batch, pages, wrapper, managed_fields)
+    batch = extract_batch(source, batch, pages, wrapper, managed_fields, on_trial)
     if with_canaries:
         batch = replace(batch, findings=check_canaries(project, source, batch.records, wrapper))
     return Recovery(held, batch.records, judge(project, held.source, baseline.profile, batch), baseline.version)
@@ -120,7 +127,9 @@ def _recover(project: Project, name: str, held_runs: Sequence[StoredRun], curren
     recovered = []
     for held in held_runs:
         is_last = held == last
-        recovery = extract_again(project, held, current.wrapper, current.managed_fields, with_canaries=is_last)
+        recovery = extract_again(
+            project, held, current.wrapper, current.managed_fields, on_trial=current.on_trial, with_canaries=is_last
+        )
         if recovery.verdict.status != "fail":
             with project.store.writing() as db:
                 recovered.append(record_recovery(project, db, recovery, current.version))
