@@ -20,6 +20,7 @@ def component_props(chunks: Iterable[Any]) -> list[dict[str, Any]]:
     """The data that is given to each client component. What the server renders is in the HTML already."""
     stream = b"".join(map(_chunk_bytes, chunks))
     rows = _flight_rows(stream)
+    texts = {name: row.decode("utf-8", "replace") for name, row in rows.items() if isinstance(row, bytes)}
     meanings: dict[str, Any] = {}
 
     def meaning(value: Any) -> Any:
@@ -35,7 +36,7 @@ def component_props(chunks: Iterable[Any]) -> list[dict[str, Any]]:
             return text[1:] if text.startswith("$$") else text[2:] if text.startswith(("$D", "$n")) else None
         row = rows.get(reference[1])
         if isinstance(row, bytes):
-            return row.decode("utf-8", "replace")
+            return texts[reference[1]]
         value = meaning(row)
         for key in reference[2].split(":")[1:]:
             value = meaning(_part(value, key))

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from datapro.pages.embedded import json_text
-from datapro.pages.lookups import embedded, states_of, things_of
+from datapro.pages.lookups import embedded, remembered, states_of, things_of
 from datapro.pages.page import Page
 from datapro.pages.states import NUXT_PAYLOAD
 from datapro.pages.text import MAX_TEXT, Element
@@ -18,6 +18,7 @@ CELLS = "cells"  # the key under which a row that is an array is wrapped
 Path: TypeAlias = tuple[str, ...]
 _MAX_DEPTH = 14  # keys in a path
 _MAX_VALUES = 60_000  # read from one document; the rest of a larger one is configuration and translations
+_READINGS = 5  # values of JSON-LD for each character of its page; a thousand things can refer to one large node
 _MAX_KEYS = 300  # an object with more keys is a table keyed by data
 _MAX_PLACES = 40  # read of an array that is a record
 _BARE_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
@@ -34,15 +35,16 @@ class Contents(NamedTuple):
 
     scalars: dict[Path, list[str]]
     objects: dict[Path, list[Any]]  # only those that are items of a list
+    size: int  # the values that were met
 
 
 def contents_of(value: Any) -> Contents:
     scalars: defaultdict[Path, list[str]] = defaultdict(list)
     objects: defaultdict[Path, list[Any]] = defaultdict(list)
     stack: list[tuple[Path, Any]] = [((), value)]
-    for _ in range(_MAX_VALUES):
-        if not stack:
-            break
+    read = 0
+    while stack and read < _MAX_VALUES:
+        read += 1
         path, item = stack.pop()
         if isinstance(item, dict):
             if path and path[-1] in (EACH, ANY):
@@ -59,7 +61,7 @@ def contents_of(value: Any) -> Contents:
                 objects[path].append(item)
         elif (text := json_text(item)) and len(text) < MAX_TEXT and not text.isspace():
             scalars[path].append(text)
-    return Contents(scalars, objects)
+    return Contents(scalars, objects, read + len(stack))
 
 
 def _items(path: Path, items: list[Any]) -> list[tuple[Path, Any]]:
@@ -107,10 +109,14 @@ class JsonDocument(NamedTuple):
 
 
 def json_documents(page: Page) -> list[tuple[JsonDocument, Contents]]:
-    if JsonDocument not in page.memo:
-        page.memo[JsonDocument] = [(document, contents_of(document.value)) for document in _documents(page)]
-    documents: list[tuple[JsonDocument, Contents]] = page.memo[JsonDocument]
-    return documents
+    def read() -> Iterator[tuple[JsonDocument, Contents]]:
+        left = _READINGS * len(page.text)
+        for document in _documents(page):
+            if document.kind != "ld" or left > 0:
+                yield document, (contents := contents_of(document.value))
+                left -= contents.size
+
+    return remembered(page, JsonDocument, lambda: list(read()))
 
 
 def _own_part(thing: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +126,7 @@ def _own_part(thing: dict[str, Any]) -> dict[str, Any]:
 
 
 def _documents(page: Page) -> Iterator[JsonDocument]:
-    if page.data is not None:
+    if page.data is not None and not states_of(page):
         yield JsonDocument("reply", "", None, page.data)
         return
     for kind, things in things_of(page).items():

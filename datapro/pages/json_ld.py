@@ -8,6 +8,9 @@ from datapro.pages.embedded import objects_in, parse_json
 from datapro.pages.references import unfold
 from datapro.pages.text import Element
 
+_MOST_TYPES = 20  # of one thing, which is listed under each
+_MOST_KEYS = 200  # of a node that is copied into each mention of it; no type of schema.org has so many
+
 
 def linked_data(root: Element) -> dict[str, list[dict[str, Any]]]:
     """The page's top-level JSON-LD objects by type, with each reference by @id replaced by what it names."""
@@ -26,14 +29,15 @@ def things_by_type(scripts: Iterable[str]) -> dict[str, list[dict[str, Any]]]:
         name = _id_of(value)
         if name in merged:
             return merged[name]
-        return named[name] | value if name in named and id(value) not in top_level else value
+        is_filled_in = name in named and id(value) not in top_level and len(named[name]) <= _MOST_KEYS
+        return named[name] | value if is_filled_in else value
 
     top_level = set(map(id, things))
     resolved = unfold(things, follow, sum(map(len, texts)), keep_cut=True)
     by_type: dict[str, dict[object, dict[str, Any]]] = {}
     for thing, whole in zip(things, resolved, strict=True):
         types = thing.get("@type")
-        for name in types if isinstance(types, list) else [types]:
+        for name in types[:_MOST_TYPES] if isinstance(types, list) else [types]:
             if isinstance(name, str) and name:
                 identity = _id_of(thing) if _id_of(thing) in merged else id(thing)
                 by_type.setdefault(short_type(name), {}).setdefault(identity, whole)

@@ -17,15 +17,17 @@ _TOKEN = re.compile(
     |(?P<mark>.|\Z))""",
     re.VERBOSE | re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(?:u([\da-fA-F]{4})|x([\da-fA-F]{2})|(.))", re.DOTALL)
-_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "\n": ""}
+_ESCAPE = re.compile(r"\\(?:u([\da-fA-F]{4})|u\{((?:10|[\da-fA-F])?[\da-fA-F]{1,4})\}|x([\da-fA-F]{2})|(.))", re.DOTALL)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": ""}
+_FIRST_PIECE = 4096  # characters
+_LONGEST_WORD = 16  # of JSON, such as -Infinity or two escapes; an error nearer to a piece's end may be due to the cut
 _WORDS = {"true": True, "!0": True, "false": False, "!1": False}
 
 
 def value_at(text: str, start: int) -> tuple[Any, int]:
     """The object or array that starts at a position, or None; and where reading stopped."""
     try:
-        value, end = _DECODER.raw_decode(text, start)
+        value, end = _json_at(text, start)
     except (ValueError, RecursionError):
         reader = _Reader(text, start)
         try:
@@ -36,6 +38,22 @@ def value_at(text: str, start: int) -> tuple[Any, int]:
         if reader.has_parameters:
             value = unfold(value, _argument, end - start)
     return (value if isinstance(value, dict | list) else None), end
+
+
+def _json_at(text: str, start: int) -> tuple[Any, int]:
+    """Read in growing pieces. An error counts all the lines before it, and a long script may cause thousands."""
+    if start < (size := _FIRST_PIECE):
+        return _DECODER.raw_decode(text, start)
+    while True:
+        try:
+            value, length = _DECODER.raw_decode(text[start : start + size])
+        except json.JSONDecodeError as error:
+            may_be_cut = error.pos > size - _LONGEST_WORD or error.msg.startswith("Unterminated")
+            if start + size >= len(text) or not may_be_cut:
+                raise
+            size *= 8
+        else:
+            return value, start + length
 
 
 class _Parameter(NamedTuple):
@@ -173,7 +191,9 @@ class _Reader:
             raise ValueError(words)
 
 
-def _constructed(kind: str, value: Any = None) -> Any:
+def _constructed(kind: str, value: Any = None, *more: Any) -> Any:
+    if more:  # such as a date in the reader's own time zone
+        return None
     if kind == "Date" and isinstance(value, int | float):
         return datetime.fromtimestamp(value / 1000, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     if kind == "Map":
@@ -183,7 +203,7 @@ def _constructed(kind: str, value: Any = None) -> Any:
 
 def _unquote(quoted: str) -> str:
     def unescape(match: re.Match[str]) -> str:
-        code = match[1] or match[2]
-        return chr(int(code, 16)) if code else _ESCAPED.get(match[3], match[3])
+        code = match[1] or match[2] or match[3]
+        return chr(int(code, 16)) if code else _ESCAPED.get(match[4], match[4])
 
     return _ESCAPE.sub(unescape, quoted[1:-1]).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -6,6 +6,7 @@ from typing import Any
 
 _VALUES_PER_CHARACTER = 5  # of the source; a few references to references can spell billions of values
 _MOST_VALUES = 1_000_000
+_CHARACTERS_PER_VALUE = 100  # a long text counts as many values, since each reference to it is read anew
 _DEEPEST = 40  # levels, where data has a dozen
 
 
@@ -22,6 +23,9 @@ def unfold(root: Any, follow: Callable[[Any], Any], size: int, *, keep_cut: bool
         copy, above = queue.popleft()
         for key in copy if isinstance(copy, dict) else range(len(copy)):
             value = copy[key] = follow(copy[key])
+            if isinstance(value, str) and (weight := len(value) // _CHARACTERS_PER_VALUE):
+                left -= weight
+                copy[key] = value if left >= 0 or keep_cut else None
             if not isinstance(value, dict | list):
                 continue
             if len(value) <= left and len(above) < _DEEPEST and not any(value is outer for outer in above):

@@ -14,12 +14,21 @@ from datapro.pages.text import Element
 FRAMEWORKS = ("next", "nuxt", "sveltekit", "apollo")
 NUXT_PAYLOAD = "__NUXT_DATA__"
 _NUXT_CALL = re.compile(r"__NUXT__\s{0,9}=\s{0,9}(?=\(?function)")
+_MOST_CACHES = 4  # in one script; a page has one for each Apollo client, and each may unfold to the full limit
 _MOST_WRAPPERS = 8  # such as Ref and Reactive, around one value
 
 
 def page_states(root: Element) -> dict[str, list[Any]]:
     """The documents of each framework, and those passed to each function, under `name()`."""
     return states_by_name((script.get("id", ""), script.text or "") for script in root.iter("script"))
+
+
+def reply_states(reply: Any, size: int) -> dict[str, list[Any]]:
+    """The state in a JSON reply of this length. A static Nuxt 3 site keeps each page's in a `_payload.json`."""
+    match reply:
+        case [{"data": int(), "prerenderedAt": int()}, _, *_] if payload := _devalued(reply, size):
+            return {"nuxt": [payload]} if isinstance(payload["data"], dict) else {}
+    return {}
 
 
 def states_by_name(scripts: Iterable[tuple[str, str]]) -> dict[str, list[Any]]:
@@ -52,7 +61,8 @@ def _states_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
     yield from found
     if "ROOT_QUERY" in text:
         holders = [parse_json(text), assignments(text), [document for _, document in found]]
-        yield from (("apollo", _query_of(cache, len(text))) for cache in objects_in(holders) if "ROOT_QUERY" in cache)
+        caches = [cache for cache in objects_in(holders) if "ROOT_QUERY" in cache][:_MOST_CACHES]
+        yield from (("apollo", _query_of(cache, len(text))) for cache in caches)
 
 
 def _loaded(given: Any) -> list[Any]:
@@ -67,24 +77,26 @@ def _devalued(values: Any, size: int) -> Any:
     def stored(at: Any) -> Any:
         return values[at] if type(at) is int and 0 <= at < len(values) else None
 
-    def decoded(value: Any, wrappers: int = 0) -> Any:
+    def decoded(value: Any, wrappers: int) -> Any:
         match value:
-            case ["Date" | "BigInt" | "URL", str(text)]:
-                return text
+            case ["Date" | "BigInt" | "URL" | "Object", str() | int() | float() as plain]:
+                return plain
             case ["Set", *items]:
                 return items
             case ["null" | "Map" as kind, *pairs]:  # "null" is an object without a prototype
                 keys = map(stored, pairs[::2]) if kind == "Map" else pairs[::2]
                 return {str(key): at for key, at in zip(keys, pairs[1::2], strict=False) if isinstance(key, str | int)}
-            case [str(kind), at] if wrappers < _MOST_WRAPPERS and not kind.startswith("Empty"):
-                return decoded(stored(at), wrappers + 1)
+            case ["EmptyRef" | "EmptyShallowRef", at]:  # of a value that JavaScript takes for false, as JSON
+                return {"0": 0, "false": False, '""': ""}.get(text) if isinstance(text := stored(at), str) else None
+            case [str(), at] if wrappers < _MOST_WRAPPERS:
+                return follow(at, wrappers + 1)
             case [str(), *_]:
                 return None
         return value
 
-    def follow(at: Any) -> Any:
+    def follow(at: Any, wrappers: int = 0) -> Any:
         if id(value := stored(at)) not in meanings:
-            meanings[id(value)] = decoded(value)
+            meanings[id(value)] = decoded(value, wrappers)
         return meanings[id(value)]
 
     meanings: dict[int, Any] = {}

@@ -11,7 +11,9 @@ from datapro.pages.embedded import assignments, parse_json
 from datapro.pages.implied_tags import close_implied_tags
 from datapro.pages.json_ld import things_by_type
 from datapro.pages.labels import find_label
-from datapro.pages.states import states_by_name
+from datapro.pages.literals import value_at
+from datapro.pages.references import unfold
+from datapro.pages.states import reply_states, states_by_name
 from datapro.pages.tables import Grid
 from datapro.pages.text import lines_of, markup_lines, text_of
 from datapro.wrappers.induction.page_index import PageIndex
@@ -21,7 +23,8 @@ quick = settings(max_examples=150, deadline=None, derandomize=True, database=Non
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=8),
     lambda inner: (
-        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["@id", "@type", "@graph", "a"]), inner)
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["@id", "@type", "@graph", "a"]), inner, max_size=3)
     ),
     max_leaves=10,
 )
@@ -54,10 +57,13 @@ def test_json_reads_the_same_as_a_javascript_literal(value):
 STATE = st.recursive(
     st.none()
     | st.integers(-2, 5)
-    | st.sampled_from(["$", "$L1", "$0", "$1:a:props", "$@0:3", "$D", "Map", "Set", "null", "Ref", "Date", "a", "id"]),
+    | st.sampled_from(["$", "$L1", "$0", "$1:a:props", "$@0:3", "$D", "Map", "Set", "null", "Ref", "Date", "a", "id"])
+    | st.sampled_from(["EmptyRef", "Object", "0"]),
     lambda inner: (
         st.lists(inner, max_size=5)
-        | st.dictionaries(st.sampled_from(["ROOT_QUERY", "__ref", "type", "id", "a", "data", "body"]), inner)
+        | st.dictionaries(
+            st.sampled_from(["ROOT_QUERY", "__ref", "type", "id", "a", "data", "body"]), inner, max_size=4
+        )
     ),
     max_leaves=15,
 )
@@ -76,7 +82,8 @@ def test_any_state_gives_plain_json(one, other, script):
         ("", json.dumps({"status": 200, "body": script, "ROOT_QUERY": one, "a": other})),
         ("", f"f({script}"),
     ]
-    states = states_by_name(scripts)
+    payload = [{"data": 1, "prerenderedAt": 2}, one, other]
+    states = states_by_name(scripts) | reply_states(payload, len(text))
     assert json.loads(json.dumps(states)).keys() == states.keys()
 
 
@@ -86,6 +93,45 @@ def test_a_function_that_names_its_values_gives_them_back(values):
     names = ",".join("abc"[: len(values)])
     script = f"state=[(function({names}){{return [{names},a]}}({json.dumps(values)[1:-1]}))]"
     assert assignments(script) == {"state": [[*values, values[0]]]}
+
+
+@quick
+@given(JSON, st.integers(4060, 4100), SCRIPTS)
+def test_json_far_into_a_script_is_read_whole_wherever_a_piece_ends(value, padding, after):
+    data = ["x" * padding, value, float("-inf")]  # which only the reader of JSON knows
+    text = " " * 5000 + json.dumps(data)
+    assert value_at(text + after, 5000) == (data, len(text))
+
+
+@quick
+@given(st.lists(st.lists(st.integers(0, 5), max_size=4), min_size=6, max_size=6), st.integers(1, 30))
+def test_any_graph_unfolds_to_a_bounded_tree(links, size):
+    tree = unfold(0, links.__getitem__, size)
+    assert json.dumps(tree).count("[") + json.dumps(tree).count("null") <= 5 * size + 1
+
+
+NAMES = st.sampled_from(["a", "b", "c"])
+NODES = st.recursive(
+    st.fixed_dictionaries({"@id": NAMES}) | NAMES,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.fixed_dictionaries(
+            {"@type": st.sampled_from(["T", "s:T", ["T", "U", 1], None])},
+            optional={"@id": NAMES, "x": inner, "@graph": inner, "mainEntity": inner},
+        )
+    ),
+    max_leaves=8,
+)
+
+
+@settings(quick, max_examples=80)
+@given(st.lists(NODES, max_size=3))
+def test_any_linked_data_gives_plain_things_under_their_types(documents):
+    things = things_by_type(map(json.dumps, documents))
+    assert json.loads(json.dumps(things)) == things
+    assert things.keys() <= {"T", "U"} and all("@type" in thing for found in things.values() for thing in found)
+    if documents and isinstance(documents[0], dict) and documents[0].get("@type"):
+        assert things["T"]
 
 
 @quick

@@ -8,6 +8,7 @@ import pytest
 import datapro
 from datapro import Page, Wrapper
 from datapro.pages.diagnosis import NEEDS_JAVASCRIPT, diagnose_page
+from datapro.pages.json_contents import json_documents
 from datapro.pages.lookups import states_of
 from datapro.wrappers.rules import RuleInvalid
 
@@ -17,9 +18,11 @@ ROWS = {
     "next": {"state": "next", "json": "teas"},
     "nuxt2": {"state": "nuxt", "json": "data[*].teas"},
     "nuxt3": {"state": "nuxt", "json": "data.shop.teas"},
+    "nuxt3-static.json": {"state": "nuxt", "json": "data.shop.teas"},
     "sveltekit": {"state": "sveltekit", "json": "teas"},
     "sveltekit-fetched": {"state": "sveltekit", "json": "teas"},
 }
+BRANCHING_CACHE = {"ROOT_QUERY": {"__ref": "0"}} | {str(n): {"a": [{"__ref": str(n + 1)}] * 4} for n in range(9)}
 PRICE = {"css": ".price", "convert": "number"}
 NAMES = ["Smoky Harbour", "First Frost", 'The "Blue" Hour', "Monsoon <Gold>", "$5 Breakfast", "Thé du Matin"]
 TEAS = [
@@ -36,7 +39,7 @@ TEAS = [
 
 
 def built(name):
-    return Page.from_file(BUILT / f"{name}.html")
+    return Page.from_file(BUILT / (name if "." in name else f"{name}.html"))
 
 
 def script(text, attributes=""):
@@ -60,6 +63,12 @@ def test_a_list_that_moves_into_a_frameworks_state_is_repaired(name):
     old = Wrapper({"rows": "li", "fields": {field: f".{field}" for field in TEAS[0]} | {"price": PRICE}})
     result = datapro.repair(datapro.learn(TEAS), [built(name)], wrapper=old)
     assert result.wrapper.extract(built(name)) == TEAS
+
+
+def test_a_static_nuxt_page_leaves_its_data_to_a_file_that_is_still_a_reply():
+    assert Wrapper({"rows": ROWS["nuxt3"], "fields": {"name": {"json": "name"}}}).extract(built("nuxt3-static")) == []
+    assert built("nuxt3-static.json").data[0]["data"] == 1
+    assert states_of(Page('[{"data": 1, "prerenderedAt": 5}, 7]')) == {}
 
 
 def test_only_a_wrapper_that_reads_state_needs_the_newer_format():
@@ -114,6 +123,21 @@ def test_the_special_types_of_nuxt():
     values = [{"map": 1, "set": 3, "bare": 4, "none": 5}, ["Map", 2, 2], "k", ["Set", 2], ["null", "a", 2], ["Ref", 5]]
     page = script(json.dumps(values), "id=__NUXT_DATA__")
     assert states_of(page)["nuxt"] == [{"map": {"k": "k"}, "set": ["k"], "bare": {"a": "k"}, "none": None}]
+    values = [{"stock": 1, "unset": 3, "boxed": 5}, ["EmptyRef", 2], "0", ["EmptyRef", 4], "_", ["Object", 2]]
+    assert states_of(script(json.dumps(values), "id=__NUXT_DATA__"))["nuxt"] == [
+        {"stock": 0, "unset": None, "boxed": 2}
+    ]
+
+
+def test_rare_literals_do_not_spoil_their_object():
+    page = script(r"init({cup: '\u{1F375}', day: new Date(2024, 0, 5), n: 1})")
+    assert states_of(page) == {"init()": [{"cup": "🍵", "day": None, "n": 1}]}
+
+
+def test_things_that_share_one_large_node_are_read_within_a_bound():
+    things = [{"@id": "a", "big": [1] * 600}, *[{"@type": "T", "of": {"@id": "a"}}] * 600]
+    page = script(json.dumps(things), "type=application/ld+json")
+    assert 0 < sum(contents.size for _, contents in json_documents(page)) < 6 * len(page.text)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +154,13 @@ def test_the_special_types_of_nuxt():
 )
 def test_references_cannot_make_a_small_page_huge(page):
     assert len(json.dumps(states_of(page))) < 50 * len(page.text)
+
+
+def test_nor_can_a_long_text_or_many_caches():
+    page = script(json.dumps([[1] * 5000, "x" * 9000]), "id=__NUXT_DATA__")
+    assert len(json.dumps(states_of(page))) < 500 * len(page.text)
+    page = script(json.dumps([BRANCHING_CACHE] * 20))
+    assert len(json.dumps(states_of(page))) < 150 * len(page.text)
 
 
 def rows_of_arrays(layout):

@@ -9,7 +9,7 @@ from datapro.wrappers.export import soup_css
 from datapro.wrappers.export.syntax import Code, literal
 
 _RUNTIME = "datapro.wrappers.export.runtime"
-_SHARED = (f"{_RUNTIME}.values", f"{_RUNTIME}.documents", "datapro.wrappers.cleaning")
+_SHARED = (f"{_RUNTIME}.values", f"{_RUNTIME}.documents", "datapro.wrappers.cleaning", "datapro.pages.states")
 
 
 class Scope(NamedTuple):

@@ -54,15 +54,17 @@ def _shared_in(body: Sequence[str]) -> list[str]:
 def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
     """The statements that make what the body uses, and no more."""
     used = set(_shared_in(body))
+    used |= {"reply"} if "states" in used else set()
     reads_html = bool(used & {"page", "xpath", "things", "states"}) or ("base" in used and "reply" not in used)
     lines = ["reply = parse_reply(text)"] if "reply" in used else []
+    lines += ["size = len(text)"] * ("states" in used)
     if lines and reads_html:
         lines += ["if reply is not None:", '    text = ""  # a JSON reply holds no elements']
     makers = {
         "xpath": "XPath(page, text)",
         "base": "base_url(page, url)" if reads_html else "url",
         "things": "json_ld(page)",
-        "states": "states_of(page)",
+        "states": "reply_states(reply, size) or states_of(page)",
         "tables": "Tables()",
     }
     if reads_html:

@@ -84,6 +84,11 @@ CASES = {
     "state": case(
         {"state": "next", "json": "teas[4].name"}, BUILT.joinpath("next.html").read_text("utf-8"), "$5 Breakfast"
     ),
+    "state in a reply": case(
+        {"state": "nuxt", "json": "data.shop.teas[1].name"},
+        BUILT.joinpath("nuxt3-static.json").read_text("utf-8"),
+        "First Frost",
+    ),
     "state as rows": case({"json": "n"}, CALLS, "Pen", "Ink", rows={"state": "add()", "json": "@"}),
     "state beside rows": case({"state": "add()", "json": "n"}, CALLS, "Pen", rows="p"),
     "prefixed type": case(
