@@ -29,8 +29,10 @@ def values_line(values: Iterable[str]) -> str:
 
 
 def show_run(run: "StoredRun", verdict: "Verdict | None") -> None:
+    from datapro.verification.verdict import worth_telling
+
     say(Styled(run.source), ": ", Styled(run.summary, run.status))
-    for finding in _grouped(verdict.findings) if verdict is not None else ():
+    for finding in _grouped(worth_telling(verdict.findings)) if verdict is not None else ():
         show_finding(finding)
     for note in run.notes:
         say("  ", note)

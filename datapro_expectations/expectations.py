@@ -26,6 +26,7 @@ from datapro.errors import DataProError
 from datapro.patterns.prototype import Prototype
 from datapro.records import cell_text
 from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.baseline.joined import as_learned, is_joined, splitter
 from datapro.verification.checking import check_column, check_table
 from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
@@ -163,8 +164,13 @@ class ExpectColumnValuesToMatchPrototype(_DataProExpectation):
             findings = _if_missed(field, table, settings) if field else [gone] if table.rows else []
             return _result(Verdict(findings, table.rows), "no such column" if table.rows else "no rows", always=True)
 
+        split = splitter(field) if field and is_joined(field, table.columns[self.column]) else None
+        if field and split:
+            table = as_learned(table, {self.column: field})
+
         def mismatches() -> Mismatches:
-            return Mismatches.find(prototype, cells_of(batch.frame, batch.table, self.column) or [])
+            cells = cells_of(batch.frame, batch.table, self.column) or []
+            return Mismatches.find(prototype, list(map(split, cells)) if split else cells)
 
         if field and self.mostly is None:
             findings, evidence = check_column(field, table.columns[self.column], table.rows, settings)

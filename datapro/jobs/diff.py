@@ -8,6 +8,7 @@ from datapro.jobs.explain import RunUnknown, kept_rows
 from datapro.sources.project import Project
 from datapro.store import runs, versions
 from datapro.store.runs import StoredRun
+from datapro.verification.baseline.joined import as_learned
 from datapro.verification.diff import Diff, diff_tables
 from datapro.verification.settings import Settings
 from datapro.verification.table.table import as_table
@@ -46,7 +47,11 @@ def compare_runs(
     earlier, old_records = (old, old.records) if isinstance(old, Batch) else kept_rows(project, name, old)
     key = key or source.key or (baseline.profile.whole.items.key if baseline else ())
     settings = Settings(ignore=[*source.ignore, *ignore])
-    return Comparison(earlier, later, diff_tables(as_table(old_records), as_table(new_records), key, settings))
+    before, after = as_table(old_records), as_table(new_records)
+    if baseline:  # a CSV feed may be compared with a crawl's own items
+        fields, items = baseline.profile.columns, baseline.profile.whole.items
+        before, after = as_learned(before, fields, items), as_learned(after, fields, items)
+    return Comparison(earlier, later, diff_tables(before, after, key, settings))
 
 
 def _is_before(run: StoredRun, other: StoredRun | Batch) -> bool:

@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from datapro.verification.baseline.field import FieldProfile
+from datapro.verification.baseline.joined import as_learned
 from datapro.verification.baseline.observations import Reading
 from datapro.verification.baseline.runs import summarise
 from datapro.verification.baseline.table import TableProfile
@@ -52,7 +53,7 @@ def check_table(
     columns: Mapping[str, FieldProfile], whole: TableProfile, run: Run, settings: Tuning = UNTUNED
 ) -> list[Finding]:
     """Everything that `Profile.verify` finds beyond the checks of the columns that are there."""
-    table = run.table.renamed(tuple(columns))
+    table = as_learned(run.table, columns, whole.items)
 
     @cache
     def column_findings(name: str) -> list[Finding]:

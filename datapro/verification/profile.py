@@ -15,6 +15,7 @@ from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
 from datapro.verification.baseline.gauges import find_gauges
 from datapro.verification.baseline.items import Items
+from datapro.verification.baseline.joined import as_learned
 from datapro.verification.baseline.orders import orders_in
 from datapro.verification.baseline.runs import Cadence, summarise
 from datapro.verification.baseline.table import MODES, TableProfile
@@ -106,7 +107,7 @@ class Profile:
         if method not in ("default", "paper"):
             raise SettingsInvalid(f"{method!r} is not a known method. Use 'default' or 'paper'.")
         settings, run = Settings(sensitivity, ignore, fields), as_run(records)
-        table = run.table.renamed(self.fields)
+        table = self._read(run.table)
         checked = [column for name, column in self.columns.items() if not settings.ignores(name)]
         if method == "paper" and table.rows:
             return self._verify_by_paper(checked, table, pages_of(run), settings)
@@ -123,7 +124,7 @@ class Profile:
         Nothing is learned from suspect rows.
         """
         run = as_run(records)
-        table = run.table.renamed(self.fields)
+        table = self._read(run.table)
         whole = self.whole
         whole = replace(whole, cadence=whole.cadence.after(summarise(run, table, whole.content_fields, self.key)))
         if whole.tolerated is None and table.rows:  # a profile of version 1
@@ -149,7 +150,7 @@ class Profile:
         run = as_run(records)
         verdict = self.verify(run) if verdict is None else verdict
         findings, suspect = verdict.findings, still_suspect(verdict)
-        whole_run = run.table.renamed(self.fields)
+        whole_run = self._read(run.table)
         table = whole_run.without(suspect)
         gone = {finding.field for finding in findings if finding.code == "missing_field" and table.rows}
         names = [name for name in dict.fromkeys([*self.fields, *table.columns]) if name not in gone]
@@ -178,7 +179,7 @@ class Profile:
 
     def offending_rows(self, finding: Finding, records: "Records | Run") -> list[int]:
         """The positions, from 0, of the rows that a finding of these records is about."""
-        table = as_run(records).table.renamed(self.fields)
+        table = self._read(as_run(records).table)
         rule = Filled() if finding.code == "new_field" else RowRule.from_dict(finding.rule)
         return rule.rows(Culprit(finding.field or "", table, self.columns, self.whole)).tolist() if rule else []
 
@@ -231,6 +232,9 @@ class Profile:
         key = f"; key: {', '.join(self.key)}" if self.key else ""
         key = key or "".join(f"; no key, so items are known by {name}" for name in self.whole.items.key)
         return f"{learned} in {counted(len(self.whole.cadence.history), 'run')}{key}"
+
+    def _read(self, table: Table) -> Table:
+        return as_learned(table, self.columns, self.whole.items)
 
     def _verify_by_paper(
         self, checked: list[FieldProfile], table: Table, pages: int | None, settings: Settings

@@ -1,7 +1,7 @@
 """What a check found, and the verdict that follows from it."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from typing import Any, Literal, TypeAlias
@@ -116,7 +116,7 @@ class Verdict:
         return self.ok
 
     def __str__(self) -> str:
-        return "\n".join([self.summary, *(f"  {finding.severity:8}  {finding}" for finding in self.findings)])
+        return "\n".join([self.summary, *(f"  {one.severity:8}  {one}" for one in worth_telling(self.findings))])
 
     def _repr_html_(self) -> str:
         rows = [(f.severity, f.field or "", f.message, ", ".join(map(quoted, f.examples))) for f in self.findings]
@@ -134,6 +134,12 @@ class Verdict:
     @property
     def _doubts(self) -> list[Finding]:
         return [f for f in self.findings if code_of(f).is_doubt and f.severity == "warning"]
+
+
+def worth_telling(findings: Sequence[Finding]) -> list[Finding]:
+    """A run without rows lacks every field, which need not be said of each."""
+    is_empty = any(finding.code == "no_rows" for finding in findings)
+    return [finding for finding in findings if not (is_empty and finding.code == "missing_field")]
 
 
 def _worst_first(finding: Finding) -> tuple[int, int, str, str]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from datapro.jobs.batches import Batch, page_mark
-from datapro.maintenance.repair import holds_rows
 from datapro.pages.page import Page
 from datapro.sampling import spread
 from datapro.sources.project import Project
@@ -23,12 +22,14 @@ _WORD = re.compile(r"[^\W\d]+")
 
 def check_barren_pages(project: Project, name: str, profile: Profile, batch: Batch) -> list[Finding]:
     """More pages without rows than in the last good run are a warning, and a fault if they are not just empty."""
+    if batch.page_count is None and not batch.records.empty:  # a scraper's own rows need not come from these pages
+        return []
+    from datapro.maintenance.repair import holds_rows
+
     if batch.records.empty:
         message = "No rows were extracted, but the pages still hold rows like those learned."
         is_unread = holds_rows(profile, batch.pages)
         return [Finding(CODE, None, "critical", message, "the rows on the pages", "no rows")] if is_unread else []
-    if batch.page_count is None:  # a scraper's own rows, which need not come from these pages
-        return []
     marks = set(batch.records["_page"])
     barren = [page for page in batch.pages if page_mark(page) not in marks]
     further = len(barren) - round(_usual_share(project, name) * len(batch.pages)) if barren else 0

@@ -1,41 +1,47 @@
 """The check at the end of a crawl. It runs in a process of its own, so that nothing in it can harm the crawl.
 
-It reads one job as JSON from standard input, and prints its result as JSON.
+It reads one job as JSON from standard input, and prints the result for each source as JSON.
 """
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.batches import Batch
-from datapro.jobs.run.judge import NotLearned
+from datapro.jobs.run.judge import NotLearned, require_baseline
 from datapro.jobs.run.run import check_batch
-from datapro.jobs.scrapy.recording import ITEMS_FILE, PAGES_FOLDER
+from datapro.jobs.scrapy.recording import ITEMS_FILE, PAGES_FOLDER, UNSERIALIZED
+from datapro.patterns.prototype import Prototype
+from datapro.records import cell_items
 from datapro.secrets import hide_known, redact_all, remember
 from datapro.sources.capture.folder import read_entries
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
 from datapro.sources.saved_pages import read_pages
+from datapro.verification.profile import Profile
+from datapro.verification.verdict import Verdict
 from datapro.wording import listed
 
+_COMPARED_ROWS = 100  # enough to tell which of two ways to write a field the baseline has
 
-def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
-    """The stats to set, and under `report` the text to log."""
-    remember(*job["secrets"])
-    project, name = Project.find(job["project"], or_new=True), job["source"]
+
+def check_crawl(job: dict[str, Any], name: str) -> dict[str, Any]:
+    """One source's stats to set, and under `report` the text to log."""
+    project = Project.find(job["project"], or_new=True)
     project.source_or_new(name)
-    batch = _read_batch(Path(job["folder"]), job["troubles"])
+    batch = _read_batch(Path(job["sources"][name]), job["troubles"])
     if job["learn"] or name not in project.config.sources:
-        return _learn(project, name, batch)
+        return _learn(project, name, _in_known_form(batch, None))
     try:
-        outcome = check_batch(project, name, batch)
+        outcome = check_batch(project, name, _in_known_form(batch, lambda: require_baseline(project, name).profile))
     except NotLearned:
-        return _learn(project, name, batch)
+        return _learn(project, name, _in_known_form(batch, None))
     verdict = outcome.verdict
     assert verdict is not None
     result: dict[str, Any] = {
@@ -43,11 +49,11 @@ def check_crawl(job: dict[str, Any]) -> dict[str, Any]:
         "summary": verdict.summary,
         "run": outcome.run.id,
         "suspect_rows": len(verdict.suspect_rows),
-        "report": str(verdict),
+        "report": "\n".join([_told(verdict), *(batch.notes if verdict.status == "fail" else ())]),
     }
     if verdict.status == "fail":
         result["failed_fields"] = verdict.failed_fields
-        result |= _suggest(project, name, outcome.run.id, result["report"])
+        result |= _suggest(project, name, outcome.run.id, result["report"], is_empty=not verdict.rows)
     result["report"] = "\n".join([result["report"], *send_alerts(project, name)])
     return result
 
@@ -60,6 +66,30 @@ def _read_batch(folder: Path, troubles: Sequence[str]) -> Batch:
     records = read_table(masked)
     pages = read_pages(folder / PAGES_FOLDER) if read_entries(folder / PAGES_FOLDER) else []
     return Batch(records, pages, origin="a Scrapy crawl", notes=troubles)
+
+
+def _in_known_form(batch: Batch, baseline: Callable[[], Profile] | None) -> Batch:
+    """Fields are as the feeds have them, unless the baseline has them as they are before their serializers."""
+    own = [name for name in batch.records.columns if name.partition(".")[0] == UNSERIALIZED]
+    if not own:
+        return batch
+    records, prototypes = batch.records.drop(columns=own), baseline().prototypes if baseline else {}
+    for column in own:
+        name, cells = column.partition(".")[2], batch.records[column]
+        if name in prototypes and _fitting(prototypes[name], cells) > _fitting(prototypes[name], records.get(name, ())):
+            records[name] = cells
+    return replace(batch, records=records)
+
+
+def _fitting(prototype: Prototype, cells: Iterable[Any]) -> int:
+    some = islice(cells, _COMPARED_ROWS)
+    return sum(prototype.matches(cell) and prototype.is_list == (cell_items(cell) is not None) for cell in some)
+
+
+def _told(verdict: Verdict) -> str:
+    if verdict.status == "fail" and not verdict.rows:
+        return "Failed: no items were scraped."
+    return str(verdict)
 
 
 def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
@@ -76,9 +106,10 @@ def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
     return {"status": "learned", "summary": learned.summary, "report": report}
 
 
-def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str, Any]:
+def _suggest(project: Project, name: str, run_id: int, report: str, *, is_empty: bool) -> dict[str, Any]:
     """Look for the data in the crawl's pages. The verdict stands whatever happens here."""
     from datapro.jobs.repair.find import maintain, pages_at_hand
+    from datapro.pages.diagnosis import EMPTY, OTHER_KIND
     from datapro.wrappers.export import export_wrapper
 
     try:
@@ -87,6 +118,8 @@ def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str,
             return {"repair": done.summary, "report": f"{report}\n{done.summary}"}
         result = done.attempt.result
         found: dict[str, Any] = {"repair": done.attempt.repair.summary, "report": f"{report}\n{result}"}
+        if is_empty and result.diagnosis.kind in (EMPTY, OTHER_KIND):  # no field is there, so a guess is idle
+            return found | {"report": f"{report}\n{result.diagnosis.reason}"}
         if any(field.status in ("repaired", "unsure") for field in result.fields.values()):
             selectors = export_wrapper(result.proposal, "selectors", pages_at_hand(project, name))
             unsure = [field for field, outcome in result.fields.items() if outcome.status == "unsure"]
@@ -99,8 +132,11 @@ def _suggest(project: Project, name: str, run_id: int, report: str) -> dict[str,
 
 
 def main() -> None:
-    try:
-        result = check_crawl(json.load(sys.stdin))
-    except Exception as error:
-        result = {"status": "error", "summary": explained(error)}
-    print(json.dumps(redact_all(result)))
+    job, results = json.load(sys.stdin), {}
+    remember(*job["secrets"])
+    for name in job["sources"]:
+        try:
+            results[name] = redact_all(check_crawl(job, name))
+        except Exception as error:
+            results[name] = redact_all({"status": "error", "summary": explained(error)})
+    print(json.dumps(results))

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from scrapy.http import Response
 
 ITEMS_FILE = "items.jsonl"
+UNSERIALIZED = "_unserialized"  # holds an item's own values of the fields that have a serializer
 PAGES_FOLDER = "pages"
 
 # With these two, the samples of a spider with very large pages still fit in memory. Usual ones take a few megabytes.
@@ -27,39 +28,54 @@ _MOST_CALLBACKS = 10
 _GONE = (404, 410)
 
 
-class Recording:
-    """One crawl's items and pages, in a folder that only this user can read."""
+class Part:
+    """The items of one source, and a sample of the pages that gave them."""
 
     def __init__(self, folder: Path) -> None:
+        folder.mkdir()
         self.folder = folder
         self.items = 0
-        self._file = (folder / ITEMS_FILE).open("w", encoding="ascii", buffering=1 << 16)
+        self.file = (folder / ITEMS_FILE).open("w", encoding="ascii", buffering=1 << 16)
+        self.with_items: Sample[Response] = Sample()
         self._encode = json.JSONEncoder(default=_plain, skipkeys=True).encode
-        self._with_items: Sample[Response] = Sample()
-        self._by_callback: dict[Hashable, Sample[Response]] = defaultdict(Sample)
-        self._counts: Counter[Hashable] = Counter()
         self._last: tuple[Response | None, str] = (None, "")
-
-    def add_response(self, response: "Response", callback: Hashable) -> None:
-        if callback in self._counts or len(self._counts) < _MOST_CALLBACKS:
-            self._counts[callback] += 1
-            _offer(self._by_callback[callback], response, _address(response))
 
     def add_item(self, item: Mapping[str, Any], response: "Response | None") -> None:
         """The item is written at once, since a spider may fill the same object again."""
         if response is not self._last[0]:
             self._last = (response, "" if response is None else _address(response))
             if response is not None:
-                _offer(self._with_items, response, self._last[1])
-        self._file.write(f"{self._encode({**item, '_url': self._last[1]})}\n")
+                _offer(self.with_items, response, self._last[1])
+        self.file.write(f"{self._encode({**item, '_url': self._last[1]})}\n")
         self.items += 1
+
+
+class Recording:
+    """One crawl's items and pages, by source, in a folder that only this user can read."""
+
+    def __init__(self, folder: Path, sources: Iterable[str]) -> None:
+        self.parts = {name: Part(folder / str(number)) for number, name in enumerate(dict.fromkeys(sources))}
+        self._by_callback: dict[Hashable, Sample[Response]] = defaultdict(Sample)
+        self._counts: Counter[Hashable] = Counter()
+
+    def add_response(self, response: "Response", callback: Hashable) -> None:
+        if callback in self._counts or len(self._counts) < _MOST_CALLBACKS:
+            self._counts[callback] += 1
+            _offer(self._by_callback[callback], response, _address(response))
 
     def finish(self) -> set[str]:
         """Write the pages beside the items. Gives the credentials that they were fetched with."""
         self.close()
-        start_capture(pages := self.folder / PAGES_FOLDER)
+        return {secret for part in self.parts.values() for secret in self._write_pages(part)}
+
+    def close(self) -> None:
+        for part in self.parts.values():
+            part.file.close()
+
+    def _write_pages(self, part: Part) -> set[str]:
+        start_capture(pages := part.folder / PAGES_FOLDER)
         secrets: set[str] = set()
-        for name, response in self._telling_pages().items():
+        for name, response in self._telling_pages(part.with_items.kept).items():
             sent = _headers(response.request.headers if response.request else {})
             secrets |= (own := secrets_in(response.url, [*sent.items(), *_headers(response.headers).items()]))
             entry = _entry(response, _address(response))
@@ -68,15 +84,11 @@ class Recording:
                 write_page(pages, name, body, entry, secrets=own)
         return secrets
 
-    def close(self) -> None:
-        self._file.close()
-
-    def _telling_pages(self) -> "dict[str, Response]":
+    def _telling_pages(self, fruitful: "dict[str, Response]") -> "dict[str, Response]":
         """The pages that gave items, and those like them that gave none. Listings that only lead to them are left out.
 
         With no items at all, the pages that should have given them are taken to be the most common kind.
         """
-        fruitful = self._with_items.kept
         if fruitful:
             kinds = set(map(_kind, fruitful.values()))
             sampled = (pair for sample in self._by_callback.values() for pair in sample.kept.items())
@@ -86,6 +98,16 @@ class Recording:
                 usual = Counter(map(_kind, kept.values())).most_common(1)[0][0]
                 return {name: page for name, page in kept.items() if _kind(page) == usual}
         return {}
+
+
+def serialized(fields: Mapping[str, Any], serializers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    """An item's fields as its feeds have them."""
+    own = {name: fields[name] for name in serializers if name in fields}
+    written = {**fields, UNSERIALIZED: own}
+    for name, value in own.items():
+        with suppress(Exception):  # a feed would say so, and without one nothing calls it
+            written[name] = serializers[name](value)
+    return written
 
 
 def callback_of(request: Any) -> Hashable:

@@ -75,6 +75,34 @@ class Typed(Teas):
         yield Offer(price)
 
 
+class Product(scrapy.Item):
+    name = scrapy.Field()
+    price = scrapy.Field(serializer=lambda price: f"{price:.2f} USD")
+    sku = scrapy.Field()
+    words = scrapy.Field()
+    prices = scrapy.Field()
+
+
+class Review(scrapy.Item):
+    sku = scrapy.Field()
+    stars = scrapy.Field()
+
+
+class Reviewed(Teas):
+    """Two classes of item, one with lists and a serializer."""
+
+    stars = ".stars::text"
+
+    def items(self, response):
+        name, price, sku = (response.css(f"{css}::text").get() for _, css in self.selectors)
+        price = float(price[1:])
+        yield Product(
+            name=name, price=price, sku=[sku], words=name.split(), prices=[f"${n * price:,.2f}" for n in (9, 90)]
+        )
+        for stars in response.css(self.stars).getall():
+            yield Review(sku=sku, stars=stars)
+
+
 class Circular(Teas):
     def items(self, response):
         item = {"name": "tea"}

@@ -10,6 +10,11 @@ from pathlib import Path
 import parsel
 import pytest
 
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.diff import compare_runs
+from datapro.jobs.learn import learn_source
+from datapro.jobs.run.outputs import read_file
+from datapro.jobs.run.run import check_batch
 from datapro.sources.project import Project
 from datapro.store import contents, runs
 from tests.sources.capture.tea_shop import item_page, shop_pages, teas
@@ -110,6 +115,47 @@ def test_a_spider_that_raises_on_every_page_still_gets_selectors_and_a_block_get
     assert stats["datapro/status"] == "fail"
     assert stats["datapro/repair"].startswith("Blocked")
     assert "datapro/selectors" not in stats
+
+
+def test_each_item_class_is_a_source_and_its_feeds_pass_and_an_empty_crawl_says_so_once(crawl, tmp_path):
+    pages = {
+        f"/tea/{n}": item_page(tea).replace("</main>", f'<b class="stars">{n % 5 + 1} stars</b></main>')
+        for n, tea in enumerate(teas())
+    }
+    classes = {"__main__.Product": "teas", "__main__.Review": "%(name)s-reviews"}
+    feeds = {str(tmp_path / f"teas.{kind}"): {"format": kind, "item_classes": [*classes][:1]} for kind in ("csv", "jl")}
+    stats, _ = crawl(spider="Reviewed", pages=pages, DATAPRO_ITEM_CLASSES=classes, FEEDS=feeds)
+    assert (stats["datapro/status"], stats["datapro/items"], stats["datapro/teas/items"]) == ("learned", 120, 60)
+    assert list(kept(tmp_path, "tea-shop-reviews")[0]) == ["sku", "stars", "_url"]
+
+    project = Project(tmp_path)
+    for feed in feeds:
+        batch = read_file(project.source("teas"), feed)
+        assert check_batch(project, "teas", batch).verdict.summary == "Passed: 60 rows checked."
+        assert compare_runs(project, "teas", 1, batch, key=["sku"]).diff.unchanged == 60
+
+    project.add_source("tea-shop-reviews", {"repair": {"max_attempts": 0}})
+    stats, log = crawl(spider="Reviewed", pages=pages, arguments={"stars": ".gone"}, DATAPRO_ITEM_CLASSES=classes)
+    statuses = [stats[f"datapro/{name}status"] for name in ("", "teas/", "tea-shop-reviews/")]
+    assert statuses == ["fail", "pass", "fail"]
+    assert "ERROR tea-shop-reviews: Failed: no items were scraped." in log
+
+    _, log = crawl(spider="Reviewed", pages={"/": "<p>Closed</p>"}, DATAPRO_ITEM_CLASSES=classes)
+    assert log.splitlines()[:2] == [
+        "ERROR teas and tea-shop-reviews: Failed: no items were scraped.",
+        "teas: 5 of 5 fields are not on these pages. Check for a redirect or a wrong URL.",
+    ]
+    assert len(log.splitlines()) == 3
+
+
+def test_a_baseline_of_unserialized_fields_still_holds(crawl, tmp_path):
+    rows = [
+        {"name": tea["name"], "price": float(tea["price"][1:]), "sku": [tea["sku"]], "words": tea["name"].split()}
+        for tea in teas()
+    ]
+    learn_source(Project.find(tmp_path, or_new=True), "tea-shop", [Batch(frame(rows))])
+    stats, _ = crawl(spider="Reviewed")
+    assert stats["datapro/status"] == "pass"
 
 
 def test_nothing_is_learned_from_a_crawl_with_errors(crawl, tmp_path):
