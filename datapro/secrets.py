@@ -51,6 +51,10 @@ _ARGUMENT = re.compile(
     r"""|(?i:(?:bearer|basic|token) )?(?P<bare>[^\s"'&;\0]+)))"""
 )
 
+# In source code: a name that is given a string, and a string that is too random to be anything but a key.
+_ASSIGNED = re.compile(r"""(?P<name>[\w-]{1,60})["'\]]*\s*(?::\s*str\s*)?[=:]\s*[({]?[bfr]?["'](?P<value>[^"']{4,})""")
+_QUOTED_KEY = re.compile(r"""["'](?=(?:[^"'\d]*\d){4})(?=[^"']*[A-Za-z])[\w+=-]{24,}["']""", re.ASCII)
+
 # Of a header or a cookie.
 _SECRET_NAME = re.compile(
     r"(?i)auth(?!or(?!i))|token|secret|key(?!word)|pass|cred|cookie|sess|jwt|srf|hook|login"
@@ -110,6 +114,12 @@ def secrets_in_command(words: Sequence[str]) -> set[str]:
         elif _names_credential(name, value) and not value.startswith("-") and value.lower() not in _SWITCH_VALUES:
             found |= _secret_parts(value, surely=True)
     return found - {""}
+
+
+def holds_secret(line: str) -> bool:
+    """Whether a line of source code seems to."""
+    is_named = any(_names_credential(found["name"], found["value"]) for found in _ASSIGNED.finditer(line))
+    return is_named or bool(_QUOTED_KEY.search(line)) or redact(line) != line
 
 
 def secrets_in(url: str = "", headers: Iterable[tuple[str, str]] = ()) -> set[str]:

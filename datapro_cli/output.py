@@ -81,6 +81,11 @@ def report(document: object) -> None:
         _write(json.dumps(redact_all(document), indent=2, default=_plain))
 
 
+def remark(line: str) -> None:
+    """For people, beside a result that goes to standard output."""
+    click.echo(safe(line), err=True)
+
+
 def warn(message: str) -> None:
     click.echo(Styled("Warning: ", "warning").render() + safe(message), err=True)
 

@@ -18,6 +18,7 @@ from datapro.verification.table.table import match_headers
 
 if TYPE_CHECKING:
     from datapro.pages.page import Page
+    from datapro.patching.trace import Trace
     from datapro.store.exports import KnownExport
     from datapro.wrappers.wrapper import Wrapper
 
@@ -32,6 +33,7 @@ class Batch:
     findings: Sequence[Finding] = ()  # what the rows alone cannot show, such as a failed canary
     at: datetime | None = None
     exports: "Sequence[KnownExport]" = ()  # the files of a glob that are dealt with once this run is stored
+    trace: "Trace | None" = None  # of the scraper's selector calls
     on_trial: Sequence[str] = ()  # the fields that an unconfirmed repair extracted
 
     @cached_property

@@ -87,3 +87,10 @@ def find_offenders(project: Project, run: StoredRun, verdict: Verdict, limit: in
             Offenders(finding, [NumberedRow(at + 1, record) for at, record in shown], len(positions), unlisted)
         )
     return found
+
+
+def has_failed_trace(project: Project, name: str) -> bool:
+    """Whether the last run did not pass, and both it and a good one were traced."""
+    with project.store.reading() as db:
+        traced, good = runs.latest_traced(db, name), runs.latest_traced(db, name, good=True)
+        return good is not None and traced != good and traced == runs.latest(db, name)

@@ -21,7 +21,7 @@ from datapro.jobs.run.record import EXAMPLE_PAGES, has_news, is_worth_keeping, k
 from datapro.jobs.run.recover import Recovery, passing_with, record_recovery
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
-from datapro.store import contents, held_rows, runs, sources, versions
+from datapro.store import contents, held_rows, runs, sources, traces, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.verification.backtest import unlike_runs
@@ -95,6 +95,7 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
             is_new = held and held.baseline_version == baseline.version and has_news(told)
             records = contents.rows(db, held.id) if held and (is_held or is_new) else None
             pages = contents.pages(db, held.id) if held else []
+            trace = traces.get(db, held.id) if held else None
         if held is None or records is None:
             raise DataProError(
                 f"The last run of {name} was not held and has nothing new, so there is nothing to accept."
@@ -104,7 +105,7 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
                 f"The last run of {name} has no rows to learn from. If empty runs are normal, learn from several "
                 f"runs that include one, or set the source's `mode: incremental`."
             )
-        batch = Batch(records, pages, held.origin, held.pages, at=held.at)
+        batch = Batch(records, pages, held.origin, held.pages, at=held.at, trace=trace)
         # The baseline has followed a run that passed, and would no longer warn of it.
         overruled = told if told is not None and told.ok else baseline.profile.verify(batch.run, **source.tuning)
         profile = baseline.profile.accepted(batch.run, verdict=overruled)
@@ -136,6 +137,9 @@ def roll_back_baseline(project: Project, name: str) -> int:
         examples = runs.latest_examples(db, name)
         if examples and examples.baseline_version == sources.state(db, name).baseline_version:
             contents.discard_pages(db, examples.id)  # the next repair must not learn from what was taken back
+        traced = runs.latest_traced(db, name, good=True)
+        if traced and traced.baseline_version == sources.state(db, name).baseline_version:
+            traces.discard(db, traced.id)
         return versions.roll_back_baseline(db, name)
 
 

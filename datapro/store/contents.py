@@ -44,7 +44,7 @@ def packed_rows(db: Connection, run_id: int) -> Rows | None:
 def predates_receipts(db: Connection, run_id: int) -> bool:
     """Whether a release that left no receipts in its targets kept these rows. It wrote them without a version."""
     packed = db.scalar(select(run_rows.c["columns"]).where(run_rows.c.run_id == run_id, run_rows.c.position == 0))
-    return packed is not None and not _is_stamped(json.loads(_unpack(packed, run_id)))
+    return packed is not None and not _is_stamped(json.loads(unpack(packed, run_id)))
 
 
 def keep_substitutes(db: Connection, run_id: int, held: Substitutes) -> None:
@@ -106,7 +106,7 @@ def _read_pages(db: Connection, run_id: int) -> "Iterator[Page]":
 
     for row in db.execute(select(snapshots).where(snapshots.c.run_id == run_id).order_by(snapshots.c.position)):
         headers = {"content-type": row.content_type} if row.content_type else {}
-        yield Page(_unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
+        yield Page(unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
 
 
 def _pack(chunk: Chunk) -> bytes:
@@ -116,7 +116,7 @@ def _pack(chunk: Chunk) -> bytes:
 
 
 def _chunk(packed: bytes, run_id: int) -> Chunk:
-    document = json.loads(_unpack(packed, run_id))
+    document = json.loads(unpack(packed, run_id))
     if not _is_stamped(document):
         return next(Rows.of(frame_of(document)).chunks())
     return ROWS.parse(document, lambda body: dict(zip(body["names"], map(decode_column, body["columns"]), strict=True)))
@@ -127,7 +127,7 @@ def _is_stamped(document: dict[str, Any]) -> bool:
     return type(document.get("version")) is int
 
 
-def _unpack(packed: bytes, run_id: int) -> bytes:
+def unpack(packed: bytes, run_id: int) -> bytes:
     try:
         return zlib.decompress(packed)
     except zlib.error as error:

@@ -12,6 +12,7 @@ from datapro.store.schema import repairs
 
 if TYPE_CHECKING:
     from datapro.maintenance.result import RepairResult
+    from datapro.patching.result import Patch
 
 
 class State(StrEnum):
@@ -21,6 +22,7 @@ class State(StrEnum):
     ROLLED_BACK = "rolled back"
     DECLINED = "declined"
     OUTDATED = "outdated"  # a later proposal, another wrapper or a good run came first
+    PATCH = "patch"  # of the scraper's own code, which only the user applies
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +42,7 @@ class StoredRepair:
 _BRIEF = [column for column in repairs.c if column is not repairs.c.result]
 
 
-def add(db: Connection, found: "RepairResult", **values: object) -> StoredRepair:
+def add(db: Connection, found: "RepairResult | Patch", **values: object) -> StoredRepair:
     statement = repairs.insert().values(**values, result=found.to_dict())
     return StoredRepair(**db.execute(statement.returning(*_BRIEF)).one()._mapping)
 
@@ -56,10 +58,11 @@ def recent(db: Connection, source: str, limit: int | None = None) -> list[Stored
     return [StoredRepair(**row._mapping) for row in db.execute(query)]
 
 
-def since_last_pass(db: Connection, source: str) -> list[StoredRepair]:
+def since_last_pass(db: Connection, source: str, *, patches: bool = False) -> list[StoredRepair]:
     """The attempts on the present breakage, newest first. Those that were rolled back are among them."""
     passed = runs.latest_pass(db, source)
-    return [repair for repair in recent(db, source) if passed is None or (repair.run_id or 0) > passed.id]
+    attempts = [repair for repair in recent(db, source) if (repair.state == State.PATCH) == patches]
+    return [repair for repair in attempts if passed is None or (repair.run_id or 0) > passed.id]
 
 
 def proposal(db: Connection, source: str) -> StoredRepair | None:
@@ -83,3 +86,9 @@ def result(db: Connection, repair_id: int) -> "RepairResult":
 
     document: Any = db.scalar(select(repairs.c.result).where(repairs.c.id == repair_id))
     return RepairResult.from_dict(document)
+
+
+def patch(db: Connection, repair_id: int) -> "Patch":
+    from datapro.patching.result import Patch
+
+    return Patch.from_dict(db.scalar(select(repairs.c.result).where(repairs.c.id == repair_id)))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, select
 
-from datapro.store import contents, held_rows, incidents, repairs, runs, schema
+from datapro.store import contents, held_rows, incidents, repairs, runs, schema, traces
 from datapro.store.runs import Output, StoredRun
 
 
@@ -10,6 +10,7 @@ def prune(db: Connection, source: str, *, keep_runs: int, keep_good: int, keep_h
     history = runs.recent(db, source)
     whole = _needed_whole(db, source, history, keep_runs=keep_runs, keep_held=keep_held)
     whole |= {run.id for run in runs.recent_good(db, source, keep_good)} | held_rows.snapshot_runs(db, source)
+    whole |= traces.prune(db, source)
     stored = select(schema.run_rows.c.run_id).join(schema.runs).where(schema.runs.c.source == source).distinct()
     if spent := [run_id for run_id in db.scalars(stored) if run_id not in whole]:
         contents.discard(db, spent)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select
 
-from datapro.store.schema import run_rows, runs, snapshots
+from datapro.store.schema import run_rows, runs, snapshots, traces
 
 if TYPE_CHECKING:
     from datapro.verification.verdict import Verdict
@@ -129,6 +129,10 @@ def latest_given_out(db: Connection, source: str) -> StoredRun | None:
 def latest_examples(db: Connection, source: str) -> StoredRun | None:
     """The newest run that passed and whose rows and pages are still kept, to repair from."""
     return _first(db, source, _PASSED, _has(run_rows), _has(snapshots))
+
+
+def latest_traced(db: Connection, source: str, *, good: bool = False) -> StoredRun | None:
+    return _first(db, source, _has(traces), *([_PASSED] if good else []))
 
 
 def latest_with_pages(db: Connection, source: str) -> StoredRun | None:

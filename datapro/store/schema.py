@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from datapro.secrets import redact, without_credentials
 
-REVISION = "0003"
+REVISION = "0004"
 # Every name starts with this, so that the store can share a PostgreSQL database.
 PREFIX = "datapro_"
 VERSION_TABLE = "datapro_version"
@@ -206,6 +206,13 @@ snapshots = Table(
     Column("status", Integer),
     Column("content_type", Prose),
     Column("body", LargeBinary, nullable=False),
+)
+
+traces = Table(
+    "datapro_traces",
+    metadata,
+    Column("run_id", ForeignKey(runs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("document", LargeBinary, nullable=False),
 )
 
 repairs = Table(

@@ -48,6 +48,7 @@ def check(
       datapro check shop today.csv
     """
     from datapro.jobs.alerts import send_alerts
+    from datapro.jobs.explain import has_failed_trace
     from datapro.jobs.run.outputs import read_file
     from datapro.jobs.run.run import check_batch
 
@@ -58,6 +59,10 @@ def check(
     _require_room(outputs, file, force=force)
     write = partial(_write_rows, good, suspect, is_nested=source.read.nested)
     outcome = check_batch(project, name, read_file(source, file) if file else None, dry_run=dry_run, on_verdict=write)
+    if outcome.fault:
+        warn_of(send_alerts(project, name))
+        advice = [f"If the site changed: datapro export patch {name}"] if has_failed_trace(project, name) else []
+        raise DataProError("\n".join([outcome.fault, *outcome.run.notes, *advice]))
     show_run(outcome.run, outcome.verdict)
     if outputs and outcome.run.status == "fail":
         warn(f"The run failed, so nothing was written to {' or '.join(map(str, outputs))}.")
@@ -107,6 +112,7 @@ def _write_rows(
 
 
 def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
+    from datapro.jobs.explain import has_failed_trace
     from datapro.jobs.run.expectations import fails_only_expectations
     from datapro.store import versions
 
@@ -119,7 +125,9 @@ def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
     if fails_only_expectations(verdict):
         say("If this data is right:   change the expectation, or give it `mostly:` or `severity: warning`")
         return
-    if current and set(current.managed_fields) & set(verdict.failed_fields):
+    if has_failed_trace(project, name):
+        say(f"If the site changed:     datapro export patch {name}")
+    elif current and set(current.managed_fields) & set(verdict.failed_fields):
         say(f"Mend your scraper with:  datapro export wrapper {name}")
     else:
         say(f"If the site changed:     datapro repair {name}{'' if source.has_pages else ' PAGES'}")

@@ -6,7 +6,7 @@ import click
 from datapro.errors import DataProError
 from datapro.wording import counted
 from datapro_cli import options
-from datapro_cli.output import report, say, warn
+from datapro_cli.output import BAD_DATA, remark, report, say, warn
 from datapro_cli.rows import file_option, put_rows
 
 output_option = click.option(
@@ -16,7 +16,7 @@ output_option = click.option(
 
 @click.group()
 def export() -> None:
-    """Write out a wrapper, a suite, a profile or a run's rows.
+    """Write out a patch, a wrapper, a suite, a profile or a run's rows.
 
     \b
     Example:
@@ -67,6 +67,51 @@ def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path:
     if needs_pages and not pages and has_labels(with_short_labels(chosen, tried)):
         command = f"datapro export wrapper {name} PAGES{' --proposal' * proposal}"
         warn(f"A label's XPath is long so that it fits any page. To try for a short one, name some: `{command}`.")
+
+
+@export.command()
+@options.source_argument
+@click.option("--try", "tries", is_flag=True, help="Also run the patched scraper from a copy, and check its output.")
+@output_option
+@options.force_option
+@options.project_option
+@click.pass_context
+def patch(context: click.Context, name: str, tries: bool, path: Path | None, force: bool) -> None:
+    """Write a diff that mends the selectors of your scraper.
+
+    The source needs `command:` and `code:`, or the Scrapy extension. Each change is proved on the new pages, and what
+    is left out is explained on standard error. The exit status is 1 if there is no diff, or if its trial does not pass.
+
+    \b
+    Example:
+      datapro export patch shop | git apply
+    """
+    from datapro.files import replacing
+    from datapro.jobs.patch.make import patch_source
+    from datapro.jobs.patch.trial import require_triable, try_patch
+    from datapro.patching.diffs import as_bytes
+
+    project = options.open_project()
+    if path:
+        options.refuse_to_overwrite(path, force=force)
+    if tries:
+        require_triable(name, project.source(name))
+    made = patch_source(project, name)
+    for line in (*made.account(), made.summary):
+        remark(line)
+    if not made.diff:
+        context.exit(BAD_DATA)
+    if path:
+        with replacing(path) as scratch:
+            scratch.write_bytes(as_bytes(made.diff))
+        remark(f"Wrote {path}.")
+    else:
+        click.echo(as_bytes(made.diff), nl=False)
+    if tries:
+        verdict = try_patch(project, name, made)
+        for line in f"With the patch: {verdict}".split("\n"):
+            remark(line)
+        context.exit(0 if verdict.ok else BAD_DATA)
 
 
 @export.command()

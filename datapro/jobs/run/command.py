@@ -6,7 +6,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -23,7 +23,9 @@ class CommandFailed(DataProError):
     """The scraper did not start, or did not end well."""
 
 
-def run_command(command: str | tuple[str, ...], folder: Path, seconds: float) -> bytes:
+def run_command(
+    command: str | tuple[str, ...], folder: Path, seconds: float, variables: Mapping[str, str] | None = None
+) -> bytes:
     try:
         words = shlex.split(command, posix=os.name == "posix") if isinstance(command, str) else list(command)
     except ValueError as error:
@@ -36,7 +38,9 @@ def run_command(command: str | tuple[str, ...], folder: Path, seconds: float) ->
     words = [resolve(word) for word in words]
     with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
         try:
-            with _supervised(words, folder, stdout, stderr) as supervisor:
+            with _supervised(
+                words, folder, {**os.environ, **variables} if variables else None, stdout, stderr
+            ) as supervisor:
                 status = supervisor.wait(seconds)
         except subprocess.TimeoutExpired:
             raise CommandFailed(f"{program} was stopped after {seconds:g} s. Raise the source's `timeout:`.") from None
@@ -59,12 +63,13 @@ def run_command(command: str | tuple[str, ...], folder: Path, seconds: float) ->
 
 @contextmanager
 def _supervised(
-    words: list[str], folder: Path, stdout: IO[bytes], stderr: IO[bytes]
+    words: list[str], folder: Path, environment: Mapping[str, str] | None, stdout: IO[bytes], stderr: IO[bytes]
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """On leaving, the command has ended, with the browsers and workers that it started."""
     supervisor = subprocess.Popen(
         [sys.executable, "-I", "-S", Path(__file__).with_name("supervisor.py")],
         cwd=folder,
+        env=environment,
         stdin=subprocess.PIPE,
         stdout=stdout,
         stderr=stderr,

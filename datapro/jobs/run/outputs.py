@@ -1,13 +1,15 @@
 """Reading what an external scraper wrote: a file, a URL, a query, or the output of its command."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.command import run_command
 from datapro.jobs.run.deadline import Deadline
@@ -20,7 +22,19 @@ from datapro.sources.project import Project
 from datapro.sources.readers.tables import parse_table, read_table
 from datapro.sources.readers.tidying import notes_on
 
+if TYPE_CHECKING:
+    from datapro.patching.trace import Trace
+
 CLOCK_SLACK = 2.0  # seconds; some file systems keep times no finer than this
+
+
+class ScraperFailed(DataProError):
+    """A traced scraper left no output to check. A broken selector often ends in a crash, so the trace goes with it."""
+
+    def __init__(self, message: str, trace: "Trace | None" = None, notes: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.trace = trace
+        self.notes = notes
 
 
 def read_output(project: Project, source: Source, queue: ExportQueue | None = None) -> Batch:
@@ -28,8 +42,23 @@ def read_output(project: Project, source: Source, queue: ExportQueue | None = No
 
     Of a glob, that is the queue's current file, or without a queue the newest.
     """
+    if not source.command or (queue and queue.has_begun):
+        return _read_written(project, source, queue, b"")
+    if not source.code:
+        return _read_written(project, source, queue, _run_scraper(project, source))
+    from datapro.jobs.run.tracing import tracing
+
+    with tracing(project.root, list(map(project.path, source.code))) as tracer:
+        try:
+            batch = _read_written(project, source, queue, _run_scraper(project, source, tracer.environment))
+        except DataProError as error:
+            raise ScraperFailed(str(error), *tracer.read()) from error
+        trace, notes = tracer.read()
+    return replace(batch, trace=trace, notes=[*batch.notes, *notes])
+
+
+def _read_written(project: Project, source: Source, queue: ExportQueue | None, printed: bytes) -> Batch:
     seconds = source.timeout.total_seconds()
-    printed = _run_scraper(project, source) if not (queue and queue.has_begun) else b""
     if written := source.file:
         deadline = Deadline(f"Reading {written}", seconds)
         export = deadline.run(queue.current if queue else lambda: Export(matching_files(project, written)[-1]))
@@ -64,13 +93,12 @@ def read_own_files(project: Project, source: Source) -> list[Batch]:
     return [replace(batch, origin=project.relative(Path(batch.origin))) for batch in batches]
 
 
-def _run_scraper(project: Project, source: Source) -> bytes:
-    if not source.command:
-        return b""
+def _run_scraper(project: Project, source: Source, variables: Mapping[str, str] | None = None) -> bytes:
+    assert source.command
     words = [source.command] if isinstance(source.command, str) else source.command
     remember(*secrets_in_command([resolve(word) for word in words]))
     started = time.time()
-    printed = run_command(source.command, project.root, source.timeout.total_seconds())
+    printed = run_command(source.command, project.root, source.timeout.total_seconds(), variables)
     if source.file and matching_files(project, source.file)[-1].stat().st_mtime < started - CLOCK_SLACK:
         raise OutputUnavailable(f"The command ended without writing {source.file}. Check where it writes.")
     return printed

@@ -1,6 +1,8 @@
 """Storing a judged run, with all that follows from it, in one transaction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -10,12 +12,15 @@ from datapro.jobs.run.holding import hold_suspects
 from datapro.sampling import spread
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
-from datapro.store import contents, exports, repairs, retention, runs, versions
+from datapro.store import contents, exports, repairs, retention, runs, traces, versions
 from datapro.store.incidents import Trouble
 from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
 from datapro.verification.teaching import is_acceptable
 from datapro.verification.verdict import Verdict
+
+if TYPE_CHECKING:
+    from datapro.patching.trace import Trace
 
 # Enough old pages to learn where each field was, and little to store with each good run.
 EXAMPLE_PAGES = 10
@@ -121,13 +126,22 @@ def _stays_inconclusive(db: Connection, name: str) -> bool:
     return earlier == ["inconclusive"] * (INCONCLUSIVE_RUNS - 1)
 
 
-def record_error(project: Project, name: str, fault: str) -> StoredRun:
+def record_error(
+    project: Project, name: str, fault: str, notes: Sequence[str] = (), trace: "Trace | None" = None
+) -> StoredRun:
     with project.store.writing() as db:
         incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, fault)
         run = StoredRun(
-            source=name, at=project.now(), kind=Kind.RUN, status="error", summary=fault, incident_id=incident.id
+            source=name,
+            at=project.now(),
+            kind=Kind.RUN,
+            status="error",
+            summary=fault,
+            notes=list(notes),
+            incident_id=incident.id,
         )
         run = runs.add(db, run)
+        traces.keep(db, run.id, trace)
         prune(project, db, name)
     return run
 
@@ -141,12 +155,13 @@ def output_of(source: Source, status: str, *, publishes: bool) -> Output:
 
 def is_worth_keeping(batch: Batch) -> bool:
     """Of good data that is not published."""
-    return bool(batch.pages) or len(batch.records) <= SMALL_FILE_ROWS
+    return bool(batch.pages or batch.trace) or len(batch.records) <= SMALL_FILE_ROWS
 
 
 def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
     """A held run keeps all its pages, to be extracted again. A good one keeps a few, to repair from."""
     contents.keep_rows(db, run.id, batch.records)
+    traces.keep(db, run.id, batch.trace)
     contents.keep_pages(db, run.id, spread(batch.pages, EXAMPLE_PAGES) if run.status == "pass" else batch.pages)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from datapro.errors import explained
 from datapro.jobs.batches import Batch
@@ -12,6 +13,7 @@ from datapro.jobs.run.expectations import require_valid_expectations
 from datapro.jobs.run.exports import ExportQueue
 from datapro.jobs.run.judge import Verify, findings_of_pages, judge, require_baseline, with_findings
 from datapro.jobs.run.kept_pages import with_fresh_examples, with_pages
+from datapro.jobs.run.outputs import ScraperFailed
 from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.record import Outcome, describe_run, record_error, record_run
 from datapro.secrets import redact
@@ -23,6 +25,9 @@ from datapro.store.runs import Kind, Output, StoredRun
 from datapro.store.versions import Baseline, WrapperVersion
 from datapro.verification.verdict import Verdict
 from datapro.wording import counted
+
+if TYPE_CHECKING:
+    from datapro.patching.trace import Trace
 
 logger = logging.getLogger(__name__)
 
@@ -49,11 +54,17 @@ def check_batch(
         if batch is None:
             require_valid_expectations(project, name)
             # An external scraper is judged on its own output, since that is what the caller goes on to use.
-            batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
+            try:
+                batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
+            except ScraperFailed as error:
+                if dry_run:
+                    raise
+                return _unchecked(project, name, error)
         else:
             batch = replace(batch, at=project.now(), findings=check_canaries(project, source, batch.records, None))
         verdict = _checkpoint(project, name, baseline, batch, None)
         on_verdict(batch, verdict)
+        batch = _with_what_broke(project, name, batch, verdict)
         if dry_run:
             return Outcome(describe_run(project, name, Kind.CHECK, batch, verdict, baseline), verdict)
         batch = with_fresh_examples(project, name, batch, may_fetch=False) if verdict.ok else batch
@@ -97,9 +108,9 @@ def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQu
     except StoreUnusable:
         raise
     except Exception as error:
-        fault = redact(explained(error))
         logger.debug("%s could not be checked", name, exc_info=True)
-        return Outcome(run_step("record", lambda: record_error(project, name, fault), ending=_kept), fault=fault)
+        return _unchecked(project, name, error)
+    batch = _with_what_broke(project, name, batch, verdict)
     with project.store.reading() as db:
         was_in_trouble = incidents.current(db, name) is not None
     run = _record(project, name, Kind.RUN, batch, verdict, baseline, extractor, after_error=after_error)
@@ -108,6 +119,30 @@ def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQu
 
         recover_with_current_wrapper(project, name)
     return Outcome(run, verdict)
+
+
+def _unchecked(project: Project, name: str, error: Exception) -> Outcome:
+    fault = redact(explained(error))
+    trace, notes = (error.trace, error.notes) if isinstance(error, ScraperFailed) else (None, ())
+    notes = [*notes, *_what_broke(project, name, trace)]
+    run = run_step("record", lambda: record_error(project, name, fault, notes, trace), ending=_kept)
+    return Outcome(run, fault=fault)
+
+
+def _with_what_broke(project: Project, name: str, batch: Batch, verdict: Verdict) -> Batch:
+    return batch if verdict.ok else replace(batch, notes=[*batch.notes, *_what_broke(project, name, batch.trace)])
+
+
+def _what_broke(project: Project, name: str, trace: "Trace | None") -> list[str]:
+    """The run is recorded whatever happens here."""
+    if trace is None:
+        return []
+    from datapro.jobs.run.tracing import what_broke
+
+    try:
+        return what_broke(project, name, trace)
+    except Exception as error:
+        return [redact(f"The trace could not be compared with the last good one. {explained(error)}")]
 
 
 def _published(project: Project, name: str, outcome: Outcome) -> Outcome:

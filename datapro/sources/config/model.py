@@ -114,6 +114,9 @@ class Source(_Settings):
         default=None,
         description="Runs the scraper, without a shell. Its output is the data, unless file, url or sql is.",
     )
+    code: Texts = Field(
+        default=(), description="The scraper's Python files or folders. Its selectors are traced, to be patched."
+    )
     sql: Query | None = Field(default=None, description="A query for the scraper's output.")
     read: ReadOptions = Field(default=ReadOptions(), description="How to read the output, where that is not plain.")
 

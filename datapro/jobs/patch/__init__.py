@@ -1,0 +1,1 @@
+"""Patches for a source's own scraper: making one, announcing it, and trying it."""

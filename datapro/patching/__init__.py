@@ -1,0 +1,1 @@
+"""Mending a scraper's own selectors: from its traces before and after a redesign to a diff."""

@@ -1,0 +1,197 @@
+"""What a scraper may do to a value after reading it, worked out from its source.
+
+These are guesses. One counts only if it turns the traced values into those that the scraper gave out.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import Any
+
+import libcst as cst
+
+from datapro.patching.code import UNKNOWN, SourceCode, name_of, own_nodes, parameter_for, parameters, walk
+from datapro.patching.operations import (
+    COLLECT,
+    COLLECT_FILLED,
+    EACH,
+    FUNCTIONS,
+    METHODS,
+    REGEX_FUNCTIONS,
+    RESOLVE,
+    VALUE,
+    Cleanup,
+    Operation,
+)
+from datapro.patching.trace import Stack
+
+_MOST_GUESSES = 200
+_LONGEST = 40  # expressions that a value passes through
+_LOADS = re.compile(r"(?:add|replace|get)_(?:css|xpath)")
+_RESOLVING = ("urljoin", "follow", "follow_all")
+
+_Returns = tuple[cst.CSTNode, ...]  # the calls to which each `return` leads, the nearest first
+
+
+def guess_cleanups(code: SourceCode, stack: Stack) -> list[Cleanup]:
+    """The longest first. The last is no clean-up at all."""
+    returns = tuple(node for place in stack[1:] for node in code.expressions(place)[-1:])
+    guesses: list[Cleanup] = []
+    for node in code.expressions(stack[0]) if stack else ():
+        is_loader = isinstance(node, cst.Call) and _LOADS.fullmatch(name_of(node))
+        flows = _Follower(code).loaded(node) if is_loader else _Follower(code).onward(node, returns, 0, False)  # type: ignore[arg-type]
+        guesses += islice(flows, _MOST_GUESSES)
+    return sorted([*guesses, ()], key=len, reverse=True)
+
+
+class _Follower:
+    def __init__(self, code: SourceCode) -> None:
+        self._code = code
+
+    def onward(self, node: cst.CSTNode, returns: _Returns, depth: int, is_each: bool) -> Iterator[Cleanup]:
+        """From an expression that has the value, each way on and each place to stop."""
+        for done, following, further in self._steps(node, returns, is_each) if depth < _LONGEST else ():
+            now_each = EACH in done or (is_each and done not in ((COLLECT,), (COLLECT_FILLED,)))
+            yield from (done + rest for rest in self.onward(following, further, depth + 1, now_each))
+        yield ()
+
+    def _steps(
+        self, node: cst.CSTNode, returns: _Returns, is_each: bool
+    ) -> Iterator[tuple[Cleanup, cst.CSTNode, _Returns]]:
+        code = self._code
+        parent = code.parent(node)
+        outer = parent and code.parent(parent)
+        if isinstance(parent, cst.Attribute) and isinstance(outer, cst.Call) and outer.func is parent:
+            if parent.attr.value in METHODS and (done := self._operation(parent.attr.value, outer, None, VALUE)):
+                yield done, outer, returns
+        elif isinstance(parent, cst.Subscript) and (index := self._index(parent)) is not UNKNOWN:
+            yield (Operation("__getitem__", (VALUE, index)),), parent, returns
+        elif isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Add):
+            both = tuple(VALUE if side is node else code.constant(side) for side in (parent.left, parent.right))
+            if UNKNOWN not in both:
+                yield (Operation("__add__", both),), parent, returns
+        elif isinstance(parent, cst.Arg) and isinstance(outer, cst.Call):
+            if done := self._known_call(outer, parent):
+                yield done, outer, returns
+            for function in self._functions(outer.func):
+                parameter = parameter_for(function, outer, parent)
+                for use in self._uses(parameter.name) if parameter else ():
+                    yield (), use, (outer, *returns)
+        elif isinstance(parent, cst.BooleanOperation) or (isinstance(parent, cst.IfExp) and parent.test is not node):
+            yield (), parent, returns
+        elif isinstance(parent, cst.Assign | cst.AnnAssign | cst.NamedExpr):
+            target = parent.targets[0].target if isinstance(parent, cst.Assign) else parent.target
+            if isinstance(parent, cst.NamedExpr):
+                yield (), parent, returns
+            yield from (((), use, returns) for use in self._uses(target, after=parent))
+            for number, part in enumerate(target.elements if isinstance(target, cst.Tuple) else ()):
+                taken = (Operation("__getitem__", (VALUE, number)),)
+                yield from ((taken, use, returns) for use in self._uses(part.value, after=parent))
+        elif isinstance(parent, cst.For | cst.CompFor) and parent.iter is node and not is_each:
+            within = parent if isinstance(parent, cst.For) else outer
+            yield from (((EACH,), use, returns) for use in self._uses(parent.target, within=within))
+        elif isinstance(parent, cst.ListComp | cst.GeneratorExp) and is_each:
+            yield (COLLECT_FILLED if parent.for_in.ifs else COLLECT,), parent, returns
+        elif isinstance(parent, cst.Return | cst.Lambda) and returns:
+            yield (), returns[0], returns[1:]
+
+    def _known_call(self, call: cst.Call, argument: cst.Arg) -> Cleanup:
+        name, owner = name_of(call), call.func.value if isinstance(call.func, cst.Attribute) else None
+        if name in _RESOLVING:
+            return (RESOLVE,)
+        if name in FUNCTIONS:
+            return self._operation(name, call, argument)
+        if owner and name == "join" and isinstance(joint := self._code.constant(owner), str):
+            return self._operation(name, call, argument, joint)
+        if owner and name in REGEX_FUNCTIONS:
+            pattern = self._constant(owner)
+            return self._operation(f"re.{name}", call, argument, *([] if name_of(owner) == "re" else [pattern]))
+        return ()
+
+    def _operation(self, name: str, call: cst.Call, argument: cst.Arg | None, *first: Any) -> Cleanup:
+        """Nothing, if another argument is not a constant."""
+        values = {one: VALUE if one is argument else self._constant(one.value) for one in call.args}
+        args = (*first, *(value for one, value in values.items() if not one.keyword))
+        keywords = tuple((one.keyword.value, value) for one, value in values.items() if one.keyword)
+        return () if UNKNOWN in (*first, *values.values()) else (Operation(name, args, keywords),)
+
+    def _constant(self, node: cst.CSTNode) -> Any:
+        if isinstance(node, cst.Attribute) and name_of(node.value) == "re":
+            return re.RegexFlag.__members__.get(node.attr.value, UNKNOWN)
+        for meant in self._code.meanings(node):
+            if isinstance(meant, cst.Call) and name_of(meant) == "compile":
+                try:
+                    return re.compile(*(self._constant(argument.value) for argument in meant.args))
+                except (TypeError, re.error):
+                    return UNKNOWN
+        return self._code.constant(node)
+
+    def _index(self, subscript: cst.Subscript) -> Any:
+        index = subscript.slice[0].slice
+        if isinstance(index, cst.Slice):
+            bounds = [part and self._code.constant(part) for part in (index.lower, index.upper, index.step)]
+            return UNKNOWN if UNKNOWN in bounds else slice(*bounds)
+        return self._code.constant(index.value) if isinstance(index, cst.Index) else UNKNOWN
+
+    def _functions(self, node: cst.CSTNode) -> list[cst.FunctionDef | cst.Lambda]:
+        return [meant for meant in self._code.meanings(node) if isinstance(meant, cst.FunctionDef | cst.Lambda)]
+
+    def _uses(
+        self, name: cst.CSTNode, *, after: cst.CSTNode | None = None, within: cst.CSTNode | None = None
+    ) -> list[cst.Name]:
+        if not isinstance(name, cst.Name):
+            return []
+        file = self._code.home(name)
+        nodes = list(own_nodes(within or self._code.scope(name)))
+        later = nodes[nodes.index(list(walk(after))[-1]) :] if after else nodes
+        uses = [node for node in later if isinstance(node, cst.Name) and node.value == name.value and node is not name]
+        return [use for use in uses if use is not getattr(file.parents[use], "attr", None)]
+
+    # ItemLoaders
+
+    def loaded(self, call: cst.Call) -> Iterator[Cleanup]:
+        """The call's own `re=` and processors, and then the field's or the loader's."""
+        plain = [argument.value for argument in call.args if not argument.keyword]
+        field = self._code.constant(plain[0]) if plain else UNKNOWN
+        regexes = [self._constant(one.value) for one in call.args if one.keyword and one.keyword.value == "re"]
+        stages = [[tuple(Operation("extract_regex", (VALUE, regex)) for regex in regexes)]]
+        stages += [list(self._processor(processor)) for processor in plain[2:]]
+        for side, short in (("input_processor", "in"), ("output_processor", "out")):
+            declared = [*self._code.named(f"{field}_{short}"), *self._code.named(f"default_{side}")]
+            options = [option for one in declared for option in self._processor(one)]
+            stages.append([*(self._of_field(field, side) if isinstance(field, str) else ()), *options, ()])
+        return (sum(choice, ()) for choice in product(*stages))
+
+    def _of_field(self, field: str, side: str) -> Iterator[Cleanup]:
+        """In `Field(input_processor=...)`, or in a function that makes the Field from steps that it is given."""
+        for declared in (one for one in self._code.named(field) if isinstance(one, cst.Call)):
+            for holder in (declared, *self._functions(declared.func)):
+                for node in walk(holder):
+                    if isinstance(node, cst.Arg) and node.keyword and node.keyword.value == side:
+                        yield from self._processor(node.value, declared.args if holder is not declared else ())
+
+    def _processor(self, node: cst.CSTNode, starred: Sequence[cst.Arg] = ()) -> Iterator[Cleanup]:
+        for call in (meant for meant in self._code.meanings(node) if isinstance(meant, cst.Call)):
+            name = name_of(call)
+            parts = [part.value for argument in call.args for part in (starred if argument.star else [argument])]
+            if name in ("MapCompose", "Compose"):
+                for choice in product(*(list(islice(self._as_function(part), _LONGEST)) for part in parts)):
+                    done = sum(choice, ())
+                    yield (EACH, *done, COLLECT_FILLED) if name == "MapCompose" else done
+            elif name == "TakeFirst":
+                yield (Operation(name),)
+            elif name == "Join":
+                yield (Operation("join", (self._code.constant(parts[0]) if parts else " ", VALUE)),)
+
+    def _as_function(self, node: cst.CSTNode) -> Iterator[Cleanup]:
+        name = name_of(node)
+        if isinstance(node, cst.Call):
+            yield from self._processor(node)
+        elif name in _RESOLVING:
+            yield (RESOLVE,)
+        elif name in FUNCTIONS or name in METHODS:
+            yield (Operation(name),)
+        for function in self._functions(node):
+            for use in (use for parameter in parameters(function)[:1] for use in self._uses(parameter.name)):
+                yield from self.onward(use, (), 0, False)
+        yield ()

@@ -1,0 +1,182 @@
+"""The values that a scraper reads, each tied to the field of its output that it feeds."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from datapro.patching.cleanup import guess_cleanups
+from datapro.patching.code import SourceCode
+from datapro.patching.operations import RESOLVE, Cleanup, CleanupFails, clean
+from datapro.patching.outline import CallSite, PageKind
+from datapro.patching.trace import Path
+from datapro.patterns.types.links import is_absolute, is_link
+from datapro.records import ORIGIN_FIELDS, Record, cell_items, cell_values, flatten
+from datapro.sampling import spread
+from datapro.tracing.hooks import FOLLOWED
+
+_GIVEN_OUT = 0.8  # of the cleaned values must be in a field; the scraper may drop some rows
+_JOINTS = (None, " ", "", ", ")
+_TRIED_UNITS, _TRIED_VALUES = 60, 2000
+_SHORTEST_TELLING = 3  # characters; a shorter value is inside other texts by chance
+
+OldUnit = tuple[int, Path]  # a page of the good run, and a row on it
+
+
+@dataclass
+class OutputValues:
+    """What the good run gave out. A field of nested rows is named like `reviews.author`."""
+
+    values: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    lists: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "OutputValues":
+        output = cls()
+        for record in records:
+            output.add(record)
+        return output
+
+    def add(self, record: Record, prefix: str = "") -> None:
+        for name, cell in record.items():
+            items = cell_items(cell)
+            if items and all(isinstance(item, Mapping) for item in items):
+                for item in items:
+                    self.add(flatten(item), f"{prefix}{name}.")
+            elif name not in ORIGIN_FIELDS:
+                self.values[prefix + name].update(cell_values(cell))
+                self.lists.update([prefix + name] if items else [])
+
+
+@dataclass(frozen=True, eq=False)
+class SiteReading:
+    """A call that gives values, with the clean-up that follows it."""
+
+    site: CallSite
+    rows: CallSite | None  # the call whose matches are its rows
+    cleanup: Cleanup = ()
+    joint: str | None = None
+    fields: tuple[str, ...] = ()
+    is_understood: bool = False  # the clean-up gives what the scraper gave out, or the links that it followed
+    is_single: bool = False  # it never gave two values, so what the scraper would do with two is not known
+    old: Mapping[OldUnit, list[Any]] = field(default_factory=dict)
+
+    def cell(self, raws: Sequence[Any], base: str) -> list[Any]:
+        cleaned = (clean(self.cleanup, raw, base) for raw in raws)
+        items = [item for one in cleaned for item in (one if isinstance(one, list | tuple) else [one])]
+        items = [item for item in items if item is not None]
+        if not all(isinstance(item, str) or cell_items(item) is None for item in items) or any(map(_is_object, items)):
+            raise CleanupFails
+        if self.is_single and len(set(items)) > 1:
+            raise CleanupFails
+        if self.joint is not None:
+            items = [self.joint.join(map(str, items))]
+        return [item for item in items if str(item).strip()]
+
+    @property
+    def old_values(self) -> list[str]:
+        return [text for cell in self.old.values() for text in cell_values(cell)]
+
+    @property
+    def gives_links(self) -> bool:
+        return all(map(is_link, self.old_values))
+
+
+def read_kind(kind: PageKind, output: OutputValues, code: SourceCode) -> list[SiteReading]:
+    """In the order of the calls. One that never gave a value is left out, since nothing is known of it."""
+    return [reading for root in kind.roots for reading in _below(root, None, kind, output, code)]
+
+
+def _below(
+    site: CallSite, rows: CallSite | None, kind: PageKind, output: OutputValues, code: SourceCode
+) -> Iterator[SiteReading]:
+    if site.gives_values:
+        yield from _readings(SiteReading(site, rows), kind, output, code)
+    if rows is None and _gives_rows(site):
+        rows, site.children = site, [child for child in site.children if child.pick is not None]
+        start = min(child.pick.start for child in site.children if child.pick and child.is_in_loop)
+        for child in site.children:
+            child.pick = slice(start, None)  # also one that only some rows called for
+    for child in site.children:
+        yield from _below(child, rows, kind, output, code)
+
+
+def _gives_rows(site: CallSite) -> bool:
+    """Whether the scraper loops over its matches and reads several values of each, and not just of their parts."""
+    count = sum(one.gives_values for child in site.children if child.pick for one in child.below())
+    inner = (one for child in site.children for one in child.below())
+    is_outer = any(sum(s.gives_values for s in one.below()) == count and _gives_rows(one) for one in inner)
+    return count > 1 and any(child.is_in_loop for child in site.children) and not is_outer
+
+
+def _readings(blank: SiteReading, kind: PageKind, output: OutputValues, code: SourceCode) -> list[SiteReading]:
+    site, depth = blank.site, len(blank.rows.chain) if blank.rows else 0
+    raws: defaultdict[OldUnit, list[Any]] = defaultdict(list)
+    for page, results in site.results.items():
+        for path, result in sorted(results.items()):
+            raws[page, path[:depth]] += [] if type(result) is int else [result]
+
+    def tried(cleanup: Cleanup, joint: str | None = None) -> SiteReading | None:
+        reading = replace(blank, cleanup=cleanup, joint=joint)
+        try:
+            old = {unit: reading.cell(given, kind.pages[unit[0]].url or "") for unit, given in raws.items()}
+        except CleanupFails:
+            return None
+        is_single = joint is None and all(len(cell) <= 1 for cell in old.values())
+        return replace(reading, old=old, is_single=is_single) if any(old.values()) else None
+
+    guesses = [(RESOLVE,)] if site.ask.method == FOLLOWED else guess_cleanups(code, site.stacks[0])
+    plain = [reading for guess in guesses if (reading := tried(guess))]
+    joined = (tried(one.cleanup, joint) for one in plain if not one.is_single for joint in _JOINTS[1:])
+    if fed := _fed([*plain, *filter(None, joined)], output, code):
+        return fed
+    if links := next((one for one in plain if one.cleanup and all(map(is_absolute, one.old_values))), None):
+        return [replace(links, is_understood=True)]
+    as_read = next((one for one in plain if not one.cleanup), None)
+    if as_read and all(map(is_absolute, as_read.old_values)):
+        return [replace(as_read, is_understood=True)]
+    return [replace(as_read, fields=_touched(as_read, output))] if as_read else []
+
+
+def _fed(tried: Sequence[SiteReading], output: OutputValues, code: SourceCode) -> list[SiteReading]:
+    """For each field, the clean-up that gives most of its values. Of fields with the same values, one is chosen."""
+    best: dict[str, tuple[int, SiteReading]] = {}
+    for reading in tried:
+        cells = [cell_values(cell) for cell in reading.old.values() if cell]
+        values = [value for cell in cells for value in cell]
+        for name, given_out in output.values.items():
+            if sum(value in given_out for value in values) >= _GIVEN_OUT * len(values):
+                hits = sum(given_out.issuperset(cell) for cell in cells)
+                best[name] = max(best.get(name, (-1, reading)), (hits, reading), key=lambda pair: pair[0])
+    alike: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
+    for name, (_, reading) in best.items():
+        alike[tuple(reading.old_values)].append(name)
+    readings = []
+    for names in alike.values():
+        words = _words_at(best[names[0]][1].site, code)
+        name = min(names, key=lambda name: (name.rpartition(".")[2] not in words, len(output.values[name])))
+        reading = best[name][1]
+        is_single = reading.is_single and name not in output.lists
+        readings.append(replace(reading, fields=(name,), is_understood=True, is_single=is_single))
+    return readings
+
+
+def _words_at(site: CallSite, code: SourceCode) -> set[str]:
+    places = [place for one in site.chain[-2:] for place in one.stacks[0][:2]]
+    lines = " ".join(file.lines[place.line - 1] for place in places if (file := code.file(place.file)))
+    return set("".join(c if c.isalnum() or c == "_" else " " for c in lines).split())
+
+
+def _touched(reading: SiteReading, output: OutputValues) -> tuple[str, ...]:
+    """The fields whose values are in what was read, or hold it."""
+    texts = [" ".join(cell_values(cell)).casefold() for cell in reading.old.values() if cell]
+    texts, shares = spread(texts, _TRIED_UNITS), {}
+    for name, values in output.values.items():
+        some = [value.casefold() for value in sorted(values)[:_TRIED_VALUES] if len(value) >= _SHORTEST_TELLING]
+        shares[name] = sum(any(v in text or (len(text) > 8 and text in v) for v in some) for text in texts) / len(texts)
+    least = max(0.1, max(shares.values(), default=0.0) / 2)  # the rows of a table of facts each feed another field
+    return tuple(name for name, share in shares.items() if share >= least)
+
+
+def _is_object(item: Any) -> bool:
+    return isinstance(item, dict) or type(item).__name__ == "Match"

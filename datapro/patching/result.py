@@ -1,0 +1,65 @@
+"""A patch: the diff, and an account of each broken selector, in a form that can be stored and shown."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from datapro.documents import DocumentFormat
+from datapro.wording import counted, listed, quoted
+
+_FORMAT = DocumentFormat("patch", 1)
+
+
+@dataclass(frozen=True)
+class BrokenSelector:
+    place: str  # the file and line of the selector
+    old: str
+    fault: str  # how it fails, as a clause
+    feeds: tuple[str, ...] = ()
+    new: str | None = None  # what finds the values today, also where it cannot be put in
+    is_patched: bool = False
+    reason: str = ""  # its proof, or why it is left out
+    values: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.place}, `{self.old}`, {self.fault}{f'; it feeds {listed(self.feeds, 8)}' if self.feeds else ''}."
+
+    @property
+    def outcome(self) -> str:
+        if self.is_patched:
+            values = f" It gives {', '.join(map(quoted, self.values))}." if self.values else ""
+            return f"Now `{self.new}`. {self.reason}{values}"
+        return f"Left out. {self.reason}" + (f" Today's selector: `{self.new}`" if self.new else "")
+
+
+@dataclass(frozen=True)
+class Patch:
+    diff: str = ""  # bytes that are not UTF-8 are surrogates in it
+    selectors: tuple[BrokenSelector, ...] = ()
+    notes: tuple[str, ...] = ()
+    code: Mapping[str, str] = field(default_factory=dict)  # the digest of each file that it changes
+
+    @property
+    def summary(self) -> str:
+        """Without any scraped value."""
+        mended, broken = sum(one.is_patched for one in self.selectors), counted(len(self.selectors), "broken selector")
+        if not self.selectors:
+            return "There is no patch: no selector was found to be broken."
+        return f"A patch mends {mended} of {broken}." if mended else f"There is no patch for the {broken}."
+
+    def account(self) -> Iterator[str]:
+        """Lines for people."""
+        for selector in self.selectors:
+            yield from (str(selector), f"  {selector.outcome}")
+        yield from self.notes
+
+    def to_dict(self) -> dict[str, Any]:
+        return _FORMAT.stamp(asdict(self))
+
+    @classmethod
+    def from_dict(cls, document: object) -> "Patch":
+        def build(body: Mapping[str, Any]) -> "Patch":
+            plain = (one | {"feeds": tuple(one["feeds"]), "values": tuple(one["values"])} for one in body["selectors"])
+            return cls(body["diff"], tuple(BrokenSelector(**one) for one in plain), tuple(body["notes"]), body["code"])
+
+        return _FORMAT.parse(document, build)

@@ -1,0 +1,285 @@
+"""Choosing a selector for each call, from first to last, so that the scraper's code gives the right values."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations, islice
+from typing import Any
+
+from datapro.pages.text import Element
+from datapro.patching.candidates import Selection, SelectionFinder
+from datapro.patching.columns import SiteColumn
+from datapro.patching.expected import ColumnOutlook, NewUnit, RightValues, TableOutlook
+from datapro.patching.judging import Given, Judge
+from datapro.patching.mentions import Mentions
+from datapro.patching.outline import CallSite
+from datapro.patching.paging import is_telling, pager_targets
+from datapro.patching.readings import SiteReading
+from datapro.patching.replay import CallFails, ParsedPage, make_call, taken_by
+from datapro.patching.spelling import Speller
+from datapro.patching.trace import Ask
+from datapro.sampling import spread
+from datapro.wrappers.induction.selectors import NAMED
+
+# These bound the time of a search that finds nothing. What is found is nearly always among the first few.
+_MOST_TRIED, _MOST_BOXES, _MOST_PARTS, _MOST_PAIRS = 1500, 6, 200, 60
+_PROBES = 60  # units in which holders of a value are looked for
+_HEIGHT = 4  # an element that is read stands no further above the innermost that holds its value
+
+Nodes = Mapping[NewUnit, list[Any]]  # what a call is made on, in each unit
+
+
+@dataclass(frozen=True)
+class Solution:
+    asks: Mapping[CallSite, Ask] = field(default_factory=dict)  # the calls that change
+    given: Mapping[SiteReading, Given] = field(default_factory=dict)  # the readings that are right with them
+
+    def outdoes(self, other: "Solution") -> bool:
+        return self.given.keys() > other.given.keys()
+
+
+class SelectorSearch:
+    """On the new pages of one kind. `freedom` says if a call may change, and if so, whether its method may."""
+
+    def __init__(
+        self,
+        pages: Sequence[ParsedPage],
+        outlooks: Mapping[SiteColumn, ColumnOutlook],
+        rows: Mapping[CallSite, TableOutlook],
+        freedom: Callable[[CallSite], tuple[bool, bool]],
+        is_writable: Callable[[CallSite, Ask], bool],
+    ) -> None:
+        self._pages = pages
+        self._outlooks = outlooks
+        self._rows = rows
+        self._freedom = freedom
+        self._is_writable = is_writable
+        self._columns = {reading: column for column in outlooks for reading in column.readings}
+        self._mentions = Mentions()
+        self._finders: dict[tuple[Element, ...], SelectionFinder] = {}
+
+    def solve(self, roots: Iterable[CallSite]) -> Solution:
+        solution, tops = Solution(), {(n, None): [page.top] for n, page in enumerate(self._pages)}
+        for root in roots:
+            solution = self._solve(root, tops, solution)  # type: ignore[arg-type]
+        return solution
+
+    def _solve(self, site: CallSite, nodes: Nodes, before: Solution) -> Solution:
+        readings = [reading for reading in self._columns if site in reading.site.chain]
+        if not readings:
+            return before
+        best = self._descend(site, site.ask, nodes, before)
+        sought = [reading for reading in readings if self._outlook(reading).answers]
+        if all(map(best.given.__contains__, sought)) and not self._has_lapsed(site, best):
+            return best
+        if not self._freedom(site)[0]:
+            return best
+        holds_rows = any(one in self._rows for one in site.below())
+        is_last = not holds_rows and not any(self._freedom(one)[0] for one in islice(site.below(), 1, None))
+        if not holds_rows and (found := self._as_last(site, readings, nodes, before, is_last=is_last)):
+            return found
+        for ask in islice(self._boxes(site, sought, nodes), _MOST_BOXES) if not is_last else ():
+            other = self._descend(site, ask, nodes, replace(before, asks={**before.asks, site: ask}))
+            best = other if other.outdoes(best) else best
+            if all(map(best.given.__contains__, sought)):
+                break
+        return best
+
+    def _descend(self, site: CallSite, ask: Ask, nodes: Nodes, solution: Solution) -> Solution:
+        """With this call as `ask` has it, and each later one at its best."""
+        for reading in (reading for reading in self._columns if reading.site is site):
+            if given := self._judge(reading, site, nodes, solution).as_it_is(solution.asks):
+                solution = replace(solution, given={**solution.given, reading: given})
+        try:
+            inner = {child: self._nodes_for(child, ask, nodes) for child in site.children}
+        except CallFails:
+            return solution
+        for child in site.children:
+            solution = self._solve(child, inner[child], solution)
+        return solution
+
+    def _nodes_for(self, child: CallSite, ask: Ask, nodes: Nodes) -> Nodes:
+        taken = {
+            unit: [one for node in own for one in taken_by(child, make_call(ask, node))] for unit, own in nodes.items()
+        }
+        return self._as_rows(child.parent, taken) if child.parent and child.parent in self._rows else taken
+
+    def _as_rows(self, site: CallSite, matches: Nodes) -> Nodes:
+        """Each match as a unit, if they are the rows that repair found: as many, and each with its own key."""
+        outlook, rows = self._rows[site], dict[NewUnit, list[Any]]()
+        if outlook.key is None:
+            raise CallFails
+        keys = outlook.expectations[outlook.key].guess
+        for (page, _), found in matches.items():
+            count = 0
+            for node in found:
+                key, elements = keys.get((page, count)), self._pages[page].elements(node)
+                if key is not None and (not key or self._mentions.innermost(elements, key[0])):
+                    rows[page, count], count = [node], count + 1
+                elif not outlook.had_strays:
+                    raise CallFails
+            if count != outlook.rows[page]:
+                raise CallFails
+        return rows
+
+    def _has_lapsed(self, site: CallSite, solution: Solution) -> bool:
+        """Whether a first choice now finds nothing, and leaves all to its fallback."""
+        below = [(reading, given) for reading, given in solution.given.items() if site in reading.site.chain]
+        return bool(below) and all(given.has_lapsed for _, given in below)
+
+    # The last call that can change
+
+    def _as_last(
+        self, site: CallSite, readings: Sequence[SiteReading], nodes: Nodes, before: Solution, *, is_last: bool
+    ) -> Solution | None:
+        """A selector with which all the later calls give right values as they are."""
+        lead = next((reading for reading in readings if self._outlook(reading).answers), None)
+        judges = [self._judge(reading, site, nodes, before) for reading in readings]
+        judges.sort(key=lambda judge: judge.reading is not lead)
+        if lead is None or not all(judge.can_be_right for judge in judges):
+            return None
+        for answer in self._outlook(lead).answers:
+            targets, attributes = self._targets(site, lead, answer, nodes)
+            speller = self._speller(site)
+            singles = self._spelled(site, speller, [[target] for target in targets], attributes)
+            pairs = self._pairs(site, speller, singles, attributes, judges[0], answer) if is_last else ()
+            for ask in (ask for asks in ((ask for ask, _ in singles[:_MOST_TRIED]), pairs) for ask in asks):
+                asks, given = {**before.asks, site: ask}, dict[SiteReading, Given]()
+                for judge in judges:
+                    if (found := judge.anew(asks, answer if judge.reading is lead else None)) is None:
+                        break
+                    given |= {judge.reading: found} if found.answer else {}
+                else:
+                    return Solution(asks, {**before.given, **given})
+        return None
+
+    def _targets(
+        self, site: CallSite, reading: SiteReading, answer: RightValues, nodes: Nodes
+    ) -> tuple[list[Selection], dict[Element, list[str]]]:
+        column, finder = self._columns[reading], self._finder(site, nodes)
+        innermost: dict[object, list[Element]] = {}
+        attributes: dict[Element, list[str]] = {}
+        for unit in spread([unit for unit in nodes if answer.cells.get(unit)], _PROBES):
+            found = self._mentions.innermost(self._elements(unit, nodes), answer.cells[unit][0])
+            innermost[unit] = [element for element, _ in found]
+            for element, name in found:
+                attributes.setdefault(element, []).extend([name] if name else [])
+        holders = {one for element in attributes for one in [element, *element.iterancestors()][:_HEIGHT]}
+        name = column.fields[0] if column.fields else ""
+        targets = finder.targets(holders, name=name, wants_one=reading.is_single)
+        if column.is_next_page:
+            own = [target for element in attributes for target in pager_targets(element)]
+            return [*filter(is_telling, targets), *own], attributes
+        ends = [
+            t._replace(cost=t.cost + NAMED, css=f"{t.css}:last-child")
+            for t in targets
+            if t.css[-1] not in ")e" or ":" not in t.css
+        ]
+        return [*targets, *finder.labelled(innermost), *ends], attributes
+
+    def _spelled(
+        self,
+        site: CallSite,
+        speller: Speller,
+        choices: Iterable[Sequence[Selection]],
+        attributes: Mapping[Element, list[str]],
+    ) -> list[tuple[Ask, Sequence[Selection]]]:
+        """The sturdiest first."""
+        found: dict[Ask, tuple[float, int, Sequence[Selection]]] = {}
+        for targets in choices:
+            names = Counter(name for t in targets for element in t.elements for name in attributes.get(element, ()))
+            for extra, ask in speller.spell(targets, [name for name, _ in names.most_common(3)]):
+                entry = (sum(target.cost for target in targets) + extra, len(ask.arguments), targets)
+                found[ask] = min(found.get(ask, entry), entry, key=lambda one: one[0])
+        ranked = sorted(found, key=lambda ask: (*found[ask][:2], ask.arguments))
+        return [(ask, found[ask][2]) for ask in ranked if self._is_writable(site, ask)]
+
+    def _pairs(
+        self,
+        site: CallSite,
+        speller: Speller,
+        singles: Sequence[tuple[Ask, Sequence[Selection]]],
+        attributes: Mapping[Element, list[str]],
+        judge: Judge,
+        answer: RightValues,
+    ) -> Iterator[Ask]:
+        """Two selectors in one, where each is right on some of the items, as on those on sale and on the others."""
+        wanted = {unit for unit, cell in answer.cells.items() if cell}
+        parts: dict[tuple[frozenset[NewUnit], frozenset[NewUnit]], Selection] = {}
+        for ask, (target,) in singles[:_MOST_PARTS]:
+            right, wrong = judge.split({site: ask}, answer)
+            if right and not target.is_label:
+                parts.setdefault((right, wrong), target)
+        whole = [(one, two) for one, two in combinations(parts, 2) if one[0] | two[0] >= wanted]
+        whole.sort(key=lambda pair: bool(pair[0][1]) + bool(pair[1][1]))  # those that are never wrong first
+        for one, two in whole[:_MOST_PAIRS]:
+            yield from (ask for ask, _ in self._spelled(site, speller, [[parts[one], parts[two]]], attributes))
+
+    # Calls that find rows, or a part of the page
+
+    def _boxes(self, site: CallSite, readings: Sequence[SiteReading], nodes: Nodes) -> Iterator[Ask]:
+        """Selectors whose matches hold the most values, each with other matches than those before it."""
+        holders = [self._holders(reading, nodes) for reading in readings]
+        every = set[Element]().union(*(held for by_unit in holders for held in by_unit.values()))
+
+        def coverage(target: Selection) -> int:
+            return sum(all(not held.isdisjoint(target.elements) for held in one.values() if held) for one in holders)
+
+        targets = self._finder(site, nodes).targets(every, wants_one=site not in self._rows)
+        if site in self._rows:  # whose units are not those of `nodes`
+            targets = [
+                target for target in targets if 2 * len(target.elements) > min(_PROBES, sum(self._rows[site].rows))
+            ]
+        covered = {target.css: coverage(target) for target in targets}
+        pages = [one for one in targets if one.elements[0].tag in ("html", "body")]  # a last resort
+        targets = [one._replace(cost=one.cost + 9 * (one in pages)) for one in targets if covered[one.css]]
+        spelled = self._spelled(site, self._speller(site), [[target] for target in targets], {})
+        seen = set()
+        for ask, _ in sorted(spelled, key=lambda pair: -covered[pair[1][0].css])[:_MOST_PARTS]:
+            try:
+                inner = self._nodes_for(site.children[0], ask, nodes)
+            except CallFails:
+                continue
+            matches = tuple(tuple(self._elements(unit, inner)) for unit in inner)
+            is_whole = all(matches) or not site.always_matched
+            if matches not in seen and is_whole and not any(map(_are_nested, matches)):
+                seen.add(matches)
+                yield ask
+
+    def _holders(self, reading: SiteReading, nodes: Nodes) -> dict[NewUnit, set[Element]]:
+        cells = self._outlook(reading).answers[0].cells
+        homes = {unit: unit if unit in nodes else (unit[0], None) for unit, cell in cells.items() if cell}
+        return {
+            unit: self._mentions.holders(self._elements(homes[unit], nodes), cells[unit][0])
+            for unit in spread(list(homes), _PROBES)
+        }
+
+    # Helpers
+
+    def _outlook(self, reading: SiteReading) -> ColumnOutlook:
+        return self._outlooks[self._columns[reading]]
+
+    def _judge(self, reading: SiteReading, site: CallSite, nodes: Nodes, solution: Solution) -> Judge:
+        bases = [page.page.url or "" for page in self._pages]
+        return Judge(reading, self._columns[reading], self._outlook(reading), site, nodes, bases, solution.given)
+
+    def _elements(self, unit: NewUnit, nodes: Nodes) -> list[Element]:
+        return [element for node in nodes.get(unit, ()) for element in self._pages[unit[0]].elements(node)]
+
+    def _finder(self, site: CallSite, nodes: Nodes) -> SelectionFinder:
+        scopes = tuple(element for unit in nodes for element in self._elements(unit, nodes))
+        if scopes not in self._finders:
+            self._finders[scopes] = SelectionFinder(scopes, is_nested=site.parent is not None)
+        return self._finders[scopes]
+
+    def _speller(self, site: CallSite) -> Speller:
+        return Speller(site, self._pages[0].parsing.library, self._classes, may_swap=self._freedom(site)[1])
+
+    @cached_property
+    def _classes(self) -> set[str]:
+        return {name for page in self._pages for one in page.root.iter("*") for name in one.get("class", "").split()}
+
+
+def _are_nested(elements: Sequence[Element]) -> bool:
+    return any(not set(elements).isdisjoint(element.iterancestors()) for element in elements[:20])
