@@ -1,6 +1,7 @@
-"""What a command costs, with all the processes that it starts."""
+"""What a command costs, with all the processes that it starts, and waiting for a server."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ import psutil
 from tests.processes import isolated
 
 SAMPLE_SECONDS = 0.2
+STARTUP_SECONDS = 120
 
 
 class Cost(NamedTuple):
@@ -39,3 +41,14 @@ def measure(command: list, folder: Path, **environment: str) -> Cost:
     if process.returncode:
         sys.exit(f"{command} ended with {process.returncode}.")
     return Cost(time.monotonic() - started, sum(cpu.values()), peak / 2**20)
+
+
+def wait_for_port(port: int, server: subprocess.Popen, log: Path) -> None:
+    deadline = time.monotonic() + STARTUP_SECONDS
+    while True:
+        with socket.socket() as client:
+            if client.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        if server.poll() is not None or time.monotonic() > deadline:
+            sys.exit(f"The server did not start:\n{log.read_text()}")
+        time.sleep(0.2)

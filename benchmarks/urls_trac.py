@@ -12,19 +12,18 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from benchmarks.processes import wait_for_port
 from datapro.jobs.crawl.learn import learn_model
 from datapro.jobs.gather import gather_pages
 from datapro.sources.project import Project
 
 LEAST_FETCHED, MOST_WASTED = 0.9, 0.05
 TICKETS = 40
-STARTUP_SECONDS = 60
 
 
 def create_trac(programs: Path, folder: Path) -> set[str]:
@@ -48,19 +47,10 @@ def serving(programs: Path, folder: Path, log: Path) -> Iterator[str]:
     command = [programs / "tracd", "-s", "-b", "127.0.0.1", "-p", str(port), folder]
     with log.open("wb") as file, subprocess.Popen(command, stdout=file, stderr=file) as server:
         try:
-            deadline = time.monotonic() + STARTUP_SECONDS
-            while not is_listening(port):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    sys.exit(f"tracd did not start:\n{log.read_text()}")
-                time.sleep(0.2)
+            wait_for_port(port, server, log)
             yield f"http://127.0.0.1:{port}"
         finally:
             server.terminate()
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def requests_in(log: Path) -> list[tuple[str, str]]:
