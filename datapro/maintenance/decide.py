@@ -2,11 +2,13 @@
 
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from datapro.maintenance.align import key_field
 from datapro.maintenance.evidence import Presenter, evidence_of, example_values, is_corroborated
-from datapro.maintenance.prove import Proof, prove
+from datapro.maintenance.prove import MOST_CHANGED, Proof, prove, upheaval
 from datapro.maintenance.rank.confidence import confidences, mistakable_for, rival_share, twins
+from datapro.maintenance.rank.known_items import MOSTLY
 from datapro.maintenance.rank.model import Weights
 from datapro.maintenance.rank.rank import MAJORITY, RUNNERS_UP, SAME, Answer, Ranking
 from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
@@ -15,6 +17,7 @@ from datapro.maintenance.scan.similarity import SOUND
 from datapro.pages import diagnosis as kinds
 from datapro.pages.diagnosis import Diagnosis, says_nothing_to_list
 from datapro.pages.page import Page
+from datapro.patterns.kinds import NUMBER_KINDS, is_amount
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wrappers.extract import find_rows
@@ -45,7 +48,15 @@ class Case:
     wanted: Container[str]  # the other fields only help to find these
 
 
-def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
+class Decision(NamedTuple):
+    """A result, the leading rules that were proved for it, and their proof."""
+
+    result: RepairResult
+    template: Template
+    proof: Proof
+
+
+def decide(case: Case, ranking: Ranking, weights: Weights) -> Decision:
     rows = ranking.layout.rows
     sure = {name: confidences(ranking, name, weights) for name in ranking.answers}
     leads = {name: ranked[0] for name, ranked in ranking.answers.items() if ranked and ranked[0].share >= _PLAUSIBLE}
@@ -66,10 +77,10 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     for name, ranked in ranking.answers.items():
         confidence, agreement = sure[name][0] if ranked else 0.0, old.agreement(new, name)
         if name in usable and case.old_is_given and _still_works(name, old, new, ranked):
-            rules[name], field = usable[name], _kept(name, max(confidence, SURE) if agreement >= SAME else SURE, old)
+            rules[name] = usable[name]
+            field = _kept(case.profile.columns[name], max(confidence, SURE) if agreement >= SAME else SURE, old)
         elif name in leads and new.values(name):
-            column, same = case.profile.columns[name], agreement >= SAME
-            field = _found(column, ranked, confidence, new, same=same, is_whole=is_whole)
+            field = _found(case.profile, name, ranked, confidence, new, same=agreement >= SAME, is_whole=is_whole)
             if name in usable and agreement == 1:
                 rules[name] = usable[name]
                 field = replace(field, status="kept") if field.status == "repaired" else field
@@ -98,7 +109,7 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> RepairResult:
     diagnosis = _other_kind(case, missing, fields) if 2 * len(missing) > len(fields) else None
     fields = {name: field for name, field in fields.items() if name in case.wanted}
     diagnosis = diagnosis or _diagnosis(case, fields, old)
-    return RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key)
+    return Decision(RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key), keyed, new)
 
 
 def _prove_apart(template: Template, guesses: Container[str], case: Case) -> Proof:
@@ -130,11 +141,11 @@ def _doubted(fields: dict[str, FieldRepair], names: Container[str], doubt: str) 
     }
 
 
-def _kept(name: str, confidence: float, old: Proof) -> FieldRepair:
+def _kept(column: FieldProfile, confidence: float, old: Proof) -> FieldRepair:
     reasons = ["The old rule still gives values that fit the profile."]
-    if changes := old.changes(name):
+    if changes := old.changes(column.name):
         reasons = ["The old rule still finds the field.", *(finding.message for finding in changes)]
-    return FieldRepair("kept", confidence, tuple(reasons), values=example_values(old.values(name)))
+    return FieldRepair("kept", confidence, tuple(reasons), values=example_values(old.samples(column)))
 
 
 def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> bool:
@@ -155,18 +166,18 @@ def _still_works(name: str, old: Proof, new: Proof, ranked: list[Answer]) -> boo
 
 
 def _found(
-    field: FieldProfile, ranked: list[Answer], confidence: float, new: Proof, *, same: bool, is_whole: bool
+    profile: Profile, name: str, ranked: list[Answer], confidence: float, new: Proof, *, same: bool, is_whole: bool
 ) -> FieldRepair:
     """The leading answer, as repaired or unsure.
 
     `same` says that the old rule gives its values too, and `is_whole` that few fields are missing.
     """
-    name, leads = field.name, ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
+    field, leads = profile.columns[name], ranked[0].share > _CLEAR * rival_share(ranked, ranked[0])
     is_like_old = is_whole and leads and not _has_variants(field) and is_corroborated(ranked[0])
     evidence = evidence_of(ranked[0], leads=leads)
     doubts = [finding.message for finding in new.faults(name)]
-    if name in new.disputes and not same:
-        doubts.append(new.disputes[name])
+    if not (same or doubts) and (dispute := new.disputes.get(name) or _upheaval(profile, field, new)):
+        doubts.append(dispute)
     if _rests_on_a_guess(ranked[0]):
         doubts.append("Some items show two amounts, and nothing marks the higher as the one before a sale.")
     if not evidence:
@@ -176,8 +187,15 @@ def _found(
     notes = [finding.message for finding in new.changes(name)]
     reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes, new.extent(name))
     return FieldRepair(
-        "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.values(name)), rank=1
+        "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.samples(field)), rank=1
     )
+
+
+def _upheaval(profile: Profile, field: FieldProfile, new: Proof) -> str | None:
+    """A sale may change many amounts, and a new platform gives every item a new address. A title stays."""
+    if field.kind == "url" and new.changes(field.name):
+        return None
+    return upheaval(profile, new, field.name, MOST_CHANGED if field.kind in (*NUMBER_KINDS, "date") else 1 - MOSTLY)
 
 
 def _rests_on_a_guess(answer: Answer) -> bool:
@@ -188,7 +206,7 @@ def _rests_on_a_guess(answer: Answer) -> bool:
 
 def _has_variants(field: FieldProfile) -> bool:
     """Whether a page may have several under one name and place: sizes of a picture, or prices before a sale."""
-    return field.kind in ("url", "money") or (field.kind == "number" and any("." in text for text in field.sample))
+    return field.kind == "url" or is_amount(field.kind, field.sample)
 
 
 def _other_kind(case: Case, missing: list[str], fields: dict[str, FieldRepair]) -> Diagnosis:

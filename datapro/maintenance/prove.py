@@ -14,6 +14,7 @@ from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
 from datapro.verification.baseline.changes import Change, Mask
+from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.orders import size_of
 from datapro.verification.checking import check_column
 from datapro.verification.checks.item_changes import file_of, is_edit
@@ -21,12 +22,14 @@ from datapro.verification.codes import code_of
 from datapro.verification.finding import Finding
 from datapro.verification.profile import Profile
 from datapro.verification.runs import Run
+from datapro.verification.table.table import ADDRESS
 from datapro.wording import counted
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.wrapper import Template
 
 MOST_CHANGED = 0.5  # of the known items; a sale or an edit seldom touches more, and another field differs in most
 _VERIFIED_ROWS = 500  # a longer output is sampled, to bound the time that verifying takes
+_WORST = 2  # values of each bad kind among the samples
 _FEWEST_DISPUTED, _DISPUTED = 3, 0.05  # known items, and their share beyond twice what usually changes
 
 
@@ -42,6 +45,20 @@ class Proof:
     @property
     def rows(self) -> int:
         return sum(map(len, self.records))
+
+    def disagreeing(self, name: str) -> list[int]:
+        """The rows of the known items that do not have the value that they had, counted through all the pages."""
+        change = self.known.get(name)
+        return sorted(change.rows[change.changed | change.lost].tolist()) if change else []
+
+    def samples(self, column: FieldProfile) -> list[str]:
+        """A field's first value, and then its worst: those that known items did not have, and those of a new form."""
+        values, records = self.values(column.name), [record for found in self.records for record in found]
+        cells = (records[row].get(column.name) for row in self.disagreeing(column.name)[:_WORST] if row < len(records))
+        changed = [text for cell in cells for text in cell_values(cell, as_written=True)[:1]]
+        odd = [text for text in spread(values, _VERIFIED_ROWS) if not column.prototype.matches(text)][:_WORST]
+        worst = [text for text in dict.fromkeys((*changed, *odd)) if text not in values[:1]]
+        return [*values[:1], *worst, *(text for text in values[1:] if text not in worst)]
 
     def unchanged(self, name: str) -> int:
         """How many known items have the value that they had."""
@@ -87,18 +104,17 @@ class Proof:
 
 
 def prove(template: Template, pages: Iterable[Page], profile: Profile) -> Proof:
-    extracted = [(template.extract(page), page.url) for page in pages]
-    records = [found for found, _ in extracted]
-    if template.rows is None:
-        # A page that gives nothing is a record with every value missing. Its address may be what its item is known by.
-        rows = [(found[0] if found else dict.fromkeys(template.rules)) | {"_url": url} for found, url in extracted]
-    else:
-        rows = [record for found in records for record in found]
+    read = [(page.url, template.extract(page)) for page in pages]
+    records = [found for _, found in read]
     if not any(records):
         return Proof(records, {})
+    rows = [record | {ADDRESS: url} for url, found in read for record in found]  # items may be known by their page
+    # A page that gives nothing is a record with every value missing.
+    rows += [dict.fromkeys(template.rules) | {ADDRESS: url} for url, found in read if not (found or template.rows)]
     findings: dict[str, list[Finding]] = {}
-    run, untried = Run(spread(rows, _VERIFIED_ROWS)), [name for name in profile.fields if name not in template.rules]
-    for finding in profile.verify(run, ignore=untried).findings:
+    run, untried = Run(rows), [name for name in profile.fields if name not in template.rules]
+    verified = run if len(rows) <= _VERIFIED_ROWS else Run(spread(rows, _VERIFIED_ROWS))
+    for finding in profile.verify(verified, ignore=untried).findings:
         if finding.severity == "critical" and finding.field is not None:
             findings.setdefault(finding.field, []).append(finding)
     changes = profile.whole.items.changes(run.table)
@@ -134,6 +150,15 @@ def _is_rewritten(old: str, new: str, kind: str) -> bool:
 def usual_change(profile: Profile, name: str) -> float | None:
     """The highest share of known items whose value has changed in a good run. None before two were compared."""
     return max((run.changed / run.known for run in profile.whole.items.movements.get(name, ())), default=None)
+
+
+def upheaval(profile: Profile, proof: Proof, name: str, allowed: float) -> str | None:
+    """Whether more than the allowed share of known items would change, and far more than do in a good run."""
+    if (change := proof.known.get(name)) is None or upset_items(profile, change, allowed) is None:
+        return None
+    examples = ", ".join(change.examples(change.changed | change.lost, profile.whole.items.key))
+    count = change.known - proof.unchanged(name)
+    return f"{count} of {change.known} known items would not keep their value, such as {examples}."
 
 
 def risen_items(profile: Profile, change: Change) -> Mask | None:

@@ -7,13 +7,15 @@ from functools import partial
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.maintenance.decide import Case, decide
+from datapro.maintenance.decide import Case, Decision, decide
 from datapro.maintenance.prove import passes
 from datapro.maintenance.rank.model import fitted_weights
 from datapro.maintenance.rank.rank import rank
 from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
+from datapro.maintenance.scan.clusters import Layout
 from datapro.maintenance.scan.old_rules import OldRules, read_old_rules
 from datapro.maintenance.search import MAX_PAGES, Search
+from datapro.maintenance.second_search import items_to_search_from, merit
 from datapro.maintenance.steer import Steering, steer
 from datapro.pages.diagnosis import LAYOUT_CHANGED, Diagnosis, commonest, diagnose_page
 from datapro.pages.page import Page
@@ -23,6 +25,7 @@ from datapro.wording import counted, suggest
 from datapro.wrappers.extract import is_blank
 from datapro.wrappers.induction.examples import Examples, read_examples
 from datapro.wrappers.induction.induce import chain
+from datapro.wrappers.induction.locations import Unit
 from datapro.wrappers.induction.views import forgetting
 from datapro.wrappers.wrapper import Template, Wrapper
 
@@ -128,11 +131,22 @@ def _refusal(diagnosis: Diagnosis, names: list[str], wrapper: Wrapper | None) ->
 
 
 def _repair_once(task: _Task, pages: Sequence[Page], history: OldRules) -> RepairResult:
+    """Search, and search again from the known items that the first rules do not bear out."""
     search = Search.of(task.profile, task.examples, history)
+    first, layout = _search(task, search, pages)
+    if focus := items_to_search_from(first, layout, pages):
+        second, _ = _search(task, search, pages, focus)
+        if merit(second) > merit(first):
+            return second.result
+    return first.result
+
+
+def _search(task: _Task, search: Search, pages: Sequence[Page], focus: Sequence[Unit] = ()) -> tuple[Decision, Layout]:
+    history = search.old_rules
     weights, scanned = fitted_weights(), min(len(pages), MAX_PAGES)
     layouts = run_step(
         "scan-and-cluster",
-        lambda: search.layouts(pages),
+        lambda: search.layouts(pages, focus),
         ending=lambda found: StepEnding(f"{counted(len(found), 'possible layout')} on {counted(scanned, 'page')}."),
     )
     ranking = partial(
@@ -147,7 +161,7 @@ def _repair_once(task: _Task, pages: Sequence[Page], history: OldRules) -> Repai
     )
     ranked = run_step("rank", ranking)
     case = Case(task.profile, pages, history.template, history.is_given, task.wanted)
-    return run_step("prove", lambda: decide(case, ranked, weights), ending=_proved)
+    return run_step("prove", lambda: decide(case, ranked, weights), ending=_proved), ranked.layout
 
 
 def _diagnosed(diagnoses: list[Diagnosis | None]) -> StepEnding:
@@ -156,8 +170,8 @@ def _diagnosed(diagnoses: list[Diagnosis | None]) -> StepEnding:
     return StepEnding(f"{diagnoses.count(None)} of {counted(len(diagnoses), 'page')} can be searched.")
 
 
-def _proved(result: RepairResult) -> StepEnding:
-    statuses = Counter(field.status for field in result.fields.values())
+def _proved(decision: Decision) -> StepEnding:
+    statuses = Counter(field.status for field in decision.result.fields.values())
     return StepEnding(f"Fields: {', '.join(f'{count} {status}' for status, count in statuses.items())}.")
 
 

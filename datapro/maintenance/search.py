@@ -7,6 +7,7 @@ from datapro.maintenance.rank.known_items import KnownRow
 from datapro.maintenance.scan.clusters import Layout
 from datapro.maintenance.scan.features import read_views
 from datapro.maintenance.scan.old_rules import OldRules
+from datapro.maintenance.scan.row_sets import RowSigns
 from datapro.maintenance.scan.rows import row_views
 from datapro.maintenance.scan.samples import varied_sample
 from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
@@ -16,6 +17,7 @@ from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wrappers.extract import whole_page
 from datapro.wrappers.induction.examples import Examples
+from datapro.wrappers.induction.locations import Unit
 from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, View
 from datapro.wrappers.rules import Rule
@@ -59,16 +61,22 @@ class Search:
             has_rows = False
         columns = [tuple(row.get(field.name) for row in profile.sample_rows) for field in models]
         has_equal_fields = len(profile.sample_rows) >= SEVERAL and len(set(columns)) < len(columns)
-        kept = [{name: cell_values(text) for name, text in row.items()} for row in profile.sample_rows]
+        rows = max(profile.whole.items.rows(), profile.sample_rows, key=len)
+        kept = [{name: cell_values(text) for name, text in row.items()} for row in rows]
         given = [record for records in examples.records for record in records]
         return cls(models, old_rules, has_rows, has_equal_fields, max(given, kept, key=len))
 
-    def layouts(self, pages: Sequence[Page]) -> list[Layout]:
-        whole = PageView.of(varied_sample(pages, MAX_PAGES, whole_page))
-        views: list[View] = [] if self.has_rows is False else [*row_views(whole, self.models, self.old_rules)]
+    def layouts(self, pages: Sequence[Page], focus: Sequence[Unit] = ()) -> list[Layout]:
+        """The layouts of a sample of the pages and their rows, which includes those in `focus`."""
+        nodes = {id(node) for unit in focus for node in (unit.node, whole_page(unit.page))}
+        whole = PageView.of(varied_sample(pages, MAX_PAGES, whole_page, nodes))
+        signs = RowSigns(whole)
+        views: list[View] = []
+        if self.has_rows is not False:
+            views += row_views(whole, signs, self.models, self.old_rules, nodes)
         if not self.has_rows or not views:
             views.append(whole)
-        return read_views(views, self.models, self.old_rules)
+        return read_views(views, signs, self.models, self.old_rules)
 
 
 def _type_given(rule: Rule | None) -> type | None:

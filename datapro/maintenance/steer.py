@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from datapro.maintenance.evidence import example_values
 from datapro.maintenance.hints import ItemValue, SteeringRefused, completions, found_texts, rules_giving
-from datapro.maintenance.prove import MOST_CHANGED, Proof, is_untold, prove, upset_items
+from datapro.maintenance.prove import MOST_CHANGED, Proof, is_untold, prove, upheaval
 from datapro.maintenance.rank.known_items import MOSTLY
 from datapro.maintenance.result import FieldRepair, RepairResult
 from datapro.maintenance.search import target_of
@@ -16,6 +16,7 @@ from datapro.pages.page import Page
 from datapro.patterns.kinds import NUMBER_KINDS, kind_of
 from datapro.records import cell_text, cell_values
 from datapro.sampling import spread
+from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wording import counted, quoted, suggest
 from datapro.wrappers.induction.examples import Examples
@@ -104,7 +105,8 @@ def steer(
         if objection := trial.objection(name, proof) or trial.lost_rows(name, proof, guesses):
             raise SteeringRefused(_failure(name, rules[name], proof, objection, is_written=name in steering.rules))
         doubts = trial.doubts(name, rules[name], proof, rivals.get(name))
-        fields[name] = _proved(name, rules[name], proof, fields[name], doubts, is_written=name in steering.rules)
+        column, was = profile.columns[name], fields[name]
+        fields[name] = _proved(column, rules[name], proof, was, doubts, is_written=name in steering.rules)
     return replace(result, fields=fields, proposed=Template(result.proposed.rows, {**result.proposed.rules, **rules}))
 
 
@@ -189,7 +191,7 @@ class _Trial:
         if rewritten and kind_of(Counter(spread(values, _TRIED_VALUES))) != kind:
             return rewritten
         is_moved = rewritten and kind == "url"  # a new platform gives every item a new address
-        return None if is_moved or is_untold(self.profile, name) else self._upheaval(name, proof, MOST_CHANGED)
+        return None if is_moved or is_untold(self.profile, name) else upheaval(self.profile, proof, name, MOST_CHANGED)
 
     def doubts(self, name: str, rule: Rule, proof: Proof, rival: Rule | None) -> list[str]:
         """What keeps a rule that has passed from being sure."""
@@ -199,7 +201,11 @@ class _Trial:
             is_guessing and "Where it finds nothing, an unsure rule is used. Add an example of such an item.",
         ]
         if not self._is_vouched_for(name, proof):
-            doubts += [self._upheaval(name, proof, 1 - MOSTLY), self._rewritten(name, proof), self._second(name, rule)]
+            doubts += [
+                upheaval(self.profile, proof, name, 1 - MOSTLY),
+                self._rewritten(name, proof),
+                self._second(name, rule),
+            ]
         return [doubt for doubt in doubts if isinstance(doubt, str)]
 
     def _rewritten(self, name: str, proof: Proof) -> str | None:
@@ -224,14 +230,6 @@ class _Trial:
     def _is_vouched_for(self, name: str, proof: Proof) -> bool:
         return (proof.kept_share(name, self.profile.columns[name].kind) or 0.0) >= MOSTLY
 
-    def _upheaval(self, name: str, proof: Proof, allowed: float) -> str | None:
-        """Whether more than the allowed share of known items would change, and far more than do in a good run."""
-        if (change := proof.known.get(name)) is None or upset_items(self.profile, change, allowed) is None:
-            return None
-        examples = ", ".join(change.examples(change.changed | change.lost, self.profile.whole.items.key))
-        count = change.known - proof.unchanged(name)
-        return f"{count} of {change.known} known items would not keep their value, such as {examples}."
-
     def lost_rows(self, name: str, proof: Proof, guesses: Mapping[str, Rule]) -> str | None:
         """A row without the key is dropped, so no blank would show that the key's rule misses it."""
         if name != self.result.key:
@@ -250,12 +248,13 @@ def _failure(name: str, rule: Rule, proof: Proof, objection: str, *, is_written:
 
 
 def _proved(
-    name: str, rule: Rule, proof: Proof, was: FieldRepair, doubts: list[str], *, is_written: bool
+    column: FieldProfile, rule: Rule, proof: Proof, was: FieldRepair, doubts: list[str], *, is_written: bool
 ) -> FieldRepair:
+    name = column.name
     origin = "The rule was given by hand." if is_written else "The rule comes from an example."
     reasons = [*doubts, origin, proof.extent(name)]
     reasons += [finding.message for finding in proof.changes(name) if finding.message not in doubts]
-    values = example_values(proof.values(name))
+    values = example_values(proof.samples(column))
     if doubts:
         return FieldRepair("unsure", 0.5, tuple(reasons), was.old_rule, rule.describe(), values)
     return FieldRepair("repaired", 1.0, tuple(reasons), was.old_rule, rule.describe(), values)

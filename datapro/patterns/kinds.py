@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import accumulate
 from typing import Literal, TypeAlias
 
@@ -80,3 +80,8 @@ def label_of(text: str) -> str:
     moves = is_calendar_word if "." in text or _DIGITS.search(text) else is_plainly_calendar
     text = _WORD.sub(lambda word: "Month" if moves(word[0]) else word[0], text)
     return _DIGITS.sub("N", text)
+
+
+def is_amount(kind: Kind, values: Iterable[str]) -> bool:
+    """Whether a field may be a price: it is money, or numbers with decimals."""
+    return kind == "money" or (kind == "number" and any("." in value for value in values))

@@ -24,14 +24,18 @@ class Template:
     rules: Mapping[str, Rule]
 
     def extract(self, page: Page) -> list[dict[str, Any]]:
+        return [record for _, record in self.read(page)]
+
+    def read(self, page: Page) -> list[tuple[Any, dict[str, Any]]]:
+        """Each record, after the row that it is read from."""
         rows = find_rows(self.rows, page)
         columns = [read_column(rule, rows, page) for rule in self.rules.values()]
         required = [n for n, rule in enumerate(self.rules.values()) if rule.required]
         # A heading's value alone does not make a record.
         own = [n for n, rule in enumerate(self.rules.values()) if rule.where != "above"] or range(len(columns))
         return [
-            dict(zip(self.rules, cells, strict=True))
-            for cells in zip(*columns, strict=True)
+            (row, dict(zip(self.rules, cells, strict=True)))
+            for row, cells in zip(rows if columns else (), zip(*columns, strict=True), strict=True)
             if not any(is_blank(cells[n]) for n in required) and not all(is_blank(cells[n]) for n in own)
         ]
 

@@ -11,6 +11,7 @@ from datapro.maintenance.scan.clusters import Cluster
 from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import squash
 from datapro.patterns.types.numbers import to_number
+from datapro.verification.baseline.items import KEPT_CHARACTERS
 
 KnownRow = Mapping[str, Sequence[str]]  # each field's texts
 
@@ -18,7 +19,7 @@ _FEWEST = 3  # items that must be met again; fewer may agree by chance
 MOSTLY = 0.8  # of the items met again, on which a cluster must give the old value
 DRIFT = 0.12  # by which an amount may have moved since the old run; a price before a sale is further off
 _MISPLACED = 0.6  # a cluster that gives this share of the items another item's value is refused
-_KEY_LENGTH = 300  # characters of a value that are compared
+_HEAD, _TAIL = 28, 16  # letters compared at the ends of a long value; a profile keeps that many of nearly any
 
 
 class Match(NamedTuple):
@@ -106,7 +107,11 @@ def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
 
 
 def _key(texts: Sequence[str]) -> str:
-    return squash("".join(texts)[:_KEY_LENGTH]).lower().removesuffix(".0")
+    text = "".join(texts)
+    if len(text) < KEPT_CHARACTERS:
+        return squash(text).lower().removesuffix(".0")
+    head, tail = (re.sub(r"\W+", "", end).lower() for end in (text[:KEPT_CHARACTERS], text[-KEPT_CHARACTERS:]))
+    return head[:_HEAD] + tail[-_TAIL:]
 
 
 def _is_same(old: Sequence[str], new: Sequence[str]) -> bool:

@@ -36,6 +36,7 @@ class Layout:
     rows: Rule | None
     count: int
     clusters: dict[str, list[Cluster]]
+    scanned: frozenset[int]  # the `id` of each row or page that the clusters are of
     beside: frozenset[Rule] = frozenset()  # for the rows of a box, those that may be the page's own list
     around: frozenset[Rule] = frozenset()  # the rows of which these are only some
     is_box: bool = False

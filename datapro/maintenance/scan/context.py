@@ -1,6 +1,7 @@
 """An element's context: its ancestors' names, the words before it, and the part of the page that it is in."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
@@ -8,13 +9,15 @@ from typing import Any, NamedTuple
 from lxml import etree
 
 from datapro.maintenance.scan.similarity import TOO_SHORT
+from datapro.pages.lookups import positions_of
+from datapro.pages.page import Page
 from datapro.pages.text import Element
 from datapro.wrappers.induction.locations import element_names
 from datapro.wrappers.induction.page_index import PageIndex
-from datapro.wrappers.induction.selectors import steps_of, words_of
+from datapro.wrappers.induction.selectors import steps_of, vocabulary, words_of
 
 _ASIDE_TAGS = frozenset({"nav", "footer", "aside", "button", "select", "dialog"})
-_ASIDE_WORDS = words_of(
+_ASIDE_WORDS = vocabulary(
     "nav navigation navbar menu footer sidebar aside related recommended recommendations similar comment comments "
     "breadcrumb breadcrumbs share social newsletter promo banner advert cookie modal carousel popular "
     "trending pagination"
@@ -45,7 +48,12 @@ class Surroundings:
     def __init__(self, page_index: PageIndex) -> None:
         self._page_index = page_index
         self._regions: dict[Element, Region] = {}
-        self._cards: dict[Element, bool | None] = {}
+        self._cards: dict[Element, bool] = {}
+
+    @classmethod
+    def of(cls, pages: Iterable[Page]) -> dict[Element, "Surroundings"]:
+        """Those of each page, by its root."""
+        return {page.root: cls(PageIndex.of(page)) for page in pages}
 
     @cached_property
     def title(self) -> str:
@@ -62,6 +70,11 @@ class Surroundings:
         names = [*(meta.get("content", "") for meta in metas), host[1] if host else ""]
         return [letters for name in names if len(letters := letters_of(name)) > TOO_SHORT]
 
+    def position(self, element: Element) -> float:
+        """How far down the page it is, from 0 to 1."""
+        positions = positions_of(self._page_index.page)
+        return positions.get(element, 0) / len(positions)
+
     def region(self, element: Element) -> Region:
         chain, region = [], Region()
         for node in (element, *element.iterancestors()):
@@ -76,9 +89,8 @@ class Surroundings:
     def _within(self, outer: Region, node: Element) -> Region:
         main = node.tag in ("main", "article")
         # Themes put words such as `with-sidebar` on the wrappers of the whole page.
-        part = (
-            node.tag not in ("html", "body") and not self._page_index.is_too_long(node) and node.find(".//h1") is None
-        )
+        is_wrapper = node.tag in ("html", "body") or node in self._page_index.titled
+        part = not (is_wrapper or self._page_index.is_too_long(node))
         aside = node.tag in _ASIDE_TAGS or any(_ASIDE_WORDS & words_of(name) for name in element_names(node))
         hidden = (
             node.get("hidden") is not None
@@ -95,10 +107,12 @@ class Surroundings:
     def is_in_teaser(self, element: Element) -> bool:
         """Whether it is in one of several linked cards, such as those of related items."""
         for card in islice(element.iterancestors(), _FAR):
+            if card in self._page_index.titled:
+                break
             if card not in self._cards:
                 self._cards[card] = _is_card(card)
-            if self._cards[card] is not False:
-                return bool(self._cards[card])
+            if self._cards[card]:
+                return True
         return False
 
     def words_before(self, element: Element) -> str:
@@ -116,13 +130,10 @@ class Surroundings:
         return ""
 
 
-def _is_card(element: Element) -> bool | None:
-    """None for an element that holds the page's own heading, since nothing above that is a card."""
-    if element.find(".//h1") is not None:
-        return None
+def _is_card(element: Element) -> bool:
     kind = steps_of(element)[:2]
     beside = (one for one in (element.getprevious(), element.getnext()) if one is not None)
-    return _LINKS_AN_ITEM(element) and any(steps_of(one)[:2] == kind and _LINKS_AN_ITEM(one) for one in beside)
+    return bool(_LINKS_AN_ITEM(element)) and any(steps_of(one)[:2] == kind and _LINKS_AN_ITEM(one) for one in beside)
 
 
 def outer_names(element: Element) -> tuple[tuple[str, ...], tuple[str, ...]]:

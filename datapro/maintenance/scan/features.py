@@ -4,25 +4,22 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from datapro.maintenance.scan.clusters import SOURCES, Cluster, Layout, compare_clusters, compare_layouts
 from datapro.maintenance.scan.context import Region, Surroundings, letters_of, outer_names
 from datapro.maintenance.scan.old_rules import OldRule, OldRules
 from datapro.maintenance.scan.prices import mark_other_prices
-from datapro.maintenance.scan.row_sets import is_box, is_nested, lists_around, lists_beside
+from datapro.maintenance.scan.row_sets import RowSigns
 from datapro.maintenance.scan.scan import Found, scan, wants_struck
 from datapro.maintenance.scan.similarity import SEVERAL, SOUND, TOO_SHORT, FieldModel, Likeness, variety
-from datapro.pages.lookups import positions_of
 from datapro.pages.text import Element, squash
 from datapro.sampling import mean, spread
 from datapro.wrappers.extract import refine
 from datapro.wrappers.induction.field_names import name_fit, name_overlap
 from datapro.wrappers.induction.fit import make_rule, transform_cost
-from datapro.wrappers.induction.page_index import PageIndex
 from datapro.wrappers.induction.struck import is_struck
 from datapro.wrappers.induction.transforms import rule_of
-from datapro.wrappers.induction.views import RowView, View
+from datapro.wrappers.induction.views import View
 
 _STURDY = 2.2  # a locator that costs no more than this relies on a name, not on a bare tag or a position
 _MOSTLY_DIFFERENT = 0.8  # of the values beside the rows, if each row has its own and they are not headings
@@ -32,27 +29,31 @@ _EXAMINED = 300  # characters of a value that are searched for debris and for ot
 _DEBRIS = re.compile(r"^[^\w\"'“„‘«(\[$€£¥#¿¡.]|[,;:|(–—-]$| \| |\{.*\}|\.\.\.$|…$")
 
 
-def read_views(views: Sequence[View], models: Sequence[FieldModel], old_rules: OldRules) -> list[Layout]:
+def read_views(
+    views: Sequence[View], signs: RowSigns, models: Sequence[FieldModel], old_rules: OldRules
+) -> list[Layout]:
     """Scan each view for each field, and weigh what is found."""
     old_by_field = {field.name: old_rules.fields.get(field.name) or OldRule() for field in models}
-    around = {page: Surroundings(PageIndex.of(page)) for view in views for page in {unit.page for unit in view.units}}
+    around = Surroundings.of({unit.page for view in views for unit in view.units})
     layouts = []
     for view in views:
         clusters, holders = {}, _fields_by_document(view, models)
         for field in models:
             found = scan(view, field, old_by_field[field.name], [other for other in models if other is not field])
             clusters[field.name] = _Weighing(view, field, old_by_field, models, around, holders).clusters(found)
-        layouts.append(_layout(view, views, clusters))
+        layouts.append(_layout(view, views, signs, clusters))
     compare_layouts([layout for layout in layouts if layout.rows], old_rules)
     return layouts
 
 
-def _layout(view: View, views: Sequence[View], clusters: dict[str, list[Cluster]]) -> Layout:
-    if not isinstance(view, RowView):
-        return Layout(None, len(view.units), clusters)
-    whole, rows, others = view.whole, view.rows, [other.rows for other in views if other.rows]
-    beside, around = lists_beside(whole, rows, others), lists_around(whole, rows, others)
-    return Layout(rows.rule, len(rows.units), clusters, beside, around, is_box(whole, rows), is_nested(rows))
+def _layout(view: View, views: Sequence[View], signs: RowSigns, clusters: dict[str, list[Cluster]]) -> Layout:
+    scanned = frozenset(id(unit.node) for unit in view.units)
+    if (rows := view.rows) is None:
+        return Layout(None, len(view.units), clusters, scanned)
+    others = [other.rows for other in views if other.rows]
+    beside, around = signs.lists_beside(rows, others), signs.lists_around(rows, others)
+    is_box, is_nested = signs.is_box(rows), signs.is_nested(rows)
+    return Layout(rows.rule, len(rows.units), clusters, scanned, beside, around, is_box, is_nested)
 
 
 def _fields_by_document(view: View, models: Sequence[FieldModel]) -> dict[object, float]:
@@ -77,7 +78,7 @@ class _Weighing:
         field: FieldModel,
         old_by_field: Mapping[str, OldRule],
         models: Sequence[FieldModel],
-        around: Mapping[Any, Surroundings],
+        around: Mapping[Element, Surroundings],
         holders: Mapping[object, float],
     ) -> None:
         self._view = view
@@ -87,7 +88,7 @@ class _Weighing:
         self._sibling_rules = [old_by_field[other.name] for other in self._siblings]
         self._around = around
         self._holders = holders
-        self._page = around[view.units[0].page]
+        self._page = around[view.units[0].page.root]
         self._own_site = max(self._site_name_in(text) for text in field.sample[:5])
         # The other fields whose codes or dates were not in this field's old values.
         typed = [o for o in self._siblings if o.target.is_date or (o.target.code and o.is_long)]
@@ -144,13 +145,13 @@ class _Weighing:
         )
         position = 0.0
         if element is not None:
-            page = next(page for page in self._around if page.root is element.getroottree().getroot())
-            tag, region = str(element.tag), self._around[page].region(element)
+            around = self._surroundings(element)
+            tag, region = str(element.tag), around.region(element)
             near, far = outer_names(element)
-            before = self._around[page].words_before(element) if location.source == "text" else ""
-            position = positions_of(page).get(element, 0) / len(positions_of(page))
-        is_heeded = field.target.is_amount and not (old_rule.was_undercut and location.is_struck_by_guess)
-        is_crossed = bool(is_heeded and location.struck) or (element is not None and is_struck(element))
+            before = around.words_before(element) if location.source == "text" else ""
+            position = around.position(element)
+        is_heeded = field.target.is_amount and not (old_rule.was_undercut and location.struck.is_guess)
+        is_crossed = bool(is_heeded and location.struck.share) or (element is not None and is_struck(element))
         is_own_price = field.target.is_amount and self._view.rows is None and not old_rule.was_in_teaser
         own = name_fit(field.name, names)
         rival = max((name_fit(other.name, names).akin_exact for other in self._siblings), default=0.0)
@@ -203,17 +204,16 @@ class _Weighing:
             "children": min(len(element), 6) / 6 if element is not None else 0.0,
             "position": position,
             "struck": not wants_struck(field, old_rule) and is_crossed,
-            "crossed": is_heeded * location.struck,
-            "skips_struck": is_heeded and location.skips_struck,
-            "struck_by_guess": is_heeded and location.is_struck_by_guess,
-            "in_teaser": is_own_price and any(map(self._is_in_teaser, location.elements)),
+            "crossed": is_heeded * location.struck.share,
+            "skips_struck": is_heeded and location.struck.is_skipped,
+            "struck_by_guess": is_heeded and location.struck.is_guess,
+            "in_teaser": is_own_price and any(self._surroundings(one).is_in_teaser(one) for one in location.elements),
             "other_price": False,
             "shifted": False,
         }
 
-    def _is_in_teaser(self, element: Element) -> bool:
-        root = element.getroottree().getroot()
-        return next(around for page, around in self._around.items() if page.root is root).is_in_teaser(element)
+    def _surroundings(self, element: Element) -> Surroundings:
+        return self._around[element.getroottree().getroot()]
 
     def _link_text(self, element: Element | None) -> str:
         return "" if element is None else f"{element.text or ''} {element.get('title', '')}"[:40]

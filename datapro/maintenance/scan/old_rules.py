@@ -10,7 +10,7 @@ from datapro.wrappers.cleaning import CLEANING_KEYS
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.fit import Fit
 from datapro.wrappers.induction.induce import LEAST_ACCURACY, induce_template
-from datapro.wrappers.induction.page_index import PageIndex, RuleKeys
+from datapro.wrappers.induction.page_index import RuleKeys
 from datapro.wrappers.induction.selectors import words_of
 from datapro.wrappers.induction.struck import is_struck, names_struck
 from datapro.wrappers.rules import Rule
@@ -73,7 +73,7 @@ def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
         if template is None:
             template = induced.template
             has_rows = any(len(records) > 1 for records in examples.records) or template.rows is not None
-        around = {page.root: Surroundings(PageIndex.of(page)) for page in {unit.page for unit in induced.view.units}}
+        around = Surroundings.of({unit.page for unit in induced.view.units})
         present = {
             many: frozenset(
                 locator.keys for location in induced.view.locations(many=many) for locator in location.locators
@@ -119,9 +119,9 @@ def _from_fits(fits: list[Fit], present: frozenset[RuleKeys], around: Mapping[El
         if fit.transform not in old.transforms:
             old.transforms.append(fit.transform)
         if location.element is not None:
-            old.was_struck |= fit is held[0] and (location.struck == 1 or is_struck(location.element))
+            old.was_struck |= fit is held[0] and (location.struck.share == 1 or is_struck(location.element))
             surroundings = around[location.element.getroottree().getroot()]
-            old.was_undercut |= fit is held[0] and location.is_struck_by_guess and 0 < location.struck < 1
+            old.was_undercut |= fit is held[0] and location.struck.is_guess and 0 < location.struck.share < 1
             old.was_in_teaser |= fit is held[0] and surroundings.is_in_teaser(location.element)
             old.tags.add(str(location.element.tag))
             old.near_names.update(map(words_of, outer_names(location.element)[0]))

@@ -1,11 +1,11 @@
 """Which of the things that repeat on some pages may be their records."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import islice, takewhile
 
 from datapro.maintenance.scan.old_rules import OldRules
-from datapro.maintenance.scan.row_sets import is_box, is_nested
+from datapro.maintenance.scan.row_sets import RowSigns
 from datapro.maintenance.scan.samples import varied_sample
 from datapro.maintenance.scan.similarity import FieldModel
 from datapro.sampling import mean, spread
@@ -28,8 +28,13 @@ _MAX_CODES, _GROUP_WEIGHT = 3, 0.75  # a row with more codes than the first has 
 _MOST_ROWS = 0.8  # inner rows count as parts of outer ones only if about this share of those have one
 
 
-def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules) -> list[RowView]:
-    """The kinds of row that seem to hold most of the fields, and the old kind if the pages still have it."""
+def row_views(
+    whole: PageView, signs: RowSigns, models: Sequence[FieldModel], old_rules: OldRules, focus: Container[int]
+) -> list[RowView]:
+    """The kinds of row that seem to hold most of the fields, and the old kind if the pages still have it.
+
+    The nodes whose `id` is in `focus` are among the rows that are scanned.
+    """
     worths: dict[int, float] = {}
 
     def promise(rows: RowSet, sample: int) -> float:
@@ -50,7 +55,7 @@ def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules
     screened = sorted(row_sets, key=lambda rows: -promise(rows, _FIRST_LOOK))[:_SCREENED]
     chosen: list[RowSet] = []
     seen = set()
-    doubts = {rows: is_box(whole, rows) + is_nested(rows) for rows in screened}
+    doubts = {rows: signs.is_box(rows) + signs.is_nested(rows) for rows in screened}
     for rows in sorted(screened, key=lambda rows: -promise(rows, _SECOND_LOOK) * _DOUBTED ** doubts[rows]):
         if len(chosen) == _SCANNED:
             break
@@ -65,7 +70,9 @@ def row_views(whole: PageView, models: Sequence[FieldModel], old_rules: OldRules
         if units:
             old = RowSet(tuple(rule.to_dict().items()), 0.0, units)
             chosen = [old, *(rows for rows in chosen if [u.node for u in rows.units] != [u.node for u in units])]
-    return [RowView(whole, rows, varied_sample(rows.units, SAMPLED_ROWS, lambda unit: unit.node)) for rows in chosen]
+    return [
+        RowView(whole, rows, varied_sample(rows.units, SAMPLED_ROWS, lambda unit: unit.node, focus)) for rows in chosen
+    ]
 
 
 def _is_picked(rows: RowSet, pages: int) -> bool:

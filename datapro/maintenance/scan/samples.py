@@ -2,24 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
 from datapro.pages.text import UNREAD, Element
-from datapro.patterns.types.quantities import has_currency
 from datapro.sampling import spread
+from datapro.wrappers.induction.struck import shows_amount
 
 Item = TypeVar("Item")
 
 _LOOKED_AT = 8  # times the sample, so that a long list costs little more than a short one
 _ODD_ONES = 3  # a sale, a range of prices and a second template
-_LONGEST = 40  # characters; an amount in a longer text is part of a sentence
-_DIGIT, _CENTS = re.compile(r"\d"), re.compile(r"\d[.,]\d\d(?![\d.])")
+_DIGIT = re.compile(r"\d")
 
 
-def varied_sample(items: Sequence[Item], size: int, node_of: Callable[[Item], Any]) -> list[Item]:
-    """The items stay in their order. An even spread alone can miss all those on sale."""
-    chosen = set(spread(range(len(items)), size))
+def varied_sample(
+    items: Sequence[Item], size: int, node_of: Callable[[Item], Any], focus: Container[int]
+) -> list[Item]:
+    """The items stay in their order. An even spread alone can miss all those on sale.
+
+    Those whose node's `id` is in `focus` take the place of others.
+    """
+    chosen = {n for n, item in enumerate(items) if id(node_of(item)) in focus} if focus else set()
+    chosen.update(spread([n for n in range(len(items)) if n not in chosen], max(0, size - len(chosen))))
     if len(items) > size and isinstance(node_of(items[0]), Element):
         parts = {n: _parts(node_of(items[n])) for n in {*chosen, *spread(range(len(items)), _LOOKED_AT * size)}}
         seen = set().union(*(parts[n] for n in chosen))
@@ -37,13 +42,13 @@ def _parts(node: Element) -> set[tuple[object, ...]]:
     return {
         tuple((one.tag, _DIGIT.sub("", one.get("class", ""))) for one in _with_ancestors(element, node))
         for element in node.iterdescendants()
-        if element.tag not in UNREAD and _shows_amount(element)
+        if element.tag not in UNREAD and _has_own_amount(element)
     }
 
 
-def _shows_amount(element: Element) -> bool:
+def _has_own_amount(element: Element) -> bool:
     texts = (text for part in (element.text, *(child.tail for child in element)) if (text := (part or "").strip()))
-    return any(len(text) < _LONGEST and (has_currency(text) or _CENTS.search(text)) for text in texts)
+    return any(map(shows_amount, texts))
 
 
 def _with_ancestors(element: Element, top: Element) -> list[Element]:

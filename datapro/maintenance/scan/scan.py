@@ -119,8 +119,7 @@ def _given(view: View, old_rule: OldRule) -> Iterator[Found]:
             location.elements = [one for one in firsts if one is not None]
             same = (one for one in view.locations(many=rule.many) if one.elements == location.elements)
             if twin := next((one for one in same if one.source == "text" and _reads_alike(one, rule)), None):
-                location.struck, location.skips_struck = twin.struck, twin.skips_struck
-                location.is_struck_by_guess = twin.is_struck_by_guess
+                location.struck = twin.struck
         yield Found(location, (), list(cells), spread([text for texts in cells for text in texts], _SAMPLE), 0.0, rule)
 
 
@@ -166,9 +165,9 @@ class _Rater:
             - 0.04 * location.locators[0].cost
             + self._names(names, parent_names)
         )
-        if field.target.is_amount and location.struck:
-            context += 0.8 if location.struck == 1 and wants_struck(field, self._old_rule) else -0.4
-        elif field.target.is_amount and location.skips_struck:
+        if field.target.is_amount and location.struck.share:
+            context += 0.8 if location.struck.share == 1 and wants_struck(field, self._old_rule) else -0.4
+        elif field.target.is_amount and location.struck.is_skipped:
             context += 0.5
         if filled < field.fill:
             context -= 0.8 * (field.fill - filled)

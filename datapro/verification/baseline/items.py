@@ -18,7 +18,7 @@ from datapro.wording import shortened
 FEWEST_ITEMS = 8  # fewer may trade values for real
 MOST_ITEMS = 5000
 _MOST_CELLS = 100_000  # a wide table remembers fewer items, so that its profile stays at a few megabytes
-_KEPT_CHARACTERS = 80  # of a value; its hash tells whether the rest has changed
+KEPT_CHARACTERS = 80  # of a value; its hash tells whether the rest has changed
 _KEPT_MOVEMENTS = 40  # more than a month of daily runs
 
 
@@ -46,6 +46,11 @@ class Items:
 
     def hashes(self, name: str) -> Hashes:
         return np.frombuffer(self.cells[name], dtype="<u4").astype(np.uint64)
+
+    def rows(self) -> list[dict[str, str]]:
+        """Each item's last good values. A long one lacks its middle."""
+        columns = (lines.split("\n") for lines in self.texts.values())
+        return [dict(zip(self.texts, texts, strict=True)) for texts in zip(*columns, strict=True)]
 
     def recognised(self, table: Table) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The places of the remembered items that the run has, and their rows in it."""
@@ -102,7 +107,7 @@ class Items:
                 for at, text in zip(as_before, self._texts_at(name, np.array([*as_before.values()])), strict=True):
                     lines[at] = text
             cells[name] = hashes.astype("<u4").tobytes()
-            texts[name] = "\n".join(shortened(line, _KEPT_CHARACTERS) for line in lines)
+            texts[name] = "\n".join(shortened(line, KEPT_CHARACTERS) for line in lines)
         return replace(self, keys=keys.astype("<u8").tobytes(), cells=cells, texts=texts)
 
     def forgetting(self, names: Collection[str | None]) -> "Items":

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from datapro.sampling import shared_start
-from datapro.wrappers.induction.selectors import words_of
+from datapro.wrappers.induction.selectors import vocabulary, words_of
 
 # The terms of schema.org, Open Graph and HTML, each with the everyday words for the same thing.
 _THESAURUS = (
@@ -39,8 +39,8 @@ _THESAURUS = (
 _FILLER = frozenset({"list", "value", "field", "raw", "the", "of", "str"})
 _SYNONYMS: dict[str, frozenset[str]] = {}
 for _line in _THESAURUS:
-    for _word in words_of(_line):
-        _SYNONYMS[_word] = _SYNONYMS.get(_word, frozenset()) | words_of(_line)
+    for _word in vocabulary(_line):
+        _SYNONYMS[_word] = _SYNONYMS.get(_word, frozenset()) | vocabulary(_line)
 
 
 class NameFit(NamedTuple):

@@ -14,7 +14,7 @@ from datapro.pages.text import BLOCKS, UNREAD, Element, squeeze, text_of
 from datapro.sampling import mean
 from datapro.wrappers.induction.page_index import LINES, OWN_TEXT, TEXT, Groups, PageIndex, RuleKeys, Selector
 from datapro.wrappers.induction.selectors import DECLARED, NAMED, PLAIN, STYLED, steps_of, words_of
-from datapro.wrappers.induction.struck import StruckAmounts
+from datapro.wrappers.induction.struck import Struck, StruckAmounts
 from datapro.wrappers.rules import compile_css
 
 _LABEL_TAGS = frozenset({"th", "dt", "label", "h2", "h3", "h4", "h5", "h6", "caption", "summary"})
@@ -64,9 +64,7 @@ class Location:
     matches: float = 1.0  # values in each unit, of which a rule for one value takes the first
     positions: list[list[int]] | None = None  # of each text in the page, for locations beside the rows
     elements: Sequence[Element] = ()  # all that are read
-    struck: float = 0.0  # 1 if all its texts are struck-out amounts, and above 0 if any has one
-    skips_struck: bool = False  # its rule leaves struck-out amounts out
-    is_struck_by_guess: bool = False  # what it holds or skips is struck out only going by the amounts
+    struck: Struck = Struck()  # noqa: RUF009
     _glance: "Glance | None" = None
 
     @property
@@ -155,7 +153,7 @@ class ElementLocations:
             for member in members:
                 cells[scope_of[member]].append(values[member][keys])
             yield (location := self._location(keys, members, cells, options))
-            if keys == TEXT and location.struck and (omit := self._struck.omitted(location.elements)):
+            if keys == TEXT and location.struck.share and (omit := self._struck.omitted(location.elements)):
                 select, cells = compile_css(omit), [[] for _ in self._units]
                 for member, element in zip(members, location.elements, strict=True):
                     cells[scope_of[member]] += filter(None, [text_of(element, set(select(element)))])
@@ -209,9 +207,9 @@ class ElementLocations:
         location.elements = [self.groups.elements[member] for member in members]
         if source == "text" and self._struck:
             is_omitted = dict(keys).get("omit", "*") != "*"
-            location.skips_struck = is_omitted or all(selector.skips_struck for _, _, selector in ranked)
-            location.struck = mean([self._struck.share_of(one, whole_text=keys == TEXT) for one in location.elements])
-            location.is_struck_by_guess = self._struck.is_guess and bool(location.struck or location.skips_struck)
+            is_skipped = is_omitted or all(selector.skips_struck for _, _, selector in ranked)
+            share = mean([self._struck.share_of(one, whole_text=keys == TEXT) for one in location.elements])
+            location.struck = Struck(share, is_skipped, self._struck.is_guess and bool(share or is_skipped))
         return location
 
 

@@ -96,6 +96,11 @@ class PageIndex:
         found = ((element, element.get("href") or element.get("src")) for element in self._marked)
         return [(element, squash(link)) for element, link in found if link]
 
+    @cached_property
+    def titled(self) -> set[Element]:
+        """The elements that hold the page's own heading. Whatever they are called, they are no box or card."""
+        return {holder for title in self.page.root.iter("h1") for holder in title.iterancestors()}
+
     def lines(self, element: Element) -> list[str]:
         return [line for part in (self._marked[element] or "").split("\0") if (line := " ".join(part.split()))]
 

@@ -103,6 +103,11 @@ def words_of(name: str) -> frozenset[str]:
     return frozenset(_stem(word.lower()) for word in _WORD.findall(name[:100]))
 
 
+def vocabulary(words: str) -> frozenset[str]:
+    """The stems of a list of words, to be compared with those of a name."""
+    return frozenset(stem for word in words.split() for stem in words_of(word))
+
+
 def _stem(word: str) -> str:
     if len(word) > 3 and word.endswith("s") and not word.endswith("ss"):
         word = word[:-3] + "y" if word.endswith("ies") else word[:-1]

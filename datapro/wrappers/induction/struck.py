@@ -3,20 +3,27 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import NamedTuple
 
 from datapro.pages.text import Element
 from datapro.patterns.types.numbers import to_number
 from datapro.patterns.types.quantities import has_currency
-from datapro.wrappers.induction.selectors import steps_of, words_of
+from datapro.wrappers.induction.selectors import steps_of, vocabulary, words_of
 
 _TAGS = frozenset({"s", "del", "strike"})
-_WORDS = words_of("was old previous strike strikethrough struck crossed rrp msrp compare")
+_WORDS = vocabulary("was old previous strike strikethrough struck crossed rrp msrp compare")
 _MARKED_ANCESTORS = 2  # a mark further up than this is not taken to strike out the value
 _HOLDERS = 3  # ancestors of a struck amount that may hold the price beside it
 _ONE_AMOUNT = re.compile(r"(\D{0,20})\d[\d.,'’ ]*(\D{0,8})")
+_CENTS = re.compile(r"\d[.,]\d\d(?!\.?\d)")
+_LONGEST = 40  # characters; an amount in a longer text is part of a sentence
 _DEEPEST_CUT = 0.1  # a sale leaves at least this share of a price
 _MOST_ON_SALE = 0.8  # of the items; two amounts on all of them may be the prices with and without tax
 _FOR_SCREEN_READERS = re.compile(r"\b(?:sr-only|visually-?hidden|screen-reader-text)\b")
+
+
+def shows_amount(text: str) -> bool:
+    return len(text) < _LONGEST and bool(has_currency(text) or _CENTS.search(text))
 
 
 def names_struck(name: str) -> bool:
@@ -37,6 +44,14 @@ def _mark(element: Element) -> str | None:
     if "line-through" in element.get("class", ""):
         return '[class*="line-through"]'
     return next((step.css for step in steps_of(element) if _WORDS & words_of(step.name)), None)
+
+
+class Struck(NamedTuple):
+    """What a location has to do with struck-out amounts."""
+
+    share: float = 0.0  # 1 if all its texts are such amounts, and above 0 if any has one
+    is_skipped: bool = False  # its rule leaves them out
+    is_guess: bool = False  # what it holds or skips is struck out only going by the amounts
 
 
 class StruckAmounts:
@@ -78,8 +93,8 @@ class StruckAmounts:
 
 def _amount(text: str) -> tuple[str, float] | None:
     """What stands around the one amount of a text, and its size."""
-    found = _ONE_AMOUNT.fullmatch(text) if len(text) < 40 else None
-    if not found or not (has_currency(text) or re.search(r"\d[.,]\d\d\b", text)):
+    found = _ONE_AMOUNT.fullmatch(text) if len(text) < _LONGEST else None
+    if not found or not shows_amount(text):
         return None
     return f"{found[1]}|{found[2]}", to_number(text) or 0.0
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
-from datapro.patterns.kinds import kind_of
+from datapro.patterns.kinds import is_amount, kind_of
 from datapro.patterns.types.codes import code_regex, escape
 from datapro.patterns.types.dates import find_date, is_whole_date, write_date
 from datapro.patterns.types.links import is_absolute
@@ -67,7 +67,7 @@ class Target:
         self.is_url = self.is_link and self._most(is_absolute)
         self.is_date = kind == "date" and self._most(find_date)
         self.is_number = self._most(is_plain_number)
-        self.is_amount = kind == "money" or (kind == "number" and any("." in value for value in values))
+        self.is_amount = is_amount(kind, values)
         self.longest = max(map(len, values), default=0)
 
     def _most(self, test: Any) -> bool:
