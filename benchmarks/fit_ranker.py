@@ -1,6 +1,6 @@
 """Fit the weights with which repair ranks clusters and states its confidence.
 
-    python -m benchmarks.fit_ranker CORPUS --cache DIR
+    python -m benchmarks.fit_ranker CORPUS... --cache DIR
 
 Writes datapro/maintenance/rank/weights.json, fitted on every site. Also writes DIR/fold-N.json, each fitted without a
 fifth of the sites, from which `benchmarks.repair_scores` gets figures that are cross-validated by site.
@@ -14,6 +14,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import numpy as np
 
 import datapro
-from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, values_of, with_derived
+from benchmarks.repair_corpus import RIGHT, Problem, f1_of, real_problems, transfer_problems, values_of, with_derived
 from benchmarks.repair_made_up import made_up_problems
 from datapro.maintenance.rank import model
 from datapro.maintenance.rank.confidence import confidence_features
@@ -36,11 +37,19 @@ from datapro.wrappers.induction.examples import read_examples
 
 FOLDS = 5
 DROPOUT = 0.12
-WEIGHT_OF = {"redesign": 1.0, "reversed": 0.8, "none": 0.7, "other site": 0.6, "unrelated": 0.3, "made up": 0.5}
+WEIGHT_OF = {
+    "redesign": 1.0,
+    "reversed": 0.8,
+    "none": 0.7,
+    "other site": 0.6,
+    "unrelated": 0.3,
+    "made up": 0.5,
+    "transfer": 1.0,
+}
 
 
 def fold_of(site: str) -> int:
-    # Courts of one state share a web site, so they share a fold.
+    # The courts of one state share a fold, as do the themes of one software and the shops for one kind of thing.
     family = site if "." in site else site.removeprefix("oa_").removeprefix("oa-")[:3]
     return hashlib.sha256(family.encode()).digest()[1] % FOLDS
 
@@ -70,7 +79,7 @@ def scan(problem: Problem) -> Iterable[Scanned]:
     records = [record for sample in problem.after for record in sample.records]
     wanted = {name: Counter(v for record in records for v in values_of(record.get(name))) for name in problem.fields}
     is_partial = any(sample.partial for sample in problem.after)
-    for old_pages in (True,) if problem.kind == "unrelated" else (True, False):
+    for old_pages in {"unrelated": (True,), "transfer": (False,)}.get(problem.kind, (True, False)):
         examples = read_examples([(sample.page(), sample.records) for sample in problem.before] if old_pages else [])
         search = Search.of(profile, examples, read_old_rules(examples, None))
         search = replace(search, has_rows=problem.layout == "list")
@@ -237,16 +246,17 @@ def write_all(fitted: dict[int | None, dict[str, Any]], cache: Path) -> None:
         write_weights(shipped if fold is None else cache / f"fold-{fold}.json", weights)
 
 
-def all_problems(corpus: Path) -> list[Problem]:
-    return [*with_derived(list(real_problems(corpus))), *made_up_problems()]
+def all_problems(corpora: Sequence[Path]) -> list[Problem]:
+    real = (with_derived(list(real_problems(corpus))) for corpus in corpora)
+    return [*chain(*real, *map(transfer_problems, corpora)), *made_up_problems()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--cache", type=Path, required=True, help="where the weights of each fold are written")
     args = parser.parse_args()
-    scanned = [one for problem in all_problems(args.corpus) for one in scan(problem)]
+    scanned = [one for problem in all_problems(args.corpora) for one in scan(problem)]
     write_all(fit_all(scanned, seeds=2), args.cache)
 
 

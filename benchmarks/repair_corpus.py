@@ -3,9 +3,10 @@
 import gzip
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def _read_page(path: Path, url: str) -> Page:
 class Problem:
     name: str
     site: str
-    kind: str  # "redesign", "none", "reversed", "other site", "unrelated" or "made up"
+    kind: str  # "redesign", "none", "reversed", "other site", "unrelated", "transfer" or "made up"
     layout: str
     before: list[Sample]
     after: list[Sample]
@@ -77,10 +78,39 @@ def real_problems(corpus: Path) -> Iterator[Problem]:
             ]
             for side in ("before", "after")
         )
-        site = case.get("site") or case["site_key"]
+        site, broken = case.get("site") or case["site_key"], tuple(case["broken"])
         yield Problem(
-            case["id"], site, case["change"], case["layout"], before, after, tuple(case["broken"]), case["same_items"]
+            case["id"],
+            site,
+            case["change"],
+            case["layout"],
+            before,
+            after,
+            broken,
+            case["same_items"],
+            case.get("old_design", ""),
         )
+
+
+def transfer_problems(corpus: Path) -> Iterator[Problem]:
+    """The records of each real shop, on the pages of each other one that sells the same kind of thing."""
+    shops = {
+        path.parent.name: [
+            Sample(path.parent / entry["file"], entry.get("url", "https://shop.example/"), entry["records"])
+            for entry in json.loads(path.read_text(encoding="utf-8"))
+        ]
+        for path in sorted(corpus.glob("shops/*/pages.json"))
+    }
+    for source, target in permutations(shops, 2):
+        if source.partition("-")[0] == target.partition("-")[0]:
+            before = _with_fields(shops[source], shops[target][0].records[0])
+            yield Problem(
+                f"{source}-to-{target}", target, "transfer", "detail", before, shops[target], other_site=source
+            )
+
+
+def _with_fields(samples: list[Sample], names: Container[str]) -> list[Sample]:
+    return [replace(one, records=[{k: v for k, v in r.items() if k in names} for r in one.records]) for one in samples]
 
 
 def with_derived(real: list[Problem]) -> Iterator[Problem]:
@@ -92,7 +122,9 @@ def with_derived(real: list[Problem]) -> Iterator[Problem]:
         yield problem
         if any(len(sample.records) > _LONG_LIST for sample in (*problem.before, *problem.after)):
             continue
-        if problem.kind == "redesign":
+        # Among themes, each is already the old design of some problems, and every page is of the same catalogue.
+        is_own_redesign = problem.kind == "redesign" and not problem.other_site
+        if is_own_redesign:
             yield replace(
                 problem, name=f"{problem.name}/reversed", kind="reversed", before=problem.after, after=problem.before
             )
@@ -101,11 +133,9 @@ def with_derived(real: list[Problem]) -> Iterator[Problem]:
             kin = [o for o in others if o.site != problem.site and len(set(o.fields) & set(problem.fields)) > 2]
             if kin:
                 other = kin[7 * n % len(kin)]
-                shared = [name for name in other.fields if name in problem.fields]
-                before = [replace(s, records=[{k: r.get(k) for k in shared} for r in s.records]) for s in other.after]
-                name = f"{problem.name}/other site"
+                name, before = f"{problem.name}/other site", _with_fields(other.after, problem.fields)
                 yield replace(problem, name=name, kind="other site", before=before, other_site=other.site)
-        if problem.kind == "redesign" and n % 2 == 0:
+        if is_own_redesign and n % 2 == 0:
             unlike = [other for other in others if other.layout != problem.layout]
             trap = replace(unlike[13 * n % len(unlike)].after[0], records=[], partial=False, also=())
             yield replace(problem, name=f"{problem.name}/unrelated", kind="unrelated", after=[trap])

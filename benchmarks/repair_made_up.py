@@ -1,8 +1,8 @@
 """Made-up sites in two designs each, for the ranker to learn from beside the real redesigns.
 
 The real ones are courts, recipes and news, nearly all with one page a side. These add what they lack: prices, columns
-of bare numbers, tables of labels, several pages of one template, very short lists, and fields that are gone. No
-reported figure is measured on them.
+of bare numbers, tables of labels, several pages of one template, very short lists, and fields that are gone or
+written anew. No reported figure is measured on them.
 """
 
 import json
@@ -22,6 +22,7 @@ WORDS = _WORDS.split()
 SMALL_WORDS = ["the", "a", "and", "with", "for", "of", "in", "to", "is", "from"]
 SYLLABLES = ["al", "ben", "cor", "da", "el", "fen", "gar", "hol", "is", "jan", "ka", "lo", "mer", "nor", "ri", "son"]
 
+_KINDS = 4  # goods, jobs, places and films
 Maker = Callable[[Random], str]
 
 
@@ -32,6 +33,17 @@ def _name(random: Random) -> str:
 def _title(random: Random) -> str:
     size = f" {random.randint(2, 90)}{random.choice(['', 'cm', ' ml'])}" if random.random() < 0.15 else ""
     return " ".join(random.sample(WORDS, random.randint(2, 4))).title() + size
+
+
+def _titles(site: Random) -> Maker:
+    """Some sites go on after the name, with a colour, a size or a second title."""
+    marks = site.choices([", ", ", ", " - ", ": ", " with ", " "], k=site.choice([0, 0, 0, 1, 2, 4]))
+    return lambda random: _title(random) + "".join(mark + _title(random) for mark in marks if random.random() < 0.7)
+
+
+def _measure(site: Random, *forms: str) -> Maker:
+    form = site.choice(forms)
+    return lambda random: form.format(random.randint(50, 190), random.randint(1, 6), random.randint(1, 11))
 
 
 def _sentence(random: Random) -> str:
@@ -70,7 +82,7 @@ class Fact:
     make: Maker
 
 
-def _facts(site: Random) -> list[Fact]:
+def _facts(site: Random, kind: int) -> list[Fact]:
     """The title first."""
     firms, towns = (
         [_name(site) + site.choice(ends) for _ in range(9)] for ends in (["", " Ltd", " & Co"], ["", "ton"])
@@ -82,18 +94,18 @@ def _facts(site: Random) -> list[Fact]:
 
     kinds: list[dict[str, Maker]] = [
         {
-            "name,title,product": _title,
+            "name,title,product": _titles(site),
             "price,cost,amount,now,our price": _money(site, 300),
             "sku,ref,code,item number": _code(site),
             "brand,maker,manufacturer": firm,
             "stock,availability": _one_of("In stock", "In stock", "Sold out", "Only 3 left"),
             "rating,stars,score": lambda random: f"{random.uniform(2, 5):.1f}",
             "reviews,votes": _number(0, 400),
-            "weight,mass": _number(50, 990, "{} g"),
+            "weight,mass": _measure(site, "{} g", "{}g", "{1} lb {2} oz", "{1}.{2} kg ({0} oz)"),
             "description,summary,blurb": _sentence,
         },
         {
-            "title,role,position": _title,
+            "title,role,position": _titles(site),
             "company,employer,firm": firm,
             "location,city,town": town,
             "salary,pay": _money(site, 90_000),
@@ -107,29 +119,30 @@ def _facts(site: Random) -> list[Fact]:
             "town,city,place": town,
             "beds,bedrooms": _number(1, 60),
             "staff,employees": _number(1, 90),
-            "area,size": _number(30, 400, "{} m²"),
+            "area,size": _measure(site, "{} m²", "{} sq ft", "{1}x{2}", "{1} by {2} m ({0} m²)"),
             "year,built": _number(1900, 2024),
             "phone,tel": lambda random: f"({random.randint(200, 989)}) 555-{random.randint(100, 199):04}",
             "contact,agent,manager": person,
         },
         {
-            "title,name,film": _title,
+            "title,name,film": _titles(site),
             "director,directed by": person,
             "writer,author,written by": person,
             "release date,released,date": _day(site),
-            "runtime,length,duration": _number(70, 170, "{} min"),
+            "runtime,length,duration": _measure(site, "{} min", "{} minutes", "{1} h {2} min", "{1}:{2:02}"),
             "genre,category": _one_of("Drama", "Comedy", "Thriller", "Science fiction"),
             "studio,distributor": firm,
             "synopsis,summary,description": _sentence,
         },
     ]
-    return [Fact(names.split(","), make) for names, make in site.choice(kinds).items()]
+    return [Fact(names.split(","), make) for names, make in kinds[kind].items()]
 
 
 Item = dict[str, str]  # by each fact's first name, and "url" and "image"
 
 
 _CREDITED = ("director", "writer", "contact")  # some items name a second person after the one that is wanted
+_REWRITTEN = ("name", "title", "sku", "reference", "weight", "area", "runtime")
 _TRAITS = ("sale", "ld", "meta", "lazy", "related", "button", "bare", "untitled", "credits", "review")
 
 
@@ -272,7 +285,8 @@ class Design:
 def made_up_problem(seed: int) -> Problem:
     random = Random(seed)
     layout = "list" if seed % 11 < 4 else "detail"
-    title, *rest = _facts(random)
+    kind = random.randrange(_KINDS)
+    title, *rest = _facts(random, kind)
     facts = [title, *random.sample(rest, random.randint(1, len(rest)))]
     called = {fact.names[0]: random.choice([fact.names[0], *fact.names[:2]]) for fact in facts}
     wanted = {key: called[key] for key in list(called)[: random.randint(2, 5)]}
@@ -311,9 +325,14 @@ def made_up_problem(seed: int) -> Problem:
 
     if layout == "list":
         before = side(old, random.choice([1, 2]), random.choice([3, 5, 8, 20]), None)
-        after = side(new, random.choice([1, 1, 2]), random.choice([3, 3, 5, 8, 20]), gone)
     else:
         before = side(old, random.choice([1, 3, 8, 20, 40]), 1, None)
+    if seed % 4 == 0:  # the new design writes titles, codes and measures in its own way
+        others = {fact.names[0]: fact for fact in _facts(random, kind) if fact.names[0] in _REWRITTEN}
+        facts = [others.get(fact.names[0], fact) for fact in facts]
+    if layout == "list":
+        after = side(new, random.choice([1, 1, 2]), random.choice([3, 3, 5, 8, 20]), gone)
+    else:
         after = side(new, random.choice([1, 1, 3, 8, 8]), 1, gone)
     return Problem(f"made-up-{seed}", "made up", "made up", layout, before, after)
 

@@ -283,6 +283,7 @@ class _Weighing:
             "cut_keeps_start": bool(regex) and raw.startswith(str(pairs[0][1][0])),
             "cut_cost": transform_cost(found.transform) / 4,
             "cut_kept": min(1.0, sum(len(str(value)) for _, values in pairs for value in values) / max(1, read)),
+            "cut_off_varies": variety([texts[0].replace(str(values[0]), "") for texts, values in pairs]) * bool(regex),
             "cut_drops": _dropped(found, many=self._field.many),
             "cut_as_before": bool(transform) and found.transform in self._old_rule.transforms,
             "cut_unlike_before": bool(regex) and self._old_rule.transforms[:1] == [()],

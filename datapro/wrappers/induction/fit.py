@@ -19,6 +19,7 @@ from datapro.wrappers.induction.views import RowView, View
 from datapro.wrappers.rules import Rule
 
 _COST_WEIGHT = 0.01  # a brittle rule wins only by being right on a few more examples in a hundred
+_CUT_COST = 1.0  # the words around a value change with the item's state, as when it is sold out
 _SURROUNDING = 600  # characters that may surround a value in the text from which it is extracted
 _MAX_LOCATIONS = 40  # locations that hold the value and are tried with every transform
 _BLANK_WEIGHT = 0.5  # an example's blank may only mean that nobody filled it in
@@ -175,6 +176,8 @@ def _best_transform(
     # What follows a heading ends at the first block, and the next page's list may come in several.
     base_cost += 1.5 * (target.many and location.source == "label")
     base_cost += 1.0 * (location.keys.get("ld") in _ABOUT_THE_PAGE)
+    # Sites cut long words short in a meta tag, and a quotation mark that is not escaped ends them there.
+    base_cost += 1.0 * (location.source == "meta" and any(" " in value for value in target.values[:5]))
     best = None
     for transform in dict.fromkeys(_transforms(target, location, wanted)):
         cells = apply(transform, location, view.units, many=target.many)
@@ -185,7 +188,7 @@ def _best_transform(
         if not any(mark and answer for mark, answer in zip(marks, answers, strict=True)):
             continue
         accuracy = sum((mark or 0.0) * weight for mark, weight in zip(marks, weights, strict=True)) / sum(weights)
-        cost = base_cost + transform_cost(transform)
+        cost = base_cost + transform_cost(transform) + _CUT_COST * any(key == "regex" for key, _ in transform)
         if best is None or accuracy - _COST_WEIGHT * cost > best.score:
             rule = make_rule(field, location, transform, many=target.many)
             best = Fit(location, transform, rule, marks, [not values for values in cells], accuracy, cost)
