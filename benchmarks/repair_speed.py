@@ -1,9 +1,11 @@
 """The cost of running and repairing wrappers, as ratios measured in one run.
 
-    python -m benchmarks.repair_speed CORPUS [--only extract,rows]
+    python -m benchmarks.repair_speed CORPUS [--only extract,rows,pages]
+    python -m benchmarks.repair_speed CORPUS --only peer --script SCORE_PY --peer PEERS_PY:FUNCTION
 
 `extract` sets `wrapper.extract` beside parsel with the same selectors on real pages. `rows` sets a page beside one with
-ten times its rows, and needs Linux with glibc.
+ten times its rows, and needs Linux with glibc. `pages` sets a repair beside one on ten times the pages. `peer` takes
+each redesign through `repair` and then through another tool, both as the corpus's scoring script calls them.
 """
 
 import argparse
@@ -11,10 +13,12 @@ import ctypes
 import gc
 import json
 import resource
+import runpy
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from parsel import Selector
@@ -25,6 +29,7 @@ from datapro_cli.demo.shop import Tea, first_design, second_design
 
 REPEATS = 7
 SIZES = (1000, 10_000)
+PAGES = (100, 1000)
 _PLAIN = {"css", "attr", "many"}
 
 
@@ -121,13 +126,47 @@ def rows(_corpus):
         )
 
 
+def pages(_corpus):
+    """Pages of one item and of twelve. All the items are known, and a tenth have another price."""
+
+    def seconds(count, each):
+        teas = [Tea.numbered(n) for n in range(count * each)]
+        today = [Tea.numbered(n, price_level=1.3) if n % 10 == 3 else tea for n, tea in enumerate(teas)]
+        texts = [second_design(today[first : first + each]) for first in range(0, len(teas), each)]
+        profile = datapro.learn([tea.record for tea in teas], key="code")
+        return cpu_seconds(lambda: datapro.repair(profile, map(datapro.Page, texts)), 3)
+
+    for each in (1, 12):
+        small, large = (seconds(count, each) for count in PAGES)
+        print(
+            f"repair, {PAGES[0]} and {PAGES[1]} pages of {each}: {small:.2f} and {large:.2f} s ({large / small:.1f}x)"
+        )
+
+
+def beside_peer(corpus, script, peer):
+    score = runpy.run_path(script)
+    options = argparse.Namespace(corpus=corpus, only="", known=False, no_old_pages=False, peer=None)
+    other, totals = score["load_peer"](peer), [0.0, 0.0]
+    for number, case in enumerate(score["site_cases"](options, "redesign")):
+        for n, work in enumerate(
+            (partial(score["run_repair"], case, options), partial(score["run_peer"], other, case))
+        ):
+            if not number:
+                work()  # imports
+            totals[n] += cpu_seconds(work, 1)
+    print(f"repair: {totals[0]:.0f} s, peer {totals[1]:.0f} s, ratio {totals[0] / totals[1]:.2f}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", default="extract,rows")
+    parser.add_argument("--only", default="extract,rows,pages")
+    parser.add_argument("--script")
+    parser.add_argument("--peer")
     args = parser.parse_args()
+    peer = partial(beside_peer, script=args.script, peer=args.peer)
     for name in args.only.split(","):
-        {"extract": extract, "rows": rows}[name](args.corpus)
+        {"extract": extract, "rows": rows, "pages": pages, "peer": peer}[name](args.corpus)
 
 
 if __name__ == "__main__":

@@ -107,7 +107,11 @@ def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
 
 
 def _key(texts: Sequence[str]) -> str:
-    text = "".join(texts)
+    return _key_of("".join(texts))
+
+
+@lru_cache(maxsize=4096)
+def _key_of(text: str) -> str:
     if len(text) < KEPT_CHARACTERS:
         return squash(text).lower().removesuffix(".0")
     head, tail = (re.sub(r"\W+", "", end).lower() for end in (text[:KEPT_CHARACTERS], text[-KEPT_CHARACTERS:]))

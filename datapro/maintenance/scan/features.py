@@ -94,6 +94,7 @@ class _Weighing:
         typed = [o for o in self._siblings if o.target.is_date or (o.target.code and o.is_long)]
         self._foreign = [o for o in typed if not any(map(o.has_typed_part, field.sample[:5]))]
         self._locations: dict[int, dict[str, float]] = {}
+        self._values: dict[tuple[tuple[str, ...], ...], dict[str, float]] = {}
 
     def clusters(self, found: Sequence[Found]) -> list[Cluster]:
         clusters = [self._cluster(one) for one in found]
@@ -109,7 +110,9 @@ class _Weighing:
         if id(found.location) not in self._locations:
             self._locations[id(found.location)] = self._of_field() | self._of_location(found)
         cells = tuple(tuple(v if isinstance(v, str) else f"{v:.12g}" for v in values) for values in found.cells)
-        features = self._locations[id(found.location)] | self._of_values(found, cells) | self._of_transform(found)
+        if cells not in self._values:  # many locations give the same
+            self._values[cells] = self._of_values(found, cells)
+        features = self._locations[id(found.location)] | self._values[cells] | self._of_transform(found)
         sound = tuple(bool(cell) and field.likeness(cell[0]).overall > SOUND for cell in cells)
         fitting = tuple(bool(cell and field.likeness(cell[0]).fits) for cell in cells)
         features["sound"] = mean(sound)

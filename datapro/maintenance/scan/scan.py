@@ -10,7 +10,6 @@ from typing import Any
 from datapro.maintenance.scan.old_rules import OldRule, rule_keys, source_of
 from datapro.maintenance.scan.similarity import SEVERAL, FieldModel
 from datapro.pages.text import squash
-from datapro.patterns.spans import best_span
 from datapro.records import cell_values
 from datapro.sampling import mean, spread
 from datapro.wrappers.extract import first_element, read_column
@@ -232,6 +231,9 @@ def _clusters_at(
 
 def _prototype_transforms(field: FieldModel, texts: Sequence[str]) -> Iterator[RuleKeys]:
     """Lerman and Minton's scan: find spans that match the prototype, and extract them by the tokens next to them."""
-    spans = [(text, *span) for text in texts if (span := best_span(field.prototype, text))]
-    if len(spans) == len(texts):
-        yield from around(spans)
+    spans = []
+    for text in texts:
+        if (span := field.span(text)) is None:
+            return
+        spans.append((text, *span))
+    yield from around(spans)

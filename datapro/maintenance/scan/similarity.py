@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
 from statistics import fmean, pstdev
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from datapro.pages.text import squash
 from datapro.patterns.prototype import Prototype
 from datapro.patterns.shape import token_shape
+from datapro.patterns.spans import best_span
 from datapro.patterns.tokens import token_texts
 from datapro.patterns.types.dates import find_date
 from datapro.patterns.types.links import is_link
@@ -150,6 +151,7 @@ class Grams:
         return sum([gram in plain for gram in self._inner]) / len(self._inner) if self._inner else 0.5
 
 
+@lru_cache(maxsize=1 << 12)  # each field compares the same texts
 def _grams_of(text: str) -> set[str]:
     short = text if len(text) <= _HEAD + _TAIL else text[:_HEAD] + text[-_TAIL:]
     plain = f"\n{short.lower().translate(_ONE_DIGIT)}\n"
@@ -196,13 +198,14 @@ class FieldModel:
         self._typical_pairs = {pair for pair, count in self._pairs.items() if count >= _TYPICAL_PAIR * len(forms)}
         self._typical_words = {word for word, count in self._words.items() if count >= _TYPICAL_WORD * len(forms)}
         self._inner_pairs = {pair for pair in self._typical_pairs if "^" not in pair and "$" not in pair}
-        self._word_sets = [form.words for form in forms] if len(forms) < _FEW_VALUES else []
+        self._word_sets = {form.words for form in forms} if len(forms) < _FEW_VALUES else set()
         self._count = len(forms)
         self.grams = Grams(values)
         self.sample = values
         self._code = re.compile(target.code).search if target.code else None
         self._likeness: dict[str, Likeness] = {}
         self._holds: dict[str, float] = {}
+        self.span = cache(partial(best_span, prototype))
 
     def likeness(self, text: str) -> Likeness:
         found = self._likeness.get(text)
@@ -278,12 +281,15 @@ class FieldModel:
             link_gap=abs(measures.link - self._link),
             date_gap=abs(form.date - self._date),
             seen_before=float(len(text) <= self.target.longest + _PADDING and squash(text).lower() in self.known),
-            overlap=max(
-                (2 * len(words & old) / (len(words) + len(old)) for old in self._word_sets if old), default=0.0
-            ),
+            overlap=self._overlap(words),
             grams_known=grams_known,
             grams_typical=grams_typical,
         )
+
+    def _overlap(self, words: frozenset[str]) -> float:
+        if not (shared := words & self._words.keys()):
+            return 0.0
+        return max([2 * len(shared & old) / (len(words) + len(old)) for old in self._word_sets], default=0.0)
 
 
 def variety(cells: Sequence[object]) -> float:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -65,6 +65,7 @@ class Location:
     positions: list[list[int]] | None = None  # of each text in the page, for locations beside the rows
     elements: Sequence[Element] = ()  # all that are read
     struck: Struck = Struck()  # noqa: RUF009
+    transformed: dict[tuple[RuleKeys, bool], list[list[Any]]] = field(default_factory=dict)  # shared by the fields
     _glance: "Glance | None" = None
 
     @property
@@ -87,9 +88,9 @@ class Location:
     def keys(self) -> dict[str, Any]:
         return dict(self.locators[0].keys)
 
-    def locator_for(self, field: str) -> Locator:
+    def locator_for(self, name: str) -> Locator:
         """The sturdiest locator, counting one that uses the field's own name as sturdier."""
-        wanted = words_of(field)
+        wanted = words_of(name)
         return min(self.locators, key=lambda locator: locator.cost - bool(wanted & words_of(locator.name)))
 
 

@@ -43,6 +43,12 @@ def rule_of(keys: RuleKeys) -> Rule:
 
 def apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, many: bool) -> list[list[Any]]:
     """The values that a location gives in each unit after a transform."""
+    if (transform, many) not in location.transformed:
+        location.transformed[transform, many] = _apply(transform, location, units, many=many)
+    return location.transformed[transform, many]
+
+
+def _apply(transform: RuleKeys, location: Location, units: Sequence[Unit], *, many: bool) -> list[list[Any]]:
     if not transform:
         return location.cells if many else [texts[:1] for texts in location.cells]
     rule = rule_of(transform)
@@ -114,7 +120,7 @@ class Target:
             yield from ((("regex", regex), *number) for regex in (*_labelled(texts), *_counted(texts)))
         if self.code:
             yield (("regex", self.code),)
-        yield from ((("regex", regex),) for regex in dict.fromkeys(_parts(texts)))
+        yield from ((("regex", regex),) for regex in _distinct_parts(tuple(texts)))
         if self.many:
             yield from ((("split", mark),) for mark in _LIST_SEPARATORS if any(mark in text for text in texts))
         elif len(texts) > 1 and any("," in value for value in self.values):
@@ -168,7 +174,7 @@ def _date_formats() -> list[str]:
 
 def _labelled(texts: Sequence[str]) -> Iterator[str]:
     """What follows each label that most of the texts hold, up to the next label."""
-    found = [_INLINE_LABEL.findall(text[:600]) for text in texts]
+    found = [_INLINE_LABEL.findall(text[:600]) if ":" in text or "：" in text else [] for text in texts]
     counts = Counter(label for labels in found for label in dict.fromkeys(labels))
     # The first of a label's two words may be the end of the value before it.
     found = [[label if 2 * counts[label] > len(texts) else label.split()[-1] for label in labels] for labels in found]
@@ -187,6 +193,11 @@ def _counted(texts: Sequence[str]) -> Iterator[str]:
     for word, count in counts.most_common(3):
         if 2 * count > len(texts):
             yield rf"(\d[\d.,]*) ?{word.removesuffix('s')}"
+
+
+@lru_cache(maxsize=1024)  # several fields try the same location
+def _distinct_parts(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_parts(texts)))
 
 
 def _parts(texts: Sequence[str]) -> Iterator[str]:
