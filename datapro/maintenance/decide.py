@@ -48,7 +48,7 @@ class Case:
     wanted: Container[str]  # the other fields only help to find these
 
 
-class Attempt(NamedTuple):
+class Conclusion(NamedTuple):
     """A result, the leading rules that were proved for it, and their proof."""
 
     result: RepairResult
@@ -56,7 +56,7 @@ class Attempt(NamedTuple):
     proof: Proof
 
 
-def decide(case: Case, ranking: Ranking, weights: Weights) -> Attempt:
+def decide(case: Case, ranking: Ranking, weights: Weights) -> Conclusion:
     rows = ranking.layout.rows
     sure = {name: confidences(ranking, name, weights) for name in ranking.answers}
     leads = {name: ranked[0] for name, ranked in ranking.answers.items() if ranked and ranked[0].share >= _PLAUSIBLE}
@@ -109,7 +109,7 @@ def decide(case: Case, ranking: Ranking, weights: Weights) -> Attempt:
     diagnosis = _other_kind(case, missing, fields) if 2 * len(missing) > len(fields) else None
     fields = {name: field for name, field in fields.items() if name in case.wanted}
     diagnosis = diagnosis or _diagnosis(case, fields, old)
-    return Attempt(RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key), keyed, new)
+    return Conclusion(RepairResult(diagnosis, fields, candidates, old_rows, Template(rows, rules), key), keyed, new)
 
 
 def _prove_apart(template: Template, guesses: Container[str], case: Case) -> Proof:

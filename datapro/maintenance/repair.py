@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from datapro.errors import DataProError
-from datapro.maintenance.decide import Attempt, Case, decide
+from datapro.maintenance.decide import Case, Conclusion, decide
 from datapro.maintenance.prove import passes
 from datapro.maintenance.rank.model import fitted_weights
 from datapro.maintenance.rank.rank import rank
@@ -141,7 +141,9 @@ def _repair_once(task: _Task, pages: Sequence[Page], history: OldRules) -> Repai
     return first.result
 
 
-def _search(task: _Task, search: Search, pages: Sequence[Page], focus: Sequence[Unit] = ()) -> tuple[Attempt, Layout]:
+def _search(
+    task: _Task, search: Search, pages: Sequence[Page], focus: Sequence[Unit] = ()
+) -> tuple[Conclusion, Layout]:
     history = search.old_rules
     weights, scanned = fitted_weights(), min(len(pages), MAX_PAGES)
     layouts = run_step(
@@ -170,8 +172,8 @@ def _diagnosed(diagnoses: list[Diagnosis | None]) -> StepEnding:
     return StepEnding(f"{diagnoses.count(None)} of {counted(len(diagnoses), 'page')} can be searched.")
 
 
-def _proved(attempt: Attempt) -> StepEnding:
-    statuses = Counter(field.status for field in attempt.result.fields.values())
+def _proved(conclusion: Conclusion) -> StepEnding:
+    statuses = Counter(field.status for field in conclusion.result.fields.values())
     return StepEnding(f"Fields: {', '.join(f'{count} {status}' for status, count in statuses.items())}.")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from datapro.maintenance.decide import Attempt
+from datapro.maintenance.decide import Conclusion
 from datapro.maintenance.result import SAFE
 from datapro.maintenance.scan.clusters import Layout
 from datapro.maintenance.search import MAX_PAGES
@@ -14,7 +14,7 @@ from datapro.wrappers.induction.locations import Unit
 _DISAGREEING = MAX_PAGES // 2  # the other items that are scanned must show that a rule is right on the rest
 
 
-def items_to_search_from(first: Attempt, layout: Layout, pages: Sequence[Page]) -> list[Unit]:
+def items_to_search_from(first: Conclusion, layout: Layout, pages: Sequence[Page]) -> list[Unit]:
     """Some known items that disagree, and some that agree. None if the first search has seen all that they show."""
     proof = first.proof
     if not proof.known:
@@ -35,7 +35,7 @@ def items_to_search_from(first: Attempt, layout: Layout, pages: Sequence[Page]) 
     return [units[row] for row in (*rows, *spread(agreeing, MAX_PAGES - len(rows)))]
 
 
-def merit(attempt: Attempt) -> tuple[int, int]:
+def merit(conclusion: Conclusion) -> tuple[int, int]:
     """How many known values its rules keep, and then how many of its fields are sure."""
-    fields = attempt.result.fields
-    return sum(map(attempt.proof.unchanged, fields)), sum(field.status in SAFE for field in fields.values())
+    fields = conclusion.result.fields
+    return sum(map(conclusion.proof.unchanged, fields)), sum(field.status in SAFE for field in fields.values())
