@@ -1,8 +1,10 @@
-"""Cut a job short at each of its writes in turn: `python -m tests.jobs.interruptions JOB HOW PROJECT COPIES`.
+"""Cut a job short at each of its writes in turn: `python -m tests.jobs.interruptions JOB PROJECT COPIES`.
 
-Each attempt is a forked process on its own copy of the project. The last copy is that of the job that ran to its end.
+Each attempt is a forked process on its own copy of the project. Of each kind of interruption, the last copy is that of
+the job that ran to its end.
 """
 
+import gc
 import itertools
 import os
 import resource
@@ -60,16 +62,16 @@ def attempt(job, interrupt, step, folder):
     os._exit(FINISHED)
 
 
-def main(job, how, project, copies):
-    interrupt, expected = {"kill": (kill_at, -signal.SIGKILL), "full disk": (fill_disk_at, REFUSED)}[how]
-    JOBS[job](Project(shutil.copytree(project, copies / "warm-up")), "teas")  # the forks then import nothing
-    shutil.rmtree(copies / "warm-up")
-    for step in itertools.count():
-        status = attempt(JOBS[job], interrupt, step, shutil.copytree(project, copies / f"{step:03}"))
-        if status == FINISHED:
-            return
-        assert status == expected, f"step {step} ended with {status}"
+def main(job, project, copies):
+    JOBS[job](Project(shutil.copytree(project, copies / "finished")), "teas")  # the forks then import nothing
+    gc.freeze()  # nor copy the libraries' memory in a search for garbage
+    for how, interrupt, expected in (("kill", kill_at, -signal.SIGKILL), ("full disk", fill_disk_at, REFUSED)):
+        for step in itertools.count():
+            status = attempt(JOBS[job], interrupt, step, shutil.copytree(project, copies / how / f"{step:03}"))
+            if status == FINISHED:
+                break
+            assert status == expected, f"{how}: step {step} ended with {status}"
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]), Path(sys.argv[4]))
+    main(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3]))

@@ -1,5 +1,8 @@
+import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -48,24 +51,39 @@ def decisions(project):
     )
 
 
-@pytest.mark.parametrize("how", ["kill", "full disk"])
+def contents(project):
+    """All that the next job can meet, but for the times of day."""
+    with closing(sqlite3.connect(project.store.name)) as db:
+        dump = re.sub(r"\d\d:\d\d:\d\d(\.\d+)?", "", "\n".join(db.iterdump()))
+    files = [path for path in sorted(project.root.rglob("*")) if path.is_file()]
+    others = [path for path in files if not str(path).startswith(project.store.name)]
+    return dump, *(path.relative_to(project.root) for path in files), *map(Path.read_bytes, others)
+
+
 @pytest.mark.parametrize(
     ("job", "prepare", "publications"),
     [("learn", before_learn, 1), ("run", before_learn, 2), ("accept", before_accept, 2), ("apply", before_apply, 3)],
 )
-def test_an_interrupted_job_leaves_the_old_state_or_the_new_one(tmp_path, shop, job, prepare, publications, how):
+def test_an_interrupted_job_leaves_the_old_state_or_the_new_one(tmp_path, shop, job, prepare, publications):
     project, rows = prepare(tmp_path / "project", shop)
-    command = [sys.executable, "-m", "tests.jobs.interruptions", job, how, project.root, tmp_path / "copies"]
+    command = [sys.executable, "-m", "tests.jobs.interruptions", job, project.root, tmp_path / "copies"]
     subprocess.run(command, check=True, cwd=Path(__file__).parents[2], timeout=600)
-    *interrupted, finished = map(Project, sorted((tmp_path / "copies").iterdir()))
-    old, new = decisions(project), decisions(finished)
+    old, new = decisions(project), decisions(Project(tmp_path / "copies" / "finished"))
     assert old != new
-    assert len(interrupted) >= 4
+    interrupted = []
+    for how in ("kill", "full disk"):
+        *cut_short, finished = map(Project, sorted((tmp_path / "copies" / how).iterdir()))
+        assert len(cut_short) >= 4 and decisions(finished) == new
+        interrupted += cut_short
 
+    tried = set()
     for copy in interrupted:
         state = decisions(copy)
         assert state in (old, new), copy.root
         assert all(file == rows for file in published(copy))
+        if (left := contents(copy)) in tried:  # as after each statement of one transaction
+            continue
+        tried.add(left)
         outcome = run_source(copy, "teas")
         assert outcome.fault is None
         assert outcome.run.status == ("fail" if state == old and job in ("accept", "apply") else "pass")
