@@ -20,13 +20,11 @@ from pathlib import Path
 
 from benchmarks.patches.days import Day, case_of, on_loopback, show, two_days, visited
 from benchmarks.patches.judging import Judge, Row
-from benchmarks.patches.running import Done, forgiving, python
+from benchmarks.patches.running import Done, arguments_for, forgiving, python
 from benchmarks.sites import held_out
 from tests.loopback import Site, serve_site
 
 _MARK = re.compile(r"  #: (.*)$", re.MULTILINE)
-_SCRAPY = "-m scrapy runspider scraper.py -o -:jsonlines -L WARNING -s TELNETCONSOLE_ENABLED=0"
-_SCRAPY += " -s REMOTE_CONTROL_ENABLED=0"
 _SCRAPER_SECONDS = 30
 FIGURES = {
     "broken selectors patched right": ("mended", "broken"),
@@ -46,7 +44,7 @@ class Trial:
         marked = on_loopback(path.read_text(encoding="utf-8"), site)
         self.code = _MARK.sub("", marked)
         self.marks = {n: tuple(m[1].split()) for n, line in enumerate(marked.splitlines()) if (m := _MARK.search(line))}
-        self.arguments = _SCRAPY.split() if "scrapy" in self.code else ["scraper.py"]
+        self.arguments = arguments_for(self.code)
         self.name, self.site, self.folder = path.stem, site, folder
         self.old, self.new = two_days(corpus, path.stem, site)
         self.gone = case_of(corpus, path.stem)["gone"]
@@ -136,7 +134,7 @@ class Trial:
 
     def _datapro(self, *arguments: str) -> Done:
         done = python(["-m", "datapro_cli", *arguments], self.folder)
-        said = done.err + done.out if "patch" in arguments or done.status > 1 else done.out.partition("\n")[0]
+        said = done.err + done.out if "patch" in arguments or done.status else done.out.partition("\n")[0]
         self.notes.append(f"$ datapro {' '.join(arguments)}   # {done.status}\n{said.rstrip()}")
         return done
 
@@ -176,7 +174,7 @@ def main() -> None:
             if group == "development":
                 shares = [f"{counts[part]}/{counts[whole]} {part}" for part, whole in list(FIGURES.values())[:3]]
                 print(f"{path.stem} ({len(trial.usual)} rows): {', '.join(shares)}", flush=True)
-                if args.misses and counts["not wholly right"]:
+                if args.misses and not counts["right and passed"]:
                     print("".join(f"    {line}\n" for note in trial.notes for line in note.splitlines()), flush=True)
     print(f"\n{'':44}" + "".join(f"{group:>20}" for group in totals))
     for figure, (part, whole) in FIGURES.items():

@@ -31,7 +31,7 @@ class Held:
     url: str
     text: str
     records: list[dict[str, Any]]
-    also: dict[str, list[str]] = field(default_factory=dict)  # other fair answers, on a detail page
+    also: dict[str, list[str] | None] = field(default_factory=dict)  # other fair answers; None if they are not known
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def two_days(corpus: Path, name: str, site: Site) -> tuple[Day, Day]:
     case = case_of(corpus, name)
     designs = case["old_design"], case["site_key"]
     lists = [
-        {_number(page.url): page for page in _pool(corpus, f"{catalogue}-list", design, site)} for design in designs
+        {page_number(page.url): page for page in _pool(corpus, f"{catalogue}-list", design, site)} for design in designs
     ]
     if layout == "list":
         numbers = sorted(lists[0].keys() & lists[1].keys())
@@ -96,7 +96,7 @@ def show(site: Site, day: Day, *, also_at: Day, follows_next: bool) -> None:
             return details[request.path]
         path, query = _listing(request.path)
         if any(path == known and query >= needed for known, needed in listings):
-            asked = _number(request.path)
+            asked = page_number(request.path)
             onward = [n for n in sorted(day.lists) if n == asked or (follows_next and n > asked)]
             if onward and onward[0] == asked and path == listings[0][0] and query >= listings[0][1]:
                 return day.lists[asked].text
@@ -119,9 +119,10 @@ def visited(site: Site, day: Day) -> Day:
 def _pool(corpus: Path, kind: str, design: str, site: Site) -> list[Held]:
     """Cases label different fields of the same page, and all their labels are kept."""
     pool: dict[str, Held] = {}
+    as_new = set()
     for name, case in cases(corpus).items():
         sides = [side for side, key in (("before", "old_design"), ("after", "site_key")) if case[key] == design]
-        for entry in (entry for side in sides if name.startswith(kind) for entry in case[side]):
+        for side, entry in ((one, page) for one in sides if name.startswith(kind) for page in case[one]):
             labels = {key: entry.get(key, {}) for key in ("url", "records", "also")}
             url, records, also = json.loads(on_loopback(json.dumps(labels), site)).values()
             if url not in pool:
@@ -130,7 +131,10 @@ def _pool(corpus: Path, kind: str, design: str, site: Site) -> list[Held]:
             for kept, record in zip(pool[url].records, records, strict=True):
                 kept.update(record | kept)
             pool[url].also.update(also)
-    return list(pool.values())
+            as_new |= {url} if side == "after" else set()
+    # Only a case's new pages list other fair answers, such as another size of a picture.
+    several = {name for page in pool.values() for name in page.also}
+    return [page if url in as_new else replace(page, also=dict.fromkeys(several)) for url, page in pool.items()]
 
 
 def _turn(things: list[Any], day: int) -> list[Any]:
@@ -176,7 +180,7 @@ def _path(url: str) -> str:
     return urlsplit(url)._replace(scheme="", netloc="").geturl()
 
 
-def _number(url: str) -> int:
+def page_number(url: str) -> int:
     found = _PAGE_NUMBER.search(url)
     return int(found[1] or found[2]) if found else 1
 

@@ -51,7 +51,7 @@ class Judge:
         got = Counter((item(row), value) for row in rows for value in self._given(name, row.get(name)))
         lost = []
         for record, also in truth:
-            if name not in record and name not in self.gone:  # no case labels this field of this page
+            if (name not in record and name not in self.gone) or also.get(name, ()) is None:  # the truth is not known
                 got = Counter({pair: n for pair, n in got.items() if not key or pair[0] != item(record)})
             elif fair := self._wanted(name, [record.get(name), *also.get(name, [])]):
                 found = [(item(record), value) for value in fair if got[item(record), value] > 0]

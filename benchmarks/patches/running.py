@@ -35,6 +35,14 @@ class Done(NamedTuple):
     err: str
 
 
+def arguments_for(code: str) -> list[str]:
+    """For Python, to run this code as scraper.py and print its rows."""
+    if "scrapy" not in code:
+        return ["scraper.py"]
+    quiet = ["-L", "WARNING", "-s", "TELNETCONSOLE_ENABLED=0", "-s", "REMOTE_CONTROL_ENABLED=0"]
+    return ["-m", "scrapy", "runspider", "scraper.py", "-o", "-:jsonlines", *quiet]
+
+
 def python(arguments: list[str], folder: Path, *, seconds: float = _PATIENCE) -> Done:
     """As `python ARGUMENTS` in the folder: a script, or -m and a module."""
     with tempfile.TemporaryDirectory() as scratch:
