@@ -15,6 +15,10 @@ ITSELF = ":scope"
 
 _MOST_SCOPES = 300
 _LABEL_HEIGHT = 3  # a label stands beside the value, or beside one of its nearest ancestors
+_LABEL_TAGS = frozenset({"th", "td", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6", "summary"})
+_WIDER = 1.5  # for each level above the value; a badge that comes tomorrow would be read with it
+_OTHER_AMOUNT = words_of("tax vat save saving discount shipping delivery unit monthly")
+_ELSEWHERE = 1.5  # what it costs to read a value in another place than repair does, or in the head
 # Only such text goes from a page into a selector. It can end no string, in CSS, in XPath or in Python.
 _LABEL = re.compile(r"[^\W\d_][\w .#/&()-]{1,38}")
 
@@ -26,6 +30,23 @@ class Selection(NamedTuple):
     css: str
     elements: Sequence[Element] = ()
     is_label: bool = False  # the value is the loose text after the element
+
+
+class Closeness:
+    """Adds to the cost of a selection that matches much more than the value, or another place than repair's."""
+
+    def __init__(self, innermost: Set[Element], read: Set[Element]) -> None:
+        self._heights: dict[Element, int] = {}
+        for element in innermost:
+            for height, outer in enumerate([element, *element.iterancestors()]):
+                self._heights[outer] = min(height, self._heights.get(outer, height))
+        shown = (element for element in read if not _is_in_head(element))
+        self._near = {one for element in shown for one in (*element.iter(), *element.iterancestors())}
+
+    def __call__(self, target: Selection) -> Selection:
+        height = min(self._heights.get(element, 0) for element in target.elements)
+        is_elsewhere = _is_in_head(target.elements[0]) or bool(self._near and self._near.isdisjoint(target.elements))
+        return target._replace(cost=target.cost + _WIDER * height + _ELSEWHERE * is_elsewhere)
 
 
 class SelectionFinder:
@@ -53,7 +74,7 @@ class SelectionFinder:
             found.append(Selection(PLAIN, ITSELF, own))
         return found
 
-    def labelled(self, innermost: Mapping[object, Sequence[Element]]) -> list[Selection]:
+    def labelled(self, innermost: Mapping[object, Sequence[Element]], name: str) -> list[Selection]:
         """By the words before a value, where several of the units have the same."""
         found: dict[tuple[str, bool], Selection] = {}
         units = Counter[tuple[str, bool]]()
@@ -61,7 +82,8 @@ class SelectionFinder:
             targets = {(one.css, one.is_label): one for element in elements for one in self._by_label(element)}
             found = targets | found
             units.update(targets.keys())
-        return [target for key, target in found.items() if units[key] >= min(2, len(innermost))]
+        shared = [target for key, target in found.items() if units[key] >= min(2, len(innermost))]
+        return [one._replace(cost=one.cost - bool(words_of(name) & words_of(one.css))) for one in shared]
 
     def _by_label(self, element: Element) -> Iterator[Selection]:
         for start in islice([element, *element.iterancestors()], 2):
@@ -74,7 +96,7 @@ class SelectionFinder:
                     yield Selection(NAMED + 0.6 + 0.2 * bool(path), f"{labelling} + {steps[0].css}{path}", [start])
                 first = next(filter(str.strip, outer.itertext()), "")
                 label, colon, rest = squeeze(first).partition(":")
-                if _LABEL.fullmatch(label) and (colon or len(outer) > 1):
+                if _LABEL.fullmatch(label) and (colon or (len(outer) > 1 and _as_label(outer[0]))):
                     for step in steps[:2]:
                         cost = NAMED + 0.8 + (step.css in ("div", "span", "ul")) * PLAIN + 0.5 * (not colon or not rest)
                         yield Selection(cost, f'{step.css}:contains("{label}{colon}"){path}', [start])
@@ -84,6 +106,20 @@ class SelectionFinder:
                 yield Selection(NAMED + 0.6, labelling, [element], is_label=True)
 
 
+def is_other_amount(target: Selection, field: str) -> bool:
+    """Whether it is called a tax, a saving or the like, and so equals the field only for now."""
+    names = " ".join([target.elements[0].get("class", ""), *re.findall(r'"([^"]*)"', target.css)])
+    return bool(words_of(names) & _OTHER_AMOUNT - words_of(field))
+
+
+def _is_in_head(element: Element) -> bool:
+    return any(True for _ in element.iterancestors("head"))
+
+
 def _as_label(element: Element) -> str | None:
-    label, steps = squeeze("".join(element.itertext())).rstrip(": "), steps_of(element)
-    return f'{steps[0].css}:contains("{label}")' if steps and _LABEL.fullmatch(label) else None
+    """Its selector, if it is a label and not the value of another field that happens to be the same everywhere."""
+    text, steps = squeeze("".join(element.itertext())), steps_of(element)
+    has_colon = text.endswith(":") or (element.tail or "").lstrip().startswith(":")
+    is_marked = has_colon or element.tag in _LABEL_TAGS or re.search("label|key|name|term", element.get("class", ""))
+    label = text.rstrip(": ")
+    return f'{steps[0].css}:contains("{label}")' if steps and is_marked and _LABEL.fullmatch(label) else None

@@ -28,6 +28,7 @@ from datapro.patching.trace import Stack
 _MOST_GUESSES = 200
 _LONGEST = 40  # expressions that a value passes through
 _LOADS = re.compile(r"(?:add|replace|get)_(?:css|xpath)")
+_OPERATORS = {cst.Add: "add", cst.Subtract: "sub", cst.Multiply: "mul", cst.Divide: "truediv"}
 _RESOLVING = ("urljoin", "follow", "follow_all")
 
 _Returns = tuple[cst.CSTNode, ...]  # the calls to which each `return` leads, the nearest first
@@ -66,10 +67,10 @@ class _Follower:
                 yield done, outer, returns
         elif isinstance(parent, cst.Subscript) and (index := self._index(parent)) is not UNKNOWN:
             yield (Operation("__getitem__", (VALUE, index)),), parent, returns
-        elif isinstance(parent, cst.BinaryOperation) and isinstance(parent.operator, cst.Add):
+        elif isinstance(parent, cst.BinaryOperation) and type(parent.operator) in _OPERATORS:
             both = tuple(VALUE if side is node else code.constant(side) for side in (parent.left, parent.right))
             if UNKNOWN not in both:
-                yield (Operation("__add__", both),), parent, returns
+                yield (Operation(_OPERATORS[type(parent.operator)], both),), parent, returns
         elif isinstance(parent, cst.Arg) and isinstance(outer, cst.Call):
             if done := self._known_call(outer, parent):
                 yield done, outer, returns

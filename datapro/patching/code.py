@@ -48,7 +48,7 @@ class CodeFile:
 
 
 class SourceCode:
-    """The files that are as they were when they were traced. Each is parsed when it is first needed."""
+    """The scraper's files. Each is parsed when it is first needed."""
 
     def __init__(self, sources: Mapping[str, bytes]) -> None:
         self.sources = sources
@@ -79,7 +79,7 @@ class SourceCode:
 
     def expressions(self, place: CodePlace) -> list[cst.CSTNode]:
         """What was being evaluated. Where only the line is known, any call on it."""
-        if (file := self.file(place.file)) is None:
+        if place.is_lost or (file := self.file(place.file)) is None:
             return []
         exact = file.expression_at(place)
         return [exact] if exact else list(file.calls_on(place.line)) if place.end_column is None else []

@@ -34,4 +34,4 @@ def how_it_matches(site: CallSite, matched: int, pages: int) -> str:
 
 def _signature(site: CallSite) -> tuple[Ask, ...]:
     """Without lines, so that it outlasts an edit."""
-    return tuple(one.ask for one in site.chain)
+    return tuple(one.traced_as or one.ask for one in site.chain)

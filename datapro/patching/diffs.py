@@ -33,7 +33,7 @@ def patched(diff: str, sources: Mapping[str, bytes]) -> dict[str, bytes]:
     """The files that one of these diffs changes, as it leaves them."""
     files: dict[str, list[str]] = {}
     lines: list[str] = []
-    at = shift = 0
+    at, shift, sign = 0, 0, ""
     for line in _LINE.findall(diff):
         if line.startswith("--- a/") and (name := line[6:].rstrip("\t\n")) in sources:
             lines, shift = files.setdefault(name, _lines(sources[name])), 0
@@ -45,8 +45,11 @@ def patched(diff: str, sources: Mapping[str, bytes]) -> dict[str, bytes]:
         elif line.startswith("+") and not line.startswith("+++ b/"):
             lines.insert(at, line[1:])
             at, shift = at + 1, shift + 1
+        elif line == _NO_NEWLINE[1:] and sign == "+":
+            lines[at - 1] = lines[at - 1].removesuffix("\n")
         else:
             at += line.startswith(" ")
+        sign = line[0]
     return {name: as_bytes("".join(lines)) for name, lines in files.items()}
 
 

@@ -1,23 +1,26 @@
 """What each column should give on the new pages. Repair finds that, with the columns as its fields."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from datapro.errors import DataProError
 from datapro.maintenance.repair import repair
-from datapro.maintenance.result import SAFE, RepairResult
+from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
 from datapro.pages.page import Page
-from datapro.pages.text import squash, text_of
+from datapro.pages.text import Element, squash, text_of
 from datapro.patching.columns import SiteColumn, SiteTable
 from datapro.patching.readings import OldUnit
+from datapro.patching.same_links import read_from, same_links
 from datapro.patterns.kinds import NUMBER_KINDS
 from datapro.patterns.prototype import Prototype
 from datapro.patterns.types.links import to_url
-from datapro.records import cell_values
+from datapro.records import Record, cell_values
 from datapro.verification.profile import Profile, learn
 from datapro.wording import counted
+from datapro.wrappers.extract import first_element
 
 NewUnit = tuple[int, int | None]  # a new page, and a row on it
 Cells = Mapping[NewUnit, list[str]]
@@ -25,6 +28,9 @@ Cells = Mapping[NewUnit, list[str]]
 _FEWEST_KNOWN = 3  # items; fewer may agree by chance
 MOSTLY = 0.7  # of known items keep a value from one run to the next
 _LINK_TEXT = "title"
+_BY_FORMAT = "the values fit the old ones in format, name and place"
+_REPEATED = "The rows that were found repeat their items."
+_MISSING = FieldRepair("not found", 0.0, ())
 
 
 @dataclass(frozen=True)
@@ -34,15 +40,18 @@ class RightValues:
     cells: Cells
     basis: str
     is_found: bool = True  # by repair, and not just what the known items had
+    elements: frozenset[Element] = frozenset()  # those that repair read
 
 
-@dataclass
+@dataclass(eq=False)
 class ColumnOutlook:
     answers: list[RightValues] = field(default_factory=list)  # any of them will do; the best first
     known: Cells = field(default_factory=dict)  # what the items that were there before had
     olds: Mapping[NewUnit, OldUnit] = field(default_factory=dict)
     guess: Cells = field(default_factory=dict)  # repair's best, sure or not
+    fair: Cells = field(default_factory=dict)  # of the next page: each link that leads to it
     prototype: Prototype | None = None
+    is_amount: bool = False
     doubt: str = ""  # why there is no answer
     rule: str | None = None  # repair's own rule, in words
 
@@ -66,38 +75,143 @@ def is_same(one: Sequence[str], other: Sequence[str]) -> bool:
 def expect(table: SiteTable, old_pages: Sequence[Page], pages: Sequence[Page]) -> TableOutlook:
     names = _names(table)
     old = _old_records(table, names, old_pages)
-    examples = [(page, [row for (at, _), row in old.items() if at == n]) for n, page in enumerate(old_pages)]
     try:
-        profile = learn(list(old.values()))
-        result = repair(profile, pages, examples=[pair for pair in examples if pair[1]])
+        repaired = _Repaired.of(table, old, old_pages, pages)
     except DataProError as error:
         return TableOutlook({column: ColumnOutlook(doubt=str(error)) for column in table.columns})
-    has_rows = table.rows is not None or table.is_spread
-    new = _new_records(result, pages, has_rows=has_rows)
-    olds = _recognise(old, new)
-    if not has_rows:
-        addresses = {page.url: (n, ()) for n, page in enumerate(old_pages) if page.url and (n, ()) in old}
-        olds = {(n, None): addresses[page.url] for n, page in enumerate(pages) if page.url in addresses} | olds
-    expectations = {
-        column: _expectation(column, name, profile, result, new, {u: old[o] for u, o in olds.items()})
-        for column, name in names.items()
-    }
-    for expectation in expectations.values():
-        expectation.olds = olds
-    counts = Counter(page for page, _ in new)
-    sure = [column for column, name in names.items() if name in result.fields and result.fields[name].status in SAFE]
-    key = max(sure, key=lambda column: len({tuple(cell) for cell in expectations[column].guess.values()}), default=None)
+    outlooks = {column: repaired.outlook(column, name) for column, name in names.items()}
     if table.is_spread:
-        return TableOutlook({column: _by_page(one, len(pages)) for column, one in expectations.items()})
-    matched = {
-        (n, path)
-        for site in (table.rows.children if table.rows else ())
-        for n in site.results
-        for path in site.results[n]
-    }
-    return TableOutlook(
-        expectations, [counts[n] for n in range(len(pages))] if key else (), key, bool(matched - old.keys())
-    )
+        return TableOutlook({column: _by_page(one, len(pages)) for column, one in outlooks.items()})
+    sure = [column for column, one in outlooks.items() if any(answer.is_found for answer in one.answers)]
+    key = max(sure, key=lambda column: _variety(outlooks[column].guess.values()), default=None)
+    counts = Counter(page for page, _ in repaired.new)
+    calls = table.rows.children if table.rows else ()
+    had_strays = any((n, path) not in old for site in calls for n in site.results for path in site.results[n])
+    return TableOutlook(outlooks, [counts[n] for n in range(len(pages))], key, had_strays)
+
+
+@dataclass(frozen=True)
+class _Repaired:
+    """One repair of a table."""
+
+    result: RepairResult
+    profile: Profile
+    old: Mapping[OldUnit, Mapping[str, Any]]
+    old_pages: Sequence[Page]
+    pages: Sequence[Page]
+    has_rows: bool
+
+    @classmethod
+    def of(
+        cls, table: SiteTable, old: Mapping[OldUnit, dict[str, Any]], old_pages: Sequence[Page], pages: Sequence[Page]
+    ) -> "_Repaired":
+        def attempt(names: Sequence[str]) -> "_Repaired":
+            records = {unit: {name: record[name] for name in names} for unit, record in old.items()}
+            examples = [(page, [r for (at, _), r in records.items() if at == n]) for n, page in enumerate(old_pages)]
+            result = repair(learn(list(records.values())), pages, examples=[pair for pair in examples if pair[1]])
+            return cls(result, profile, old, old_pages, pages, table.rows is not None or table.is_spread)
+
+        profile = learn(list(old.values()))
+        first = attempt(profile.fields)
+        usual = [name for name, column in profile.columns.items() if column.blank_share < 1 - MOSTLY]
+        # A field that few items had, and that is now gone, can lead the choice of rows astray.
+        return attempt(usual) if first.repeats_items and 0 < len(usual) < len(profile.fields) else first
+
+    @cached_property
+    def _extracted(self) -> dict[NewUnit, tuple[Any, dict[str, Any]]]:
+        templates = self.result.proposal.templates
+        found = [next(filter(None, (one.read(page) for one in templates)), []) for page in self.pages]
+        if self.has_rows:
+            return {(n, row): pair for n, pairs in enumerate(found) for row, pair in enumerate(pairs)}
+        is_one_each = all(len(pairs) <= 1 for pairs in found)
+        return {(n, None): pairs[0] if pairs and is_one_each else (None, {}) for n, pairs in enumerate(found)}
+
+    @cached_property
+    def new(self) -> dict[NewUnit, dict[str, Any]]:
+        return {unit: record for unit, (_, record) in self._extracted.items()}
+
+    @cached_property
+    def repeats_items(self) -> bool:
+        """Whether a field that told the rows apart no longer does, so that these are not the scraper's rows."""
+
+        def variety(records: Mapping[Any, Mapping[str, Any]], name: str) -> float:
+            return _variety(cell_values(record.get(name)) for record in records.values()) / max(1, len(records))
+
+        sure = (name for name, found in self.result.fields.items() if found.status in SAFE)
+        return self.has_rows and any(variety(self.new, name) < MOSTLY < 0.9 < variety(self.old, name) for name in sure)
+
+    @cached_property
+    def _olds(self) -> dict[NewUnit, OldUnit]:
+        olds = _recognise(self.old, self.new)
+        units: dict[str | None, OldUnit] = {page.url: (n, ()) for n, page in enumerate(self.old_pages) if page.url}
+        same = {(n, None): units[page.url] for n, page in enumerate(self.pages) if units.get(page.url) in self.old}
+        return olds if self.has_rows else {**same, **olds}  # type: ignore[dict-item]
+
+    def outlook(self, column: SiteColumn, name: str) -> ColumnOutlook:
+        found, learned = self.result.fields.get(name, _MISSING), self.profile.columns[name]
+        guess = {unit: cell_values(record.get(name)) for unit, record in self.new.items()}
+        olds = self._olds
+        known = {unit: cell_values(self.old[old][name]) for unit, old in olds.items()}
+        outlook = ColumnOutlook([], known, olds, guess, prototype=learned.prototype, rule=found.new_rule)
+        outlook.is_amount = learned.kind in NUMBER_KINDS
+        kept, has_known = outlook.kept(guess), len(known) >= _FEWEST_KNOWN and any(known.values())
+        is_sure = found.status in SAFE and any(guess.values()) and not self.repeats_items
+        if kept <= MOSTLY * len(known):
+            outlook.answers += self._same_links(column, name, known)
+        # Where the clean-up is not known to its end, only text that is just like the old text is safe to give it.
+        values = [value for cell in guess.values() for value in cell]
+        is_like_old = has_known and kept >= MOSTLY * len(known) and all(map(learned.prototype.matches, values))
+        is_clear = column.is_understood and not any(reading.is_partial for reading in column.readings)
+        if is_sure and (is_clear or (has_known and kept == len(known)) or (is_like_old and len(column.fields) < 2)):
+            basis = f"{kept:,} of {counted(len(known), 'known item')} keep their value" if kept else _BY_FORMAT
+            outlook.answers.append(RightValues(guess, basis, elements=self._elements(name)))
+        # Where amounts differ, one that did not move may be the price before a sale.
+        may_have_moved = outlook.is_amount and any(guess.values()) and kept < len(known)
+        if has_known and (_variety(known.values()) > 1 or kept == len(known)) and not may_have_moved:
+            as_before = RightValues(known, f"all {len(known):,} known items keep their value", is_found=False)
+            outlook.answers.insert(0 if kept < len(known) else len(outlook.answers), as_before)
+        if not self.result.proposal.fields:
+            outlook.doubt = f"Its values were not found on the new pages. {self.result.diagnosis.reason}"
+        elif found.status == "not found":
+            outlook.doubt = "Its values were not found on the new pages."
+        elif not is_sure:
+            outlook.doubt = (
+                f"Its values were not found for sure. {_REPEATED if self.repeats_items else found.reasons[0]}"
+            )
+        elif not any(answer.is_found for answer in outlook.answers):
+            outlook.doubt = "DataPro cannot follow what the scraper does with its text, and that text is not as before."
+        return outlook
+
+    def _elements(self, name: str) -> frozenset[Element]:
+        rule = self.result.proposed.rules[name]
+        rows = ((row, self.pages[page]) for (page, _), (row, _) in self._extracted.items() if row is not None)
+        return frozenset(one for row, page in rows if (one := first_element(rule, row, page)) is not None)
+
+    def _same_links(self, column: SiteColumn, name: str, known: Cells) -> list[RightValues]:
+        sure = [one for one, found in self.result.fields.items() if found.status in SAFE and one != name]
+        texts = [one for one in sure if self.profile.columns[one].kind == "text"]
+        if self.profile.columns[name].kind != "url" or not column.is_understood or not sure or self.repeats_items:
+            return []
+        (page, _), cell = next((unit, cell) for unit, cell in column.old.items() if cell)
+        rows = {unit: row for unit, (row, _) in self._extracted.items() if row is not None}
+        titles = {unit: cell_values([record.get(one) for one in texts]) for unit, record in self.new.items()}
+        holders = read_from(str(cell[0]), self.old_pages[page])
+        cells = same_links(self.result.candidates.get(name, ()), self.pages, rows, known, titles, holders)
+        return [RightValues(cells, "the addresses are new, and each is its own item's")] if cells else []
+
+
+def rules_for(fields: Sequence[str], records: Sequence[Record], pages: Sequence[Page]) -> dict[str, str | None]:
+    """Repair's sure rules for fields of the output that no one call stands for."""
+    try:
+        profile = learn(records)
+        found = repair(profile, pages, fields=[name for name in fields if name in profile.fields]).fields
+    except DataProError:
+        return {}
+    return {name: one.new_rule for name, one in found.items() if one.status in SAFE}
+
+
+def _variety(cells: Iterable[Sequence[str]]) -> int:
+    return len(set(map(tuple, cells)))
 
 
 def _names(table: SiteTable) -> dict[SiteColumn, str]:
@@ -140,14 +254,6 @@ def _link_texts(page: Page) -> dict[str | None, str]:
     return {to_url(href.strip(), base=page.base_url): text for text, href in links}
 
 
-def _new_records(result: RepairResult, pages: Sequence[Page], *, has_rows: bool) -> dict[NewUnit, dict[str, Any]]:
-    found = [result.proposal.extract(page) if result.proposal.fields else [] for page in pages]
-    if has_rows:
-        return {(n, row): record for n, records in enumerate(found) for row, record in enumerate(records)}
-    is_one_each = all(len(records) <= 1 for records in found)
-    return {(n, None): records[0] if records and is_one_each else {} for n, records in enumerate(found)}
-
-
 def _recognise(
     old: Mapping[OldUnit, Mapping[str, Any]], new: Mapping[NewUnit, Mapping[str, Any]]
 ) -> dict[NewUnit, OldUnit]:
@@ -166,46 +272,6 @@ def _recognise(
     return best
 
 
-def _expectation(
-    column: SiteColumn,
-    name: str,
-    profile: Profile,
-    result: RepairResult,
-    new: Mapping[NewUnit, Mapping[str, Any]],
-    before: Mapping[NewUnit, Mapping[str, Any]],
-) -> ColumnOutlook:
-    found, learned = result.fields[name], profile.columns[name]
-    guess = {unit: cell_values(record.get(name)) for unit, record in new.items()}
-    known = {unit: cell_values(record[name]) for unit, record in before.items()}
-    outlook = ColumnOutlook([], known, {}, guess, learned.prototype, rule=found.new_rule)
-    kept, varied = outlook.kept(guess), len({tuple(cell) for cell in known.values()}) > 1
-    has_known = len(known) >= _FEWEST_KNOWN and any(known.values())
-    is_sure = found.status in SAFE and any(guess.values())
-    if is_sure and (column.is_understood or (has_known and kept == len(known))):
-        basis = f"{kept:,} of {counted(len(known), 'known item')} keep their value" if known else ""
-        # A space that the scraper's way of reading used to leave out must stay out.
-        cells = {
-            unit: known[unit] if is_same(cell, known.get(unit, [])) and cell else cell for unit, cell in guess.items()
-        }
-        outlook.answers.append(
-            RightValues(cells, basis or "no item was there before, so the values were found by their format and place")
-        )
-    # Where amounts differ, one that did not move may be the price before a sale.
-    may_have_moved = learned.kind in NUMBER_KINDS and any(guess.values()) and kept < len(known)
-    if has_known and (varied or kept == len(known)) and not may_have_moved:
-        as_before = RightValues(known, f"all {len(known):,} known items keep their value", is_found=False)
-        outlook.answers.insert(0 if kept < len(known) else len(outlook.answers), as_before)
-    if not result.proposal.fields:
-        outlook.doubt = f"Its values were not found on the new pages. {result.diagnosis.reason}"
-    elif found.status == "not found":
-        outlook.doubt = "Its values were not found on the new pages."
-    elif not is_sure:
-        outlook.doubt = f"Its values were not found for sure. {found.reasons[0]}"
-    elif not outlook.answers:
-        outlook.doubt = "DataPro cannot follow what the scraper does with its text, and that text is not as before."
-    return outlook
-
-
 def _by_page(outlook: ColumnOutlook, pages: int) -> ColumnOutlook:
     """For a call that gives a whole column of each page's rows at once."""
 
@@ -215,4 +281,4 @@ def _by_page(outlook: ColumnOutlook, pages: int) -> ColumnOutlook:
     whole = [
         RightValues(joined(one.cells), one.basis) for one in outlook.answers if one.cells.keys() == outlook.guess.keys()
     ]
-    return ColumnOutlook(whole, {}, {}, joined(outlook.guess), outlook.prototype, outlook.doubt, outlook.rule)
+    return replace(outlook, answers=whole, known={}, olds={}, guess=joined(outlook.guess))

@@ -121,7 +121,16 @@ class Judge:
         wanted = answer.cells.get(unit)
         if wanted is None:
             return True
-        return cell == wanted if wanted == self.outlook.known.get(unit) else is_same(cell, wanted)
+        # Where it is the old value, the scraper must also space it as it did.
+        known = self.outlook.known.get(unit, [])
+        return cell == known if is_same(wanted, known) else is_same(cell, wanted) or self._is_tidier(cell, wanted)
+
+    def _is_tidier(self, cell: list[str], wanted: list[str]) -> bool:
+        """Repair's rule may have taken in a badge beside the value, which the prototype shows."""
+        prototype = self.outlook.prototype
+        if not prototype or len(cell) != 1 or len(wanted) != 1 or prototype.matches(wanted[0]):
+            return False
+        return prototype.is_one_token and prototype.matches(cell[0]) and cell[0] in wanted[0].split()
 
     def _may_be_blank(self, unit: NewUnit, answer: RightValues) -> bool:
         """A first choice is for the items that it was for, such as those on sale."""
@@ -142,8 +151,8 @@ class Judge:
             cells
         )
         if self.column.is_next_page:
-            marked = [(whole[unit], cell) for unit, cell in outlook.guess.items() if cell]
-            return any(whole.values()) and all(own == cell for own, cell in marked)
+            marked = [(whole[unit], links) for unit, links in outlook.fair.items() if links]
+            return any(whole.values()) and all(own and set(own) <= set(links) for own, links in marked)
         filled = sum(map(bool, whole.values())) / max(1, len(whole))
         if not filled or filled < sum(map(bool, old)) / len(old) - _EMPTIER or not self._fit(list(whole.values())):
             return False

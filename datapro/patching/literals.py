@@ -3,16 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from keyword import iskeyword
 from typing import Any
 
 import libcst as cst
+from bs4 import Tag
+from cssselect import SelectorError
+from parsel import css2xpath
 
 from datapro.patching.code import SourceCode, name_of, walk
 from datapro.patching.outline import CallSite
 from datapro.patching.spelling import FINDS
 from datapro.patching.trace import Ask, Stack
+from datapro.tracing.hooks import EXTRACTED
 
 BUILT = "Its selector is built while the scraper runs, or is written outside `code:`, so no string can be replaced."
 IMPLIED = "The call has no selector of its own to replace."
@@ -28,7 +34,7 @@ class Spot:
     """The strings that make a call's selector, in order, and the call itself if they stand in it."""
 
     strings: tuple[cst.CSTNode, ...]
-    call: cst.Call | None = None
+    call: cst.Call | cst.Attribute | None = None  # an attribute is BeautifulSoup's short way to call `find`
 
     @property
     def nodes(self) -> tuple[cst.CSTNode, ...]:
@@ -37,6 +43,8 @@ class Spot:
 
 def find_spots(site: CallSite, code: SourceCode) -> list[Spot] | str:
     """One for each place that gives the call its selector, or else why there is none."""
+    if any(child.ask.method == EXTRACTED for child in site.children):
+        return _in_link_extractor(site, code)
     spots = [_spot(site.ask, stack, code) for stack in site.stacks]
     return next((spot for spot in spots if isinstance(spot, str)), None) or list(dict.fromkeys(spots))  # type: ignore[arg-type]
 
@@ -48,9 +56,11 @@ def can_write(old: Ask, new: Ask, spot: Spot) -> bool:
 
 def edits_for(old: Ask, new: Ask, spot: Spot) -> Edits:
     if old.method == new.method and _shape(old) == _shape(new) and spot.strings:
-        pairs = zip(spot.strings, _strings(old), _strings(new), strict=True)
+        pairs = zip(spot.strings, strings_of(old), strings_of(new), strict=True)
         return {node: partial(_string, now) for node, was, now in pairs if was != now}
     assert spot.call is not None
+    if isinstance(spot.call, cst.Attribute):
+        return {spot.call: partial(_new_attribute, old, new)}
     if old.method == "css":
         return {spot.call.func: _as_xpath, spot.strings[0]: partial(_string, new.args[0])}
     return {spot.call: partial(_new_call, old, new)}
@@ -68,6 +78,18 @@ def _as_xpath(method: cst.Attribute) -> cst.Attribute:
     return method.with_changes(attr=cst.Name(method.attr.value.replace("css", "xpath")))
 
 
+def _new_attribute(old: Ask, new: Ask, attribute: cst.Attribute) -> cst.BaseExpression:
+    if (
+        new.method == "find"
+        and (tag := new.selector)
+        and not hasattr(Tag, tag)
+        and tag.isalnum()
+        and not iskeyword(tag)
+    ):
+        return attribute.with_changes(attr=cst.Name(tag))
+    return _new_call(old, new, cst.Call(attribute.with_changes(attr=cst.Name("find")), [cst.Arg(_string("", None))]))
+
+
 def _new_call(old: Ask, new: Ask, call: cst.Call) -> cst.Call:
     like = next((node for argument in call.args for node in walk(argument) if isinstance(node, _STRINGS)), None)
     tight = cst.AssignEqual(cst.SimpleWhitespace(""), cst.SimpleWhitespace(""))
@@ -81,9 +103,26 @@ def _new_call(old: Ask, new: Ask, call: cst.Call) -> cst.Call:
     return call.with_changes(func=func, args=args)
 
 
+def _in_link_extractor(site: CallSite, code: SourceCode) -> list[Spot] | str:
+    """Scrapy makes the call long after the rule was written, and with its CSS turned into XPath."""
+    found = {}
+    for keyword, method in (("restrict_xpaths", "xpath"), ("restrict_css", "css")):
+        for node in (meant for value in code.named(keyword) for meant in code.meanings(value)):
+            with suppress(SelectorError):
+                text = code.literal(node) if isinstance(node, _STRINGS) else None
+                if text and site.ask.selector == (css2xpath(text) if method == "css" else text):
+                    found[node] = Ask.of(method, text)
+    if len(set(found.values())) != 1:
+        return BUILT
+    site.traced_as, site.ask = site.ask, next(iter(found.values()))
+    return [Spot((node,)) for node in found]
+
+
 def _spot(ask: Ask, stack: Stack, code: SourceCode) -> Spot | str:
-    calls = [node for place in stack[:1] for node in code.expressions(place) if isinstance(node, cst.Call)]
-    calls = [call for call in calls if call.args]
+    nodes = [node for place in stack[:1] for node in code.expressions(place)]
+    if ask.method == "find" and nodes and isinstance(nodes[0], cst.Attribute) and nodes[0].attr.value == ask.selector:
+        return Spot((), nodes[0])
+    calls = [node for node in nodes if isinstance(node, cst.Call) and node.args]
     spots = [spot for call in calls if (spot := _in_call(ask, call, stack[1:], code))]
     if len(distinct := {spot.nodes: spot for spot in reversed(spots)}) == 1:
         return distinct.popitem()[1]
@@ -95,7 +134,7 @@ def _in_call(ask: Ask, call: cst.Call, callers: Stack, code: SourceCode) -> Spot
     parts = [*arguments, *([] if name_of(call) == ask.method or ask.method in FINDS else [call.func])]  # a compiled one
     meanings = [[node for node in code.meanings(part, callers) if isinstance(node, _STRINGS)] for part in parts]
     strings: list[cst.CSTNode] = []
-    for wanted in _strings(ask):
+    for wanted in strings_of(ask):
         by_part = [{node for node in nodes if code.literal(node) == wanted} - set(strings) for nodes in meanings]
         # An ItemLoader's field comes before its selector, and may be spelt the same.
         found = next(filter(None, by_part if ask.method in FINDS else reversed(by_part)), set())
@@ -121,7 +160,7 @@ def _is_static(node: cst.CSTNode, code: SourceCode) -> bool:
     return isinstance(code.literal(node), str | int | list | tuple)
 
 
-def _strings(ask: Ask) -> list[str]:
+def strings_of(ask: Ask) -> list[str]:
     def within(value: Any) -> Iterator[str]:
         if isinstance(value, str):
             yield value

@@ -10,19 +10,22 @@ from datapro.pages.page import Page
 from datapro.patching.columns import SiteColumn, SiteTable
 from datapro.patching.compare import how_it_matches
 from datapro.patching.diffs import unified_diff
-from datapro.patching.expected import ColumnOutlook, RightValues, TableOutlook, expect
+from datapro.patching.expected import Cells, ColumnOutlook, RightValues, TableOutlook, expect, rules_for
 from datapro.patching.literals import Edits, edits_for, rewritten
-from datapro.patching.new_pages import Fetch, with_following, with_unreached
+from datapro.patching.new_pages import LiveSite, with_following, with_unreached
 from datapro.patching.outline import CallSite, PageKind, sort_pages
-from datapro.patching.paging import next_page
-from datapro.patching.replay import CallFails, ParsedPage, has_matched, read_below
+from datapro.patching.paging import next_page, next_pages
+from datapro.patching.replay import CallFails, ParsedPage, make_call, matches_in
 from datapro.patching.result import BrokenSelector, Patch
 from datapro.patching.scraper import TracedScraper
 from datapro.patching.search import SelectorSearch, Solution
 from datapro.patching.trace import Ask, Trace, TracedPage, digest_of
+from datapro.records import cell_values
 from datapro.wording import EXAMPLES, counted, listed
 
 _NO_SELECTOR = "Its values are on the new pages, but no selector gives them to the scraper's own code as it is."
+_NO_VALUES = "No value was seen to be read from its matches, so nothing tells which elements they are now."
+_UNFETCHED = "The link that is marked as that to the next page could not be fetched."
 _NO_NEXT = "No link on the new pages is marked as that to the next page."
 
 
@@ -45,12 +48,16 @@ class _Mended:
         asks = {one: ask for one, ask in self.solution.asks.items() if not (as_it_was and one is site)}
         count = 0
         for page in self.pages:
+            nodes = [page.top]
             with suppress(CallFails):
-                count += any(map(has_matched, read_below(site.chain, [page.top], asks, is_lenient=True)))
+                for one in site.chain:
+                    results = [make_call(asks.get(one, one.ask), node) for node in nodes]
+                    nodes = [match for result in results for match in matches_in(result)]
+                count += any(not isinstance(node, str) or node for node in nodes)
         return count
 
 
-def make_patch(scraper: TracedScraper, failed: Trace, fetch: Fetch) -> Patch:
+def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite) -> Patch:
     reached, links = sort_pages(scraper.kinds, failed), defaultdict[PageKind, list[str]](list)
     misled, notes = set[PageKind](), list[str]()
     changes: dict[CallSite, tuple[Ask, BrokenSelector]] = {}
@@ -63,13 +70,13 @@ def make_patch(scraper: TracedScraper, failed: Trace, fetch: Fetch) -> Patch:
             continue
         pages = [page for page, fault in zip(pages, diagnoses, strict=True) if fault is None]
         if any(column.is_next_page for table in scraper.tables[kind] for column in table.columns):
-            pages = with_following(pages or with_unreached(kind, [], links[kind], fetch), fetch)
-        if not (pages := with_unreached(kind, pages, links[kind], fetch)):
+            pages = with_following(pages or with_unreached(kind, [], links[kind], site), site)
+        if not (pages := with_unreached(kind, pages, links[kind], site)):
             notes.append(f"The run did not come to {kind.roots[0].place}, and none of its pages could be fetched.")
             continue
         mended = _mend(scraper, kind, pages)
         changes |= _changes(scraper, mended)
-        left_out += _unmended(scraper, mended)
+        left_out += _unmended(scraper, kind, mended)
         for column in filter(mended.is_right, mended.outlooks):
             if column.leads_to and column.leads_to is not kind:
                 links[column.leads_to] += mended.values(column)
@@ -96,26 +103,28 @@ def _as_page(page: TracedPage) -> Page:
 
 
 def _mend(scraper: TracedScraper, kind: PageKind, pages: Sequence[Page]) -> _Mended:
-    old_pages = list(map(_as_page, kind.pages))
+    old_pages, parsed = list(map(_as_page, kind.pages)), [ParsedPage(page, kind.pages[0].parsing) for page in pages]
     tables = {
-        table: _paging(table, pages) if table.columns[0].is_next_page else expect(table, old_pages, pages)
+        table: _paging(table, pages) if table.columns[0].is_next_page else expect(table, old_pages, parsed)
         for table in scraper.tables[kind]
     }
     outlooks = {column: one for table in tables.values() for column, one in table.expectations.items()}
     rows = {table.rows: outlook for table, outlook in tables.items() if table.rows}
-    parsed = [ParsedPage(page, kind.pages[0].parsing) for page in pages]
     search = SelectorSearch(parsed, outlooks, rows, scraper.freedom, scraper.can_write)
     return _Mended(parsed, outlooks, search.solve(kind.roots))
 
 
 def _paging(table: SiteTable, pages: Sequence[Page]) -> TableOutlook:
-    cells = {(n, None): [url] if (url := next_page(page)) else [] for n, page in enumerate(pages)}
-    outlook = ColumnOutlook(guess=cells, doubt=_NO_NEXT)  # type: ignore[arg-type]
-    if any(cells.values()) and len(pages) > 1:
-        end = "" if all(cells.values()) else ", and to none from the last"
-        outlook.answers.append(RightValues(outlook.guess, f"it leads to the page that is marked as the next{end}"))
-    elif any(cells.values()):
-        outlook.doubt = "The link that is marked as that to the next page could not be fetched."
+    cells: Cells = {(n, None): cell_values(next_page(page)) for n, page in enumerate(pages)}
+    count = sum(map(bool, cells.values()))
+    outlook = ColumnOutlook(
+        guess=cells,
+        fair={(n, None): next_pages(page) for n, page in enumerate(pages)},
+        doubt=_UNFETCHED if count else _NO_NEXT,
+    )
+    basis = "it leads to the page that is marked as the next" + ", and to none from the last" * (count < len(pages))
+    if count and len(pages) > 1:
+        outlook.answers.append(RightValues(cells, basis))
     return TableOutlook(dict.fromkeys(table.columns, outlook))
 
 
@@ -141,7 +150,7 @@ def _changes(scraper: TracedScraper, mended: _Mended) -> dict[CallSite, tuple[As
     return changes
 
 
-def _unmended(scraper: TracedScraper, mended: _Mended) -> Iterator[BrokenSelector]:
+def _unmended(scraper: TracedScraper, kind: PageKind, mended: _Mended) -> Iterator[BrokenSelector]:
     """For each column that is not right, the first of its calls that finds nothing, or else the last of its own."""
     blamed: dict[CallSite, list[SiteColumn]] = {}
     for column in (column for column in mended.outlooks if not mended.is_right(column)):
@@ -159,8 +168,19 @@ def _unmended(scraper: TracedScraper, mended: _Mended) -> Iterator[BrokenSelecto
         if not reason and len(feeds) > 1 and not any(child.ask.is_search for child in site.children):
             reason = f"It serves several fields, and no one selector gives {listed(feeds)}. Give each its own."
         reason = reason or (_NO_SELECTOR if found else outlooks[0].doubt or _NO_SELECTOR)
-        rules = "; ".join(one.rule for one in found if one.rule)
-        yield replace(_broken(scraper, mended, site), feeds=feeds, new=rules or None, reason=reason)
+        fields = [name for column in columns for name in column.fields]
+        rules = {c.fields[0]: o.rule for c, o in zip(columns, outlooks, strict=True) if c.fields and o in found}
+        rules = (
+            rules if len(rules) == len(fields) or len(fields) < 2 else rules_for(fields, scraper.records, mended.pages)
+        )
+        told = "; ".join(f"{name}: {rule}" for name, rule in rules.items() if rule)
+        yield replace(_broken(scraper, mended, site), feeds=feeds, rule=told or None, reason=reason)
+    # A call whose matches are only counted or tested has no column.
+    accounted = {one for column in mended.outlooks for reading in column.readings for one in reading.site.chain}
+    for site in (site for site in kind.sites if site.ask.is_search and site not in accounted):
+        is_first = site.parent is None or (site.parent in accounted and site.parent not in blamed)
+        if is_first and 2 * site.pages_matched > len(site.results) and not mended.pages_matched(site, as_it_was=True):
+            yield replace(_broken(scraper, mended, site), reason=_NO_VALUES)
 
 
 def _written(
@@ -169,6 +189,8 @@ def _written(
     left_out: Sequence[BrokenSelector],
     notes: Sequence[str],
 ) -> Patch:
+    changes = {site: change for site, change in changes.items() if not scraper.has_already(site, change[0])}
+
     def obstacle(site: CallSite) -> str | None:
         if any(one not in changes or changes[one][0] != changes[site][0] for one in scraper.sharers(site)):
             return "Its string serves several calls, and they no longer need the same selector. Give each its own."

@@ -48,7 +48,7 @@ class Mentions:
 def _needle(value: str) -> str:
     if date := _ISO_DATE.fullmatch(value):  # the page may write it in any way
         return date[1]
-    return _bare(value.rstrip("/").rpartition("/")[2])[-_END:] if is_link(value) else _bare(value)[:_START]
+    return _bare(re.split("[/?]", value.rstrip("/?"))[-1])[-_END:] if is_link(value) else _bare(value)[:_START]
 
 
 def _bare(text: str) -> str:

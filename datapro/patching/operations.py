@@ -1,10 +1,12 @@
 """The operations of a scraper's clean-up that DataPro can do itself. All are pure, and none is the user's code."""
 
 import html
+import operator
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
@@ -16,7 +18,7 @@ VALUE: Any = object()  # among the arguments: where the value goes
 METHODS = frozenset(
     {"strip", "lstrip", "rstrip", "lower", "upper", "title", "casefold", "capitalize", "replace", "split", "rsplit"}
     | {"partition", "rpartition", "splitlines", "removeprefix", "removesuffix", "join", "group", "groups", "get"}
-    | {"date", "isoformat", "strftime", "__getitem__", "__add__"}
+    | {"date", "isoformat", "strftime", "__getitem__"}
 )
 REGEX_FUNCTIONS = frozenset({"search", "match", "fullmatch", "findall", "sub", "split"})
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -35,6 +37,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 _OTHERS: dict[str, Callable[..., Any]] = {
     "extract_regex": lambda texts, regex: [found for text in texts for found in extract_regex(regex, text)],
+    **{name: getattr(operator, name) for name in ("add", "sub", "truediv")},
+    "mul": lambda one, other: (one + 0) * (other + 0),  # of numbers only
     "TakeFirst": lambda values: next((value for value in values if value not in (None, "")), None),
     **{f"re.{name}": getattr(re, name) for name in REGEX_FUNCTIONS},
 }
@@ -49,6 +53,9 @@ class Operation(NamedTuple):
 RESOLVE = Operation("resolve")  # a link, against its page
 EACH = Operation("each")  # the operations that follow act on each item, until the items are collected
 COLLECT, COLLECT_FILLED = Operation("collect"), Operation("collect filled")
+
+# After one of these, a value is no longer what the page shows.
+_DISGUISES = frozenset({"lower", "upper", "title", "casefold", "capitalize", "add", "sub", "mul", "truediv", "round"})
 
 Cleanup = tuple[Operation, ...]
 
@@ -72,6 +79,11 @@ def clean(cleanup: Sequence[Operation], raw: Any, base: str) -> Any:
         raise CleanupFails from error
     result = values if is_each else values[0]
     return result.isoformat() if isinstance(result, date) else result
+
+
+def undisguised(cleanup: Cleanup) -> Cleanup:
+    """The part after which a value can still be looked for on a page."""
+    return tuple(takewhile(lambda operation: operation.name not in _DISGUISES, cleanup))
 
 
 def _items(value: Any) -> Sequence[Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from datapro.patching.trace import Ask, Path, Stack, Trace, TracedPage
 from datapro.tracing.writer import WHOLE
 
+ONLY = slice(None)
 _SAME_KIND = 0.5  # pages that were parsed at different lines are of one kind if this share of the calls is the same
 
 
@@ -21,6 +22,7 @@ class CallSite:
     stacks: list[Stack] = field(default_factory=list)
     children: list["CallSite"] = field(default_factory=list)
     results: defaultdict[int, dict[Path, Any]] = field(default_factory=lambda: defaultdict(dict))  # by page
+    traced_as: Ask | None = None  # where the library made another call of what the user wrote
 
     @property
     def chain(self) -> list["CallSite"]:
@@ -45,6 +47,11 @@ class CallSite:
         return all(all(page.values()) for page in self.results.values())
 
     @property
+    def never_matched_two(self) -> bool:
+        results = (result for page in self.results.values() for result in page.values())
+        return all(len(one) <= 1 if isinstance(one, list) else type(one) is not int or one <= 1 for one in results)
+
+    @property
     def pages_matched(self) -> int:
         return sum(any(page.values()) for page in self.results.values())
 
@@ -52,7 +59,7 @@ class CallSite:
     def pick(self) -> slice | None:
         """Which of its parent's matches it is made on. None where it is made on their list as a whole.
 
-        Where the parent never had two, the scraper may loop or take the first, so it is taken to use them all.
+        Where the parent never had two, the scraper may loop or take the first, which is ONLY.
         """
         taken: defaultdict[tuple[int, Path], set[int]] = defaultdict(set)
         for page, results in self.results.items():
@@ -65,7 +72,7 @@ class CallSite:
         if any(len(ones) > 1 for ones in taken.values()):  # a loop, which may skip a header
             return slice(min(numbers), None)
         if max(counts.values()) <= 1:
-            return slice(0, None)
+            return ONLY
         if len(numbers) == 1:
             return slice(min(numbers), min(numbers) + 1)
         return slice(-1, None) if all(taken[key] == {counts[key] - 1} for key in taken) else slice(0, None)

@@ -1,6 +1,7 @@
 """The link to the next page. No value of it is known from before, so it is told by how the page marks it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from urllib.parse import urldefrag, urlsplit
@@ -15,22 +16,25 @@ _NEXT = "next|older|weiter|nächste|suivante?|siguiente|próxim[ao]|successiv[ao
 _NAMED_NEXT = re.compile(rf"(?i:(?<![a-z])(?:{_NEXT})(?![a-z]))|Next")
 _SAYS_NEXT = re.compile(rf"\W*((?:{_NEXT})\w*)(?: \w+)?\W*", re.IGNORECASE)
 _ARROWS = (">", "›", "→", "❯", "⟩", "»", ">>")  # the double ones may lead to the last page, so they come last
-_CURRENT = re.compile(r"(?i)current|active|selected")
+_CURRENT = re.compile(r"(?i)(?<!non)(?<!un)(?<!in)(?:current|active|selected)")
 _NAMING = ("rel", "class", "id", "title", "aria-label")
 _PAGER_HEIGHT = 3  # ancestors of a page's number, one of which holds the others
 
 
 def next_page(page: Page) -> str | None:
-    """Where the page's own marks agree on one."""
+    return next(iter(next_pages(page)), None)
+
+
+def next_pages(page: Page) -> list[str]:
+    """The addresses that the page marks so, that with the most marks first. Several may lead to the same page."""
     links = {link: url for link in page.root.iter("a", "link") if (url := _onward(link, page))}
     numbered = {link: int(text) for link in links if (text := text_of(link)).isdecimal() and len(text) < 7}
     counted = {links[link] for link, number in numbered.items() if _follows_current(link, number)}
-    named = {url for link, url in links.items() if _is_named_next(link)}
-    arrows = ({url for link, url in links.items() if text_of(link) == arrow} for arrow in _ARROWS)
-    for urls in (named & counted, named, counted, *arrows):
-        if len(urls) == 1:
-            return urls.pop()
-    return None
+    named = [{url for one, url in links.items() if one.tag == tag and _is_named_next(one)} for tag in ("a", "link")]
+    arrows = [{url for link, url in links.items() if text_of(link) == arrow} for arrow in _ARROWS]
+    marks = [urls for urls in (named[0], counted, *arrows[:-2], named[1]) if len(urls) == 1]
+    votes = Counter(url for urls in marks or [urls for urls in arrows if len(urls) == 1][:1] for url in urls)
+    return [url for url, _ in votes.most_common()]
 
 
 def last_page(page: Page) -> str | None:

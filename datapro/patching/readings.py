@@ -1,19 +1,19 @@
 """The values that a scraper reads, each tied to the field of its output that it feeds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from datapro.patching.cleanup import guess_cleanups
 from datapro.patching.code import SourceCode
-from datapro.patching.operations import RESOLVE, Cleanup, CleanupFails, clean
+from datapro.patching.operations import EACH, RESOLVE, Cleanup, CleanupFails, clean, undisguised
 from datapro.patching.outline import CallSite, PageKind
 from datapro.patching.trace import Path
 from datapro.patterns.types.links import is_absolute, is_link
 from datapro.records import ORIGIN_FIELDS, Record, cell_items, cell_values, flatten
 from datapro.sampling import spread
-from datapro.tracing.hooks import FOLLOWED
+from datapro.tracing.hooks import EXTRACTED, FOLLOWED
 
 _GIVEN_OUT = 0.8  # of the cleaned values must be in a field; the scraper may drop some rows
 _JOINTS = (None, " ", "", ", ")
@@ -58,6 +58,7 @@ class SiteReading:
     joint: str | None = None
     fields: tuple[str, ...] = ()
     is_understood: bool = False  # the clean-up gives what the scraper gave out, or the links that it followed
+    is_partial: bool = False  # the clean-up ends before an operation that disguises the value
     is_single: bool = False  # it never gave two values, so what the scraper would do with two is not known
     old: Mapping[OldUnit, list[Any]] = field(default_factory=dict)
 
@@ -94,7 +95,7 @@ def _below(
         yield from _readings(SiteReading(site, rows), kind, output, code)
     if rows is None and _gives_rows(site):
         rows, site.children = site, [child for child in site.children if child.pick is not None]
-        start = min(child.pick.start for child in site.children if child.pick and child.is_in_loop)
+        start = min(child.pick.start or 0 for child in site.children if child.pick and child.is_in_loop)
         for child in site.children:
             child.pick = slice(start, None)  # also one that only some rows called for
     for child in site.children:
@@ -125,17 +126,23 @@ def _readings(blank: SiteReading, kind: PageKind, output: OutputValues, code: So
         is_single = joint is None and all(len(cell) <= 1 for cell in old.values())
         return replace(reading, old=old, is_single=is_single) if any(old.values()) else None
 
-    guesses = [(RESOLVE,)] if site.ask.method == FOLLOWED else guess_cleanups(code, site.stacks[0])
+    guesses = [(EACH, RESOLVE)] if site.ask.method in (FOLLOWED, EXTRACTED) else guess_cleanups(code, site.stacks[0])
     plain = [reading for guess in guesses if (reading := tried(guess))]
     joined = (tried(one.cleanup, joint) for one in plain if not one.is_single for joint in _JOINTS[1:])
     if fed := _fed([*plain, *filter(None, joined)], output, code):
-        return fed
+        return [one if one.gives_links else _undisguised(one, tried) for one in fed]
     if links := next((one for one in plain if one.cleanup and all(map(is_absolute, one.old_values))), None):
         return [replace(links, is_understood=True)]
     as_read = next((one for one in plain if not one.cleanup), None)
     if as_read and all(map(is_absolute, as_read.old_values)):
         return [replace(as_read, is_understood=True)]
     return [replace(as_read, fields=_touched(as_read, output))] if as_read else []
+
+
+def _undisguised(reading: SiteReading, tried: Callable[[Cleanup, str | None], SiteReading | None]) -> SiteReading:
+    cleanup = undisguised(reading.cleanup)
+    shorter = tried(cleanup, reading.joint) if cleanup != reading.cleanup else None
+    return replace(reading, cleanup=cleanup, old=shorter.old, is_partial=True) if shorter else reading
 
 
 def _fed(tried: Sequence[SiteReading], output: OutputValues, code: SourceCode) -> list[SiteReading]:
@@ -163,7 +170,9 @@ def _fed(tried: Sequence[SiteReading], output: OutputValues, code: SourceCode) -
 
 def _words_at(site: CallSite, code: SourceCode) -> set[str]:
     places = [place for one in site.chain[-2:] for place in one.stacks[0][:2]]
-    lines = " ".join(file.lines[place.line - 1] for place in places if (file := code.file(place.file)))
+    lines = " ".join(
+        file.lines[place.line - 1] for place in places if not place.is_lost and (file := code.file(place.file))
+    )
     return set("".join(c if c.isalnum() or c == "_" else " " for c in lines).split())
 
 

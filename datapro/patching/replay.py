@@ -14,9 +14,9 @@ from lxml import etree
 
 from datapro.pages.page import Page
 from datapro.pages.text import Element
-from datapro.patching.outline import CallSite
+from datapro.patching.outline import ONLY, CallSite
 from datapro.patching.trace import Ask, Parsing
-from datapro.tracing.hooks import FOLLOWED
+from datapro.tracing.hooks import EXTRACTED, FOLLOWED
 
 _XML_UNSAFE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _XML_NAME = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
@@ -26,18 +26,18 @@ class CallFails(Exception):
     """The call cannot be made here, or the scraper would find nothing where it always found something."""
 
 
-class ParsedPage:
-    """A page as the scraper's library sees it. `root` is a plain copy in lxml, where selectors are looked for."""
+class ParsedPage(Page):
+    """A page as the scraper's library sees it. `root` is a plain copy in lxml, for repair and the search."""
 
     def __init__(self, page: Page, parsing: Parsing) -> None:
-        self.page = page
+        super().__init__(page.text, url=page.url, status=page.status)
         self.parsing = parsing
         self._mirrors: dict[int, Element] = {}
 
     @cached_property
     def top(self) -> Any:
         """What the scraper makes its first calls on."""
-        text = self.page.text
+        text = self.text
         if self.parsing.library == "parsel":
             return parsel.Selector(text, type="html")
         if self.parsing.library == "soup":
@@ -46,8 +46,8 @@ class ParsedPage:
                 return bs4.BeautifulSoup(text, parser if bs4.builder.builder_registry.lookup(parser) else "lxml")
         source = text.encode(errors="replace") if text.strip() else b"<html></html>"
         root = lxml.html.document_fromstring(source, lxml.html.HTMLParser(encoding="utf-8"))
-        if self.parsing.has_absolute_links and self.page.url:
-            root.make_links_absolute(self.page.url, handle_failures="ignore")
+        if self.parsing.has_absolute_links and self.url:
+            root.make_links_absolute(self.url, handle_failures="ignore")
         return root
 
     @cached_property
@@ -59,10 +59,12 @@ class ParsedPage:
             self._mirrors = dict(zip(map(id, self._own), root.iter(), strict=True))
             etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
             return root
-        root = self._mirrors[id(self.top)] = etree.Element("document")
+        root = self._mirrors[id(self.top)] = etree.Element("html")
         for node in self.top.descendants:
             parent = self._mirrors[id(node.parent)]
-            if isinstance(node, bs4.Tag):
+            if isinstance(node, bs4.Tag) and node.name == "html":
+                self._mirrors[id(node)] = parent
+            elif isinstance(node, bs4.Tag):
                 values = ((name, " ".join(node.get_attribute_list(name))) for name in node.attrs)
                 attributes = {name: _XML_UNSAFE.sub("", value) for name, value in values if _XML_NAME.fullmatch(name)}
                 tag = node.name if _XML_NAME.fullmatch(node.name) else "_"
@@ -87,6 +89,8 @@ def make_call(ask: Ask, node: Any) -> Any:
     try:
         if ask.method == FOLLOWED:
             return (node.root if isinstance(node.root, str) else node.attrib.get("href", "")).strip()
+        if ask.method == EXTRACTED:
+            return list(dict.fromkeys(node.xpath("descendant-or-self::*[self::a or self::area]/@href").getall()))
         result = getattr(node, ask.method)
         if callable(result):
             with warnings.catch_warnings(action="ignore"):  # the scraper may use old names
@@ -100,26 +104,31 @@ def taken_by(site: CallSite, given: Any) -> list[Any]:
     """What a call is made on, of what its parent gave."""
     if site.pick is None:
         return [given]
-    return (list(given) if isinstance(given, list) else [] if given is None else [given])[site.pick]
+    matches = matches_in(given)
+    if site.pick is ONLY and len({_link_of(match) for match in matches}) > 1:
+        raise CallFails
+    return matches[site.pick]
 
 
-def read_below(
-    chain: list[CallSite], nodes: list[Any], asks: Mapping[CallSite, Ask], *, is_lenient: bool = False
-) -> list[Any]:
+def read_below(chain: list[CallSite], nodes: list[Any], asks: Mapping[CallSite, Ask]) -> list[Any]:
     """What the last call of a chain gives, if the first is made on `nodes`. `asks` has the calls that are changed."""
     site, *rest = chain
     results = [make_call(asks.get(site, site.ask), node) for node in nodes]
-    if rest:
-        if site.always_matched and site.is_in_loop and not (is_lenient or all(map(has_matched, results))):
-            raise CallFails
-        return read_below(
-            rest, [node for result in results for node in taken_by(rest[0], result)], asks, is_lenient=is_lenient
-        )
-    return results
+    if not rest:
+        return results
+    if site.always_matched and site.is_in_loop and not all(map(matches_in, results)):
+        raise CallFails
+    return read_below(rest, [node for result in results for node in taken_by(rest[0], result)], asks)
 
 
-def has_matched(result: Any) -> bool:
-    return bool(result) if isinstance(result, list) else result is not None
+def matches_in(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, list) else [] if result is None else [result]
+
+
+def _link_of(match: Any) -> object:
+    """A link that stands above a list and again below it is one match."""
+    node = match.root if isinstance(match, parsel.Selector) else match
+    return (node.get("href") or id(node)) if hasattr(node, "get") else str(node)
 
 
 def _revived(value: Any) -> Any:

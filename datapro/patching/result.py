@@ -20,6 +20,7 @@ class BrokenSelector:
     is_patched: bool = False
     reason: str = ""  # its proof, or why it is left out
     values: tuple[str, ...] = ()
+    rule: str | None = None  # how repair finds the values, where no selector gives them to the scraper
 
     def __str__(self) -> str:
         return f"{self.place}, `{self.old}`, {self.fault}{f'; it feeds {listed(self.feeds, 8)}' if self.feeds else ''}."
@@ -29,7 +30,8 @@ class BrokenSelector:
         if self.is_patched:
             values = f" It gives {', '.join(map(quoted, self.values))}." if self.values else ""
             return f"Now `{self.new}`. {self.reason}{values}"
-        return f"Left out. {self.reason}" + (f" Today's selector: `{self.new}`" if self.new else "")
+        today = f" Today's selector: `{self.new}`" if self.new else f" Repair reads: {self.rule}" if self.rule else ""
+        return f"Left out. {self.reason}{today}"
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,10 @@ class Patch:
         """Without any scraped value."""
         mended, broken = sum(one.is_patched for one in self.selectors), counted(len(self.selectors), "broken selector")
         if not self.selectors:
-            return "There is no patch: no selector was found to be broken."
-        return f"A patch mends {mended} of {broken}." if mended else f"There is no patch for the {broken}."
+            return "There is no patch." if self.notes else "There is no patch: no selector was found to be broken."
+        return (
+            f"A patch mends {mended} of {broken}." if mended else f"There is no patch: {broken} must be mended by hand."
+        )
 
     def account(self) -> Iterator[str]:
         """Lines for people."""

@@ -8,7 +8,7 @@ import libcst as cst
 from datapro.patching.code import SourceCode
 from datapro.patching.columns import SiteColumn, tables_of
 from datapro.patching.diffs import would_show_secret
-from datapro.patching.literals import BUILT, IMPLIED, Spot, can_write, find_spots
+from datapro.patching.literals import BUILT, IMPLIED, Spot, can_write, find_spots, strings_of
 from datapro.patching.outline import CallSite, outline
 from datapro.patching.readings import OutputValues, read_kind
 from datapro.patching.trace import Ask, Trace, digest_of
@@ -20,15 +20,16 @@ class TracedScraper:
     """`sources` are its files as they are now."""
 
     def __init__(self, good: Trace, records: Iterable[Record], sources: Mapping[str, bytes]) -> None:
-        self.code = SourceCode({name: text for name, text in sources.items() if good.code.get(name) == digest_of(text)})
-        self.edited = sorted(good.code.keys() - self.code.sources.keys())
-        self.kinds = outline(good)
+        self.code = SourceCode(sources)
+        self.edited = sorted(name for name, digest in good.code.items() if digest != digest_of(sources.get(name, b"")))
+        self.kinds = outline(good.moved_to(sources))
+        self.records = list(records)
         self.spots = {
             site: find_spots(site, self.code) for kind in self.kinds for site in kind.sites if site.ask.is_search
         }
         for kind in self.kinds:
             self._merge_twins(kind.roots)
-        output = OutputValues.of(records)
+        output = OutputValues.of(self.records)
         readings = {kind: read_kind(kind, output, self.code) for kind in self.kinds}
         self.tables = {kind: tables_of(kind, readings[kind], output, self.kinds) for kind in self.kinds}
         self.columns = [column for tables in self.tables.values() for table in tables for column in table.columns]
@@ -75,8 +76,10 @@ class TracedScraper:
     def obstacle(self, site: CallSite) -> str | None:
         """Why a new selector cannot be put in this one's place."""
         spots = self.spots.get(site, IMPLIED)
-        if self._is_edited(site) or (spots == BUILT and self.edited):
-            return f"{listed(self.edited)} changed after the last good run was traced, so its lines are not known."
+        if spots == BUILT and self.edited and not self._is_edited(site):
+            return f"{BUILT} Or else it was edited after the last good run, in {listed(self.edited)}."
+        if self._is_edited(site):
+            return f"It was edited after the last good run, in {listed(self.edited)}. Paste today's, or undo the edit."
         if isinstance(spots, str):
             return spots
         if not self.freedom(site)[0]:
@@ -95,8 +98,18 @@ class TracedScraper:
                 return "The diff would show a secret on its line or on the next."
         return None
 
+    def has_already(self, site: CallSite, ask: Ask) -> bool:
+        """Whether the user has since put this very selector in, as by an earlier patch."""
+        texts = [text.encode() for text in strings_of(ask)]
+        edited = b"".join(self.code.sources.get(name, b"") for name in self.edited)
+        return (
+            not self.spots_of(site)
+            and bool(texts)
+            and all(b'"%s"' % t in edited or b"'%s'" % t in edited for t in texts)
+        )
+
     def _is_edited(self, site: CallSite) -> bool:
-        return any(place.file in self.edited for stack in site.stacks for place in stack[:1])
+        return any(place.is_lost for stack in site.stacks for place in stack[:1])
 
     def _merge_twins(self, sites: list[CallSite]) -> None:
         """Calls with the same string on the same nodes can only change together."""

@@ -8,7 +8,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from datapro.pages.text import Element
-from datapro.patching.candidates import Selection, SelectionFinder
+from datapro.patching.candidates import Closeness, Selection, SelectionFinder, is_other_amount
 from datapro.patching.columns import SiteColumn
 from datapro.patching.expected import ColumnOutlook, NewUnit, RightValues, TableOutlook
 from datapro.patching.judging import Given, Judge
@@ -167,16 +167,18 @@ class SelectorSearch:
                 attributes.setdefault(element, []).extend([name] if name else [])
         holders = {one for element in attributes for one in [element, *element.iterancestors()][:_HEIGHT]}
         name = column.fields[0] if column.fields else ""
-        targets = finder.targets(holders, name=name, wants_one=reading.is_single)
+        targets = finder.targets(holders, name=name, wants_one=site.never_matched_two)
         if column.is_next_page:
             own = [target for element in attributes for target in pager_targets(element)]
             return [*filter(is_telling, targets), *own], attributes
-        ends = [
-            t._replace(cost=t.cost + NAMED, css=f"{t.css}:last-child")
-            for t in targets
-            if t.css[-1] not in ")e" or ":" not in t.css
-        ]
-        return [*targets, *finder.labelled(innermost), *ends], attributes
+        ends = [t._replace(cost=t.cost + NAMED, css=f"{t.css}:last-child") for t in targets if ":" not in t.css]
+        weigh = Closeness(attributes.keys(), answer.elements)
+        targets = [weigh(target) for target in (*targets, *finder.labelled(innermost, name), *ends)]
+        if self._outlook(reading).is_amount:
+            targets = [
+                one for one in targets if not (is_other_amount(one, name) and answer.elements.isdisjoint(one.elements))
+            ]
+        return targets, attributes
 
     def _spelled(
         self,
@@ -232,8 +234,12 @@ class SelectorSearch:
                 target for target in targets if 2 * len(target.elements) > min(_PROBES, sum(self._rows[site].rows))
             ]
         covered = {target.css: coverage(target) for target in targets}
-        pages = [one for one in targets if one.elements[0].tag in ("html", "body")]  # a last resort
-        targets = [one._replace(cost=one.cost + 9 * (one in pages)) for one in targets if covered[one.css]]
+        pages = [one for one in targets if one.elements[0].tag in ("html", "body")]  # a last resort, as a bare tag is
+        targets = [
+            one._replace(cost=one.cost + 9 * (one in pages) + 0.3 * one.css.isalnum())
+            for one in targets
+            if covered[one.css]
+        ]
         spelled = self._spelled(site, self._speller(site), [[target] for target in targets], {})
         seen = set()
         for ask, _ in sorted(spelled, key=lambda pair: -covered[pair[1][0].css])[:_MOST_PARTS]:
@@ -261,7 +267,7 @@ class SelectorSearch:
         return self._outlooks[self._columns[reading]]
 
     def _judge(self, reading: SiteReading, site: CallSite, nodes: Nodes, solution: Solution) -> Judge:
-        bases = [page.page.url or "" for page in self._pages]
+        bases = [page.url or "" for page in self._pages]
         return Judge(reading, self._columns[reading], self._outlook(reading), site, nodes, bases, solution.given)
 
     def _elements(self, unit: NewUnit, nodes: Nodes) -> list[Element]:

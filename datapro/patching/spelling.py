@@ -11,7 +11,8 @@ from datapro.patching.candidates import ITSELF, Selection
 from datapro.patching.outline import CallSite
 from datapro.patching.trace import Ask
 
-_SWAP = 1.2  # what it costs to turn a call of `css` into one of `xpath`
+_SWAP = 1.5  # what it costs to turn a call of `css` into one of `xpath`, or a `find` into a `select_one`
+_OTHER_PLACE = 3.0  # and to read an attribute for a text, or a text for an attribute
 _ATTRIBUTE = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _CSS_READS = re.compile(r"( ?::text|::attr\(.*?\))\s*$")
 _XPATH_READS = re.compile(r"(//?text\(\)|/?@[\w:-]+)\)?(?:\[[^]]*\])?\s*$")
@@ -70,10 +71,10 @@ class Speller:
 
     def _novelty(self, tail: str) -> float:
         """The scraper's own way of reading is kept if it can be."""
-        is_own = tail == self._tail or (tail.startswith("/") and tail.lstrip("/") == self._tail)
-        return (
-            0.0 if is_own else 0.1 if "attr" in self._tail and "attr" in tail else 0.6 + ("@" in tail or "attr" in tail)
-        )
+        if tail == self._tail or (tail.startswith("/") and tail.lstrip("/") == self._tail):
+            return 0.0
+        was_attribute, is_attribute = (bool(re.search("@|::attr", one)) for one in (self._tail, tail))
+        return _OTHER_PLACE if is_attribute != was_attribute else 0.6
 
     def _xpaths(self, targets: Sequence[Selection], attributes: Sequence[str]) -> Iterator[tuple[float, str]]:
         paths = [_XPathWriter(self._classes, self._library).path(target.css, self._start) for target in targets]
@@ -96,7 +97,9 @@ class Speller:
                 (cost + 1.0, f"({path}{tail})[last()]"),
             )
         for tail in wholes if gives_strings else ():
-            cost = 0.7 * (not self._is_string) + 0.1 * bool(tail) + ("@" in tail)
+            cost = (
+                0.7 * (not self._is_string) + 0.1 * bool(tail) + _OTHER_PLACE * (("@" in tail) != ("@" in self._tail))
+            )
             yield cost, f"normalize-space({path}{tail})"
             yield cost + 0.5, f'normalize-space(substring-after({path}{tail}, ":"))'
 
@@ -112,7 +115,7 @@ class Speller:
             wanted = {attribute: value} if attribute else wanted
             yield 0.0, Ask.of(method, *self._as_find(tag, wanted)[0], **self._as_find(tag, wanted)[1], **limit)
         elif self._may_swap:
-            yield 0.3, Ask.of(FINDS[method], css, **limit)
+            yield _SWAP, Ask.of(FINDS[method], css, **limit)
 
     def _as_find(self, tag: str | None, wanted: dict[str, str]) -> tuple[list[Any], dict[str, Any]]:
         """In the style of the scraper's own call."""

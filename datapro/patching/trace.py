@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -24,6 +26,7 @@ class CodePlace(NamedTuple):
     line: int
     end_line: int | None
     end_column: int | None  # in bytes
+    is_lost: bool = False  # its lines were edited after the run
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
@@ -107,6 +110,27 @@ class TracedPage:
 class Trace:
     pages: Sequence[TracedPage]
     code: Mapping[str, str]  # each file's digest when the run began
+    lines: Mapping[str, Sequence[int]] = field(default_factory=dict)  # a mark of each line, of the files with calls
+    sources: Sequence[str] = ()  # those that share the run's output, as the item classes of a spider do
+
+    def moved_to(self, sources: Mapping[str, bytes]) -> "Trace":
+        """With its places where their lines are in these files now. One whose lines were edited is lost."""
+        moves: dict[str, dict[int, int]] = {}
+        for name in (name for name, digest in self.code.items() if digest != digest_of(sources.get(name, b""))):
+            same = SequenceMatcher(None, self.lines.get(name, ()), line_marks(sources.get(name, b"")), autojunk=False)
+            moves[name] = {a + n + 1: b - a for a, b, size in same.get_matching_blocks() for n in range(size)}
+
+        def moved(place: CodePlace) -> CodePlace:
+            lines = range(place.line, (place.end_line or place.line) + 1)
+            shifts = {moves[place.file].get(line) for line in lines} if place.file in moves else {0}
+            if len(shifts) != 1 or (shift := shifts.pop()) is None:
+                return place._replace(is_lost=True)
+            return place._replace(line=place.line + shift, end_line=place.end_line and place.end_line + shift)
+
+        def on(page: TracedPage) -> TracedPage:
+            return replace(page, calls=[replace(call, stack=tuple(map(moved, call.stack))) for call in page.calls])
+
+        return replace(self, pages=list(map(on, self.pages))) if moves else self
 
     def to_dict(self) -> dict[str, Any]:
         def page_as_json(page: TracedPage) -> dict[str, Any]:
@@ -115,7 +139,14 @@ class Trace:
             ]
             return vars(page) | {"parsing": asdict(page.parsing), "calls": calls}
 
-        return _FORMAT.stamp({"code": dict(self.code), "pages": list(map(page_as_json, self.pages))})
+        return _FORMAT.stamp(
+            {
+                "code": dict(self.code),
+                "lines": dict(self.lines),
+                "sources": list(self.sources),
+                "pages": list(map(page_as_json, self.pages)),
+            }
+        )
 
     @classmethod
     def from_dict(cls, document: object) -> "Trace":
@@ -123,7 +154,10 @@ class Trace:
             calls = [read_call(parent, Ask(method, asked), *rest) for parent, method, asked, *rest in body["calls"]]
             return TracedPage(**{**body, "parsing": Parsing(**body["parsing"]), "calls": calls})
 
-        return _FORMAT.parse(document, lambda body: cls(list(map(read_page, body["pages"])), dict(body["code"])))
+        return _FORMAT.parse(
+            document,
+            lambda body: cls(list(map(read_page, body["pages"])), body["code"], body["lines"], body["sources"]),
+        )
 
 
 def read_call(parent: int | None, ask: Ask, stack: Sequence[Any], results: Sequence[Any]) -> TracedCall:
@@ -131,6 +165,11 @@ def read_call(parent: int | None, ask: Ask, stack: Sequence[Any], results: Seque
         raise ValueError(f"unknown method {ask.method!r}")
     places = tuple(CodePlace(*place) for place in stack)
     return TracedCall(parent, ask, places, [(tuple(path), result) for path, result in results])
+
+
+def line_marks(source: bytes) -> list[int]:
+    """Enough to know a line again, and too little to guess a secret in it."""
+    return [zlib.crc32(line) & 0xFFFF for line in source.split(b"\n")]
 
 
 def digest_of(source: bytes) -> str:

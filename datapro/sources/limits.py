@@ -12,6 +12,10 @@ class TableUnreadable(DataProError):
     """A table is missing, cut off, ambiguous or past a limit."""
 
 
+class TableEmpty(TableUnreadable):
+    """There is nothing in it, not even a header."""
+
+
 def too_large(max_bytes: int) -> TableUnreadable:
     return TableUnreadable(f"it unpacks to more than {max_bytes:,} bytes. Split it, or raise read.max_bytes.")
 

@@ -5,25 +5,28 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from datapro.patching.trace import Ask, Parsing, Trace, TracedPage, digest_of, read_call
+from datapro.patching.trace import Ask, Parsing, Trace, TracedPage, digest_of, line_marks, read_call
 from datapro.secrets import hide_known, secrets_in, without_credentials
 from datapro.tracing.writer import FAULT_FILE, SAMPLE_PAGES
 
-UNTRACED = (
-    "No selector call was traced, so the scraper cannot be patched. Tracing follows parsel, Scrapy, BeautifulSoup and "
-    "lxml in the Python files under `code:`, unless Python runs with -I, -E or -S, or in a container."
+TRACE_NOTE = "Not traced:"
+TURNED_OFF = f"{TRACE_NOTE} a fault turned tracing off, and the scraper went on"
+_UNTRACED = (
+    f"{TRACE_NOTE} no selector call was seen. Tracing follows parsel, Scrapy, BeautifulSoup and lxml in the files "
+    "under `code:`, unless Python runs with -I, -E or -S, or in a container."
 )
-NOT_PYTHON = "The source's `code:` holds no Python file, and only a scraper in Python can be traced and patched."
-TURNED_OFF = "Tracing was turned off by a fault of its own, and the scraper went on"
+_NOT_PYTHON = f"{TRACE_NOTE} `code:` holds no Python file, and only a scraper in Python can be patched."
 _NOT_CODE = ("site-packages", "node_modules", "__pycache__")
 
 
-def code_digests(root: Path, code: Sequence[Path]) -> dict[str, str]:
-    names = (_relative(path, root) for place in code for path in _python_files(place))
-    return {name: digest_of(source) for name, source in read_code(root, names).items()}
+def code_digests(code: Sequence[Path]) -> dict[str, str]:
+    """By each file's whole path."""
+    paths = (str(path.resolve()) for place in code for path in _python_files(place))
+    return {path: digest_of(source) for path, source in read_code(Path(), paths).items()}
 
 
 def read_code(root: Path, names: Iterable[str]) -> dict[str, bytes]:
@@ -51,8 +54,11 @@ def read_trace(folder: Path, root: Path, digests: Mapping[str, str]) -> tuple[Tr
         with suppress(OSError, LookupError, ValueError):
             pages.append(_page(about, body.read_bytes(), root, secrets))
     if not pages:
-        return None, [UNTRACED if digests else NOT_PYTHON]
-    return Trace(pages, digests), []
+        return None, [_UNTRACED if digests else _NOT_PYTHON]
+    code = {_relative(path, root): digest for path, digest in digests.items()}
+    calling = read_code(root, {place.file for page in pages for call in page.calls for place in call.stack})
+    lines = {name: line_marks(source) for name, source in calling.items() if digest_of(source) == code.get(name)}
+    return Trace(pages, code, lines), []
 
 
 def _page(about: Mapping[str, Any], body: bytes, root: Path, secrets: set[str]) -> TracedPage:
@@ -63,7 +69,7 @@ def _page(about: Mapping[str, Any], body: bytes, root: Path, secrets: set[str]) 
         read_call(
             call["parent"],
             Ask(call["method"], hidden(json.dumps([call["args"], call["keywords"]]))),
-            [(_relative(Path(file), root), *rest) for file, *rest in call["stack"]],
+            [(_relative(file, root), *rest) for file, *rest in call["stack"]],
             call["results"],
         )
         for call in json.loads(hide_known(json.dumps(about["calls"]), secrets))
@@ -89,5 +95,6 @@ def _python_files(place: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in files if name.endswith(".py"))
 
 
-def _relative(path: Path, root: Path) -> str:
-    return Path(os.path.relpath(path.resolve(), root)).as_posix()
+@lru_cache(maxsize=1024)
+def _relative(path: str, root: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()

@@ -26,8 +26,9 @@ LXML_HTML_SEARCHES = ("cssselect", "find_class", "get_element_by_id")
 LXML_MOVES = ("getparent", "getnext", "getprevious")
 LXML_READS = ("text", "tail", "get", "attrib", "itertext")
 FOLLOWED = "_url_from_selector"  # how Scrapy reads a link that it is told to follow
+EXTRACTED = "_extract_links"  # and how a LinkExtractor reads those in a part of the page
 METHODS = frozenset(
-    {*SOUP_SEARCHES, *SOUP_MOVES, *SOUP_READS, *PARSEL_SEARCHES, *PARSEL_READS, FOLLOWED}
+    {*SOUP_SEARCHES, *SOUP_MOVES, *SOUP_READS, *PARSEL_SEARCHES, *PARSEL_READS, FOLLOWED, EXTRACTED}
     | {*LXML_SEARCHES, *LXML_HTML_SEARCHES, *LXML_MOVES, *LXML_READS, "text_content"}
 )
 
@@ -272,7 +273,8 @@ def _compiled_class(plain: Any, is_node: Any) -> Any:
 
     class XPath(plain, metaclass=SameClass):  # type: ignore[misc]
         def __new__(cls, *args: Any, **keywords: Any) -> Any:
-            is_own = cls is not XPath or any(writer.owns(sys._getframe(1)) for writer in _writers)
+            caller = sys._getframe(1)
+            is_own = cls is not XPath or any(writer.owns(caller) for writer in _writers)
             return plain.__new__(cls) if is_own else plain(*args, **keywords)
 
         def __call__(self, node: Any, /, **variables: Any) -> Any:
@@ -350,6 +352,15 @@ def _hook_scrapy(module: Any) -> None:
     _trace(module, (FOLLOWED,), "parsel")
 
 
+def _hook_link_extractor(module: Any) -> None:
+    def extracted(links: Any, args: Any, keywords: Any) -> None:
+        origin = origins.get(id(args[1])) if len(args) > 1 else None
+        if origin and origin[1] is not None:
+            origin[0].writer.add_call(origin, EXTRACTED, (), {}, list(dict.fromkeys(one.url for one in links)), None)
+
+    _after(module.LxmlLinkExtractor, EXTRACTED, extracted)
+
+
 _HOOKS: dict[str, Callable[[Any], None]] = {
     "lxml.etree": _hook_lxml,
     "lxml.html": _hook_lxml_html,
@@ -359,4 +370,5 @@ _HOOKS: dict[str, Callable[[Any], None]] = {
     "httpx": _hook_client,
     "urllib.request": _hook_urllib,
     "scrapy.http.response.text": _hook_scrapy,
+    "scrapy.linkextractors.lxmlhtml": _hook_link_extractor,
 }

@@ -26,7 +26,7 @@ LONGEST_VALUE = 10_000  # characters
 _MOST_KINDS = 12
 _LARGEST_PAGE = 5_000_000
 _OPEN_SIZE = 1_000_000  # characters of the pages whose trees are held, besides the last of each kind
-_MOST_CALLS, _MOST_RESULTS = 300, 5000  # on one page
+_MOST_TREES, _MOST_CALLS, _MOST_RESULTS = 3, 300, 5000  # of one page
 _DEEPEST = 8  # calls on the matches of calls
 _FRAMES = 4  # of the user's code: a call, and the helpers around it
 _LIBRARY_FRAMES = 12  # between a hook and the user's code, as under an ItemLoader
@@ -53,8 +53,13 @@ class Sheet:
         self.size = size
         self.calls: dict[Any, dict[str, Any]] = {}
         self.held: list[Any] = []  # so that no other object gets the id of a node
-        self.results = 0
+        self.results = self.trees = 0
         self.is_saved = False
+
+    def add_tree(self, roots: Sequence[Any]) -> None:
+        self.trees += 1
+        for root in roots if self.trees <= _MOST_TREES else ():
+            self.hold(root, None, ())
 
     def hold(self, node: Any, call: int | None, path: tuple[int, ...]) -> None:
         self.held.append(node)
@@ -85,7 +90,7 @@ class TraceWriter:
 
     def add_page(self, roots: Sequence[Any], body: Any, about: dict[str, Any], fetched: Fetched | None) -> None:
         """Offer a page that was just parsed. Its kind is the place in the user's code that parsed it."""
-        kind = fetched.callback if fetched else ""
+        kind = f"{fetched.callback} {about['library']}" if fetched and fetched.callback else ""
         if not kind:
             frames = self.user_frames(sys._getframe(1))
             kind = " ".join(f"{self._files[frame.f_code.co_filename]}:{frame.f_lineno}" for frame in frames)
@@ -96,6 +101,8 @@ class TraceWriter:
         name = f"{zlib.crc32(mark) * 2654435761 % 2**32:08x}-{zlib.crc32(_as_bytes(kind)):08x}"
         with self._lock:
             self._save()
+            if name in self._open:  # an ItemLoader parses its response apart from the spider
+                self._open[name].add_tree(roots)
             if not self._admits(kind, name):
                 return
             about = {**about, "kind": kind, "is_text": isinstance(body, str)}
@@ -104,8 +111,7 @@ class TraceWriter:
                 about.update(url=fetched.url, status=fetched.status, method=fetched.method, headers=pairs)
             self._write(f"{name}.body", _as_bytes(body))
             sheet = self._open[name] = Sheet(self, name, about, len(body))
-            for root in roots:
-                sheet.hold(root, None, ())
+            sheet.add_tree(roots)
             self._close_oldest()
 
     def add_call(self, origin: Any, method: str, args: Any, keywords: Any, result: Any, matches: Any) -> None:

@@ -84,7 +84,7 @@ def patch(context: click.Context, name: str, tries: bool, path: Path | None, for
 
     \b
     Example:
-      datapro export patch shop | git apply
+      datapro export patch shop --try -o shop.patch
     """
     from datapro.files import replacing
     from datapro.jobs.patch.make import patch_source

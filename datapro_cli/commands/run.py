@@ -83,11 +83,16 @@ def show_report(project: "Project", one: "SourceReport", *, in_full: bool) -> No
     if in_full and done.repair:
         say()
         with project.store.reading() as db:
-            show_repair(repairs.result(db, done.repair), runners_up=False)
+            if done.state == "patch":
+                output.say_lines("\n".join(repairs.patch(db, done.repair).account()))
+            else:
+                show_repair(repairs.result(db, done.repair), runners_up=False)
         say()
     say("" if in_full else "  ", done.summary)
     if done.state == "proposed":
         say("" if in_full else "  ", f"To review it: datapro repair {one.source}")
+    if done.state == "patch":
+        say("" if in_full else "  ", f"To get it: datapro export patch {one.source}")
     warn_of(done.warnings)
     if in_full and done.page:
         say("Report: ", done.page)

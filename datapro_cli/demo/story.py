@@ -12,6 +12,7 @@ from datapro.jobs.run.judge import require_baseline
 from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro.wording import counted
+from datapro_cli.demo.own_scraper import learn_scraper, show_patch
 from datapro_cli.demo.shop import Shop, second_design
 from datapro_cli.output import Styled, say, say_table
 from datapro_cli.showing import show_finding, values_line, warn_of
@@ -30,6 +31,7 @@ def tell(folder: Path) -> dict[str, Any]:
             shop.first += 30
             _heading("2. New teas arrive")
             before = _run(project, "pass")
+            own = learn_scraper(folder / "own-scraper", shop)
 
             shop.first += 6
             shop.design = second_design
@@ -41,6 +43,8 @@ def tell(folder: Path) -> dict[str, Any]:
             shop.first += 20
             _heading("5. The next run")
             after = _run(project, "pass")
+        _heading("6. A scraper of your own, which the same redesign broke, gets a patch")
+        show_patch(own)
     index = project.docs_link()
     say()
     say("Report:  ", index)

@@ -14,6 +14,8 @@ _DOUBTFUL_FIRST = ("unsure", "not found", "repaired", "kept")
 
 
 def repair_page(history: History, repair: StoredRepair) -> ReportPage:
+    if repair.state == State.PATCH:
+        return _patch_page(history, repair)
     name, run = history.name, history.checked_run(repair.run_id)
     is_external = history.project.source(name).is_external
     is_in_use = repair.wrapper_version is not None and repair.wrapper_version == history.status.wrapper_version
@@ -27,6 +29,22 @@ def repair_page(history: History, repair: StoredRepair) -> ReportPage:
 
     facts = repair, _picks(history, repair), run and run.id, is_external, is_in_use, history.zone
     return ReportPage(places.repair(name, repair.id), f"Repair {repair.id}", name, facts, blocks)
+
+
+def _patch_page(history: History, repair: StoredRepair) -> ReportPage:
+    run, incident = history.checked_run(repair.run_id), history.status.incident
+    state = {
+        "is_due": incident is not None and incident.id == repair.incident_id,
+        "can_try": bool(history.project.source(history.name).command),
+    }
+
+    def blocks() -> Iterator[Block]:
+        with history.project.store.reading() as db:
+            patch = repairs.patch(db, repair.id)
+        yield Block("patch", repair=repair, patch=patch, run=run, zone=history.zone, **state)
+
+    facts = repair, run and run.id, state, history.zone
+    return ReportPage(places.repair(history.name, repair.id), f"Repair {repair.id}", history.name, facts, blocks)
 
 
 def _picks(history: History, repair: StoredRepair) -> list[int | None]:

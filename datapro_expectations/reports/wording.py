@@ -13,8 +13,8 @@ from datapro.secrets import redact
 _TONES = {
     "good": ("pass", "ok", "repaired", "applied"),
     "bad": ("fail", "failing", "critical", "not found", "rolled back"),
-    "warn": ("warning", "inconclusive", "unsure", "error", "cannot check", "cannot publish", "overdue"),
-    "note": ("proposed",),
+    "warn": ("warning", "inconclusive", "unsure", "error", "cannot check", "cannot publish", "overdue", "left out"),
+    "note": ("proposed", "patch"),
 }
 _TONE_OF = {state: colour for colour, states in _TONES.items() for state in states}
 _LABELS = {"pass": "Passed", "fail": "Failed", "error": "Not checked", "ok": "OK"}

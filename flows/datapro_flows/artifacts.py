@@ -14,6 +14,7 @@ from datapro_flows.names import artifact_key
 from datapro_flows.outcomes import SourceReport
 
 if TYPE_CHECKING:
+    from datapro.jobs.patch.make import KeptPatch
     from datapro.jobs.repair.find import Attempt
 
 CELL_LENGTH = 300  # a finding or a rule fits; the report has the rest
@@ -36,6 +37,15 @@ def publish_repair(project: Project, attempt: "Attempt", summary: str, page: str
     table = _table(("Field", "Status", "Old rule", "New rule", "Values"), rows)
     source = attempt.repair.source
     _publish((project.name, source, "repair"), f"{source}, repair {attempt.repair.id}", summary, table, page)
+
+
+def publish_patch(project: Project, kept: "KeptPatch", page: str | None) -> None:
+    rows = [(one.place, one.old, one.fault, ", ".join(one.feeds), one.outcome) for one in kept.patch.selectors]
+    table = _table(("Where", "Selector", "Fault", "Feeds", "Patch"), rows)
+    # An indented block shows its text as it is, and nothing in it can end it.
+    diff = "".join(f"    {printable(redact(line.expandtabs(4)))}\n" for line in kept.patch.diff.splitlines())
+    source, body = kept.repair.source, "\n\n".join(filter(None, [table, diff]))
+    _publish((project.name, source, "patch"), f"{source}, repair {kept.repair.id}", kept.repair.summary, body, page)
 
 
 def publish_fleet(project: Project, reports: Sequence[SourceReport], page: str | None) -> None:

@@ -1,5 +1,6 @@
 """Maintenance after a failed run, and the wait for a decision on its repair."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from prefect import flow, get_run_logger
@@ -9,6 +10,7 @@ from prefect.flow_runs import suspend_flow_run
 from prefect.input import RunInput
 
 from datapro.jobs.alerts import send_alerts
+from datapro.jobs.explain import has_failed_trace
 from datapro.jobs.repair import find
 from datapro.jobs.repair.apply import Applied, NoProposal, apply_proposal, decline_proposal
 from datapro.sources.project import Project
@@ -48,8 +50,39 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
 
 
 def maintain_source(project: Project, source: str, run: int | None) -> RepairReport:
+    """A traced scraper gets a patch. If DataPro can extract the source's pages itself, it repairs its own rules too."""
+    patched = _patch(project, source) if has_failed_trace(project, source) else None
+    if patched and not project.source(source).has_pages:
+        return patched
     done = find.maintain(project, source, run)
-    return _announce(project, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
+    report = _announce(project, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
+    if patched is None:
+        return report
+    if done.applied is None:
+        return replace(patched, warnings=(*patched.warnings, *report.warnings))
+    return replace(report, summary=f"{report.summary} {patched.summary}")
+
+
+def _patch(project: Project, source: str) -> RepairReport | None:
+    from datapro.jobs.patch.make import maintain_code
+
+    if (kept := maintain_code(project, source)) is None:
+        return None
+    repair, warnings = kept.repair, list[str]()
+    warnings += tolerating(warnings, "Alerting", lambda: send_alerts(project, source)) or []
+    page = pages.report(
+        project,
+        lambda: write_repair_page(project, source, repair.id),
+        lambda page: artifacts.publish_patch(project, kept, page) if kept.is_news else None,
+        warnings,
+    )
+    if kept.is_news and kept.patch.diff:
+        payload = {"source": source, "repair": repair.id, "summary": repair.summary}
+        emit_event(names.PATCHED, resource=names.resource(project.name, source), payload=payload)
+    get_run_logger().info("%s: %s", source, repair.summary)
+    return RepairReport(
+        summary=repair.summary, repair=repair.id, state=repair.state, page=page, warnings=tuple(warnings)
+    )
 
 
 @flow(name=names.APPROVE, flow_run_name="approve-{source}-{repair}", persist_result=False)

@@ -20,6 +20,7 @@ VERIFICATION_EVENTS = {
     "error": "datapro.verification.errored",
 }
 PROPOSED = "datapro.repair.proposed"
+PATCHED = "datapro.patch.proposed"
 APPLIED = "datapro.repair.applied"
 
 

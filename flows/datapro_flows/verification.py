@@ -12,6 +12,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
+from datapro.jobs.explain import has_failed_trace
 from datapro.jobs.run.expectations import Declared
 from datapro.jobs.run.record import Outcome
 from datapro.jobs.run.run import each_run
@@ -94,7 +95,9 @@ def _main_job(project: Project, source: str, *, by_trigger: bool, after: int | N
         fault = redact(explained(error))
         report = SourceReport(source=source, status="error", summary=fault, fault=fault)
     _emit(project, report)
-    if report.status != "fail" or by_trigger:
+    # A broken selector may have crashed the scraper. No trigger waits for a run that could not be checked.
+    has_crashed = report.status == "error" and report.run is not None and has_failed_trace(project, source)
+    if not has_crashed and (report.status != "fail" or by_trigger):
         return report
     warnings = list(report.warnings)
     maintenance = tolerating(warnings, "Maintenance", lambda: maintain_source(project, source, report.run))

@@ -1,3 +1,4 @@
+import html
 import json
 import runpy
 import sys
@@ -12,6 +13,8 @@ from datapro.jobs.learn import learn_source
 from datapro_cli.demo.shop import second_design
 from tests.expectations.reports import pages
 from tests.flows import reading
+from tests.loopback import serve_site
+from tests.patching.shop import LIST_SCRAPER, OLD, Scraper, show
 from tests.processes import eventually
 from tests.project.test_docs import ON_PREFECT, blocks
 from tests.projects import Clock, configure, datapro, external, managed, published, stored, teas, write_csv
@@ -67,6 +70,20 @@ def test_without_a_deployment_a_failed_run_starts_maintenance_itself(tmp_path, p
     assert "price: repaired" in done.stdout
     assert "To review it: datapro repair teas" in done.stdout
     assert published(project) == []
+
+
+def test_a_scraper_that_crashes_on_a_redesign_gets_a_patch_everywhere(tmp_path, prefect, prefect_url, site):
+    with serve_site({"*": "ok"}) as hook:
+        code = LIST_SCRAPER.replace('price::text").get()', 'price::text").get().strip()')
+        scraper = Scraper.learned(tmp_path, site, code, config={"alerts": hook.url, "name": "patched"})
+        show(site, OLD | {"card": OLD["card"].replace('"price"', '"amount"')}, 2)
+        status, reports = run(scraper.project)
+
+    line, done = '+        price = tea.css("span.amount::text").get().strip()', reports["teas"]["maintenance"]
+    assert (status, done["summary"], done["warnings"]) == (2, "A patch mends 1 of 1 broken selector.", [])
+    assert line in json.loads(hook.requests[-1].body)["message"]
+    assert line in reading.artifacts(prefect_url, scraper.project)["datapro-patched-teas-patch"]
+    assert line in html.unescape(Path(urlsplit(done["page"]).path).read_text())
 
 
 @pytest.mark.parametrize("where", [[], ["--dask", "local"]], ids=["threads", "dask"])

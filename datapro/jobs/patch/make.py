@@ -1,20 +1,16 @@
 """Making the patch for a source's failed run, when asked or as its maintenance."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from datapro.errors import DataProError
 from datapro.jobs.incidents import announce
-from datapro.jobs.pages import PagesUnavailable, fetch_pages, open_fetcher
+from datapro.jobs.patch.fetching import visited_site
 from datapro.jobs.run.tracing import traced_scraper
-from datapro.pages.page import Page
 from datapro.patching.mend import make_patch
-from datapro.patching.new_pages import Fetch
 from datapro.patching.result import Patch
-from datapro.patching.trace import TracedPage, digest_of
+from datapro.patching.trace import digest_of
 from datapro.sources.project import Project
-from datapro.sources.traces import NOT_PYTHON, TURNED_OFF, UNTRACED, read_code
+from datapro.sources.traces import TRACE_NOTE, read_code
 from datapro.steps import StepEnding, run_step
 from datapro.store import incidents, repairs, runs, traces
 from datapro.store.repairs import State, StoredRepair
@@ -73,7 +69,7 @@ def _broken_run(project: Project, name: str) -> StoredRun:
     if last is None or last.status == "pass":
         raise NothingToPatch(f"The last run of {name} did not fail, so there is nothing to patch.")
     if traced != last:
-        why = [note for note in last.notes if note.startswith((NOT_PYTHON, UNTRACED, TURNED_OFF))]
+        why = [note for note in last.notes if note.startswith(TRACE_NOTE)]
         unset = "To trace a scraper, give its source `command:` and `code:`, or use the Scrapy extension."
         raise NothingToPatch(f"The last run of {name} has no trace. {why[0] if why else unset} {instead}")
     if good is None:
@@ -92,30 +88,9 @@ def _make(project: Project, name: str, run: StoredRun) -> Patch:
     scraper = traced_scraper(project, name, failed) if failed else None
     if failed is None or scraper is None:
         raise NothingToPatch(f"A later run of {name} has taken the place of run {run.id}. Ask again.")
-    with _fetching(project, name, [*failed.pages, *(page for kind in scraper.kinds for page in kind.pages)]) as fetch:
-        return make_patch(scraper, failed, fetch)
-
-
-@contextmanager
-def _fetching(project: Project, name: str, traced: Sequence[TracedPage]) -> Iterator[Fetch]:
-    """Only from the hosts that the scraper itself has been to."""
-    source = project.source(name)
-    hosts = {_host(page.url) for page in traced if page.url}
-    with open_fetcher(project, source, sorted(hosts)) as fetcher:
-
-        def fetch(urls: Sequence[str]) -> list[Page]:
-            try:
-                wanted = [url for url in urls if _host(url) in hosts]
-                return fetch_pages(fetcher, wanted, threads=source.fetch.max_per_host).pages
-            except PagesUnavailable:
-                return []
-
-        yield fetch
-
-
-def _host(url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    return f"{scheme}://{rest.partition('/')[0].partition('?')[0].rpartition('@')[2]}/"
+    visited = [*failed.pages, *(page for kind in scraper.kinds for page in kind.pages)]
+    with visited_site(project, name, [page.url for page in visited if page.url]) as site:
+        return make_patch(scraper, failed, site)
 
 
 def _keep(project: Project, run: StoredRun, patch: Patch) -> StoredRepair:

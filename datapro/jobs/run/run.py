@@ -17,6 +17,7 @@ from datapro.jobs.run.outputs import ScraperFailed
 from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.record import Outcome, describe_run, record_error, record_run
 from datapro.secrets import redact
+from datapro.sources.limits import TableEmpty
 from datapro.sources.project import Project
 from datapro.steps import StepEnding, run_step
 from datapro.store import incidents, runs
@@ -124,7 +125,10 @@ def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQu
 def _unchecked(project: Project, name: str, error: Exception) -> Outcome:
     fault = redact(explained(error))
     trace, notes = (error.trace, error.notes) if isinstance(error, ScraperFailed) else (None, ())
-    notes = [*notes, *_what_broke(project, name, trace)]
+    broken = _what_broke(project, name, trace)
+    if broken and isinstance(error.__cause__, TableEmpty):  # the reader's advice is for a day without rows
+        fault = "The scraper gave no rows."
+    notes = [*notes, *broken]
     run = run_step("record", lambda: record_error(project, name, fault, notes, trace), ending=_kept)
     return Outcome(run, fault=fault)
 

@@ -5,7 +5,7 @@ It reads one job as JSON from standard input, and prints the result for each sou
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -17,6 +17,8 @@ from datapro.jobs.batches import Batch
 from datapro.jobs.run.judge import NotLearned, require_baseline
 from datapro.jobs.run.run import check_batch
 from datapro.jobs.scrapy.recording import ITEMS_FILE, PAGES_FOLDER, UNSERIALIZED
+from datapro.jobs.scrapy.telling import report_of
+from datapro.patching.trace import Trace
 from datapro.patterns.prototype import Prototype
 from datapro.records import cell_items
 from datapro.secrets import hide_known, redact_all, remember
@@ -24,18 +26,35 @@ from datapro.sources.capture.folder import read_entries
 from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
 from datapro.sources.saved_pages import read_pages
+from datapro.sources.traces import TURNED_OFF, read_trace
 from datapro.verification.profile import Profile
 from datapro.verification.verdict import Verdict
-from datapro.wording import listed
+from datapro.wording import listed, printable
 
 _COMPARED_ROWS = 100  # enough to tell which of two ways to write a field the baseline has
 
 
-def check_crawl(job: dict[str, Any], name: str) -> dict[str, Any]:
-    """One source's stats to set, and under `report` the text to log."""
+def check_crawl(job: dict[str, Any], name: str, earlier: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """One source's stats to set, and under `report` the text to log. `earlier` has those of the crawl's others."""
     project = Project.find(job["project"], or_new=True)
     project.source_or_new(name)
     batch = _read_batch(Path(job["sources"][name]), job["troubles"])
+    trace, faults = _read_trace(job, project.root)
+    result = _check(job, project, name, replace(batch, trace=trace), earlier)
+    return result | {"report": "\n".join([report_of(result), *faults])}
+
+
+def _read_trace(job: dict[str, Any], root: Path) -> tuple[Trace | None, list[str]]:
+    """A spider that reads JSON has no trace, and needs no note of that."""
+    if not job["trace"]:
+        return None, []
+    trace, notes = read_trace(Path(job["trace"]["folder"]), root, job["trace"]["code"])
+    return trace and replace(trace, sources=list(job["sources"])), [one for one in notes if one.startswith(TURNED_OFF)]
+
+
+def _check(
+    job: dict[str, Any], project: Project, name: str, batch: Batch, earlier: Mapping[str, Mapping[str, Any]]
+) -> dict[str, Any]:
     if job["learn"] or name not in project.config.sources:
         return _learn(project, name, _in_known_form(batch, None))
     try:
@@ -53,7 +72,11 @@ def check_crawl(job: dict[str, Any], name: str) -> dict[str, Any]:
     }
     if verdict.status == "fail":
         result["failed_fields"] = verdict.failed_fields
-        result |= _suggest(project, name, outcome.run.id, result["report"], is_empty=not verdict.rows)
+        patched, told = _patch(project, name, earlier)
+        suggested = _suggest(project, name, outcome.run.id, result["report"], is_empty=not verdict.rows)
+        # A diff takes the place of the selectors that repair suggests.
+        report = "\n".join([result["report"] if patched else suggested["report"], *told])
+        result |= suggested | patched | {"report": report}
     result["report"] = "\n".join([result["report"], *send_alerts(project, name)])
     return result
 
@@ -106,6 +129,25 @@ def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
     return {"status": "learned", "summary": learned.summary, "report": report}
 
 
+def _patch(project: Project, name: str, earlier: Mapping[str, Mapping[str, Any]]) -> tuple[dict[str, str], list[str]]:
+    """The stat with the diff, if there is one, and the lines to log."""
+    from datapro.jobs.patch.make import maintain_code
+
+    if first := next((other for other, result in earlier.items() if "patch" in result), None):
+        return {"patch": earlier[first]["patch"]}, [f"The patch for {first} is for the whole spider."]
+    try:
+        kept = maintain_code(project, name)
+    except Exception as error:
+        return {}, [f"No patch was made. {explained(error)}"]
+    if kept is None or not any(one.new or one.rule for one in kept.patch.selectors):  # repair's diagnosis says why
+        return {}, []
+    lines = list(map(printable, kept.patch.account()))
+    if not kept.patch.diff:
+        return {}, lines
+    step = f"{kept.patch.summary} Apply it in {project.root}: datapro export patch {name} | git apply"
+    return {"patch": kept.patch.diff}, [*lines, kept.patch.diff.rstrip(), step]
+
+
 def _suggest(project: Project, name: str, run_id: int, report: str, *, is_empty: bool) -> dict[str, Any]:
     """Look for the data in the crawl's pages. The verdict stands whatever happens here."""
     from datapro.jobs.repair.find import maintain, pages_at_hand
@@ -132,11 +174,11 @@ def _suggest(project: Project, name: str, run_id: int, report: str, *, is_empty:
 
 
 def main() -> None:
-    job, results = json.load(sys.stdin), {}
+    job, results = json.load(sys.stdin), dict[str, Any]()
     remember(*job["secrets"])
     for name in job["sources"]:
         try:
-            results[name] = redact_all(check_crawl(job, name))
+            results[name] = redact_all(check_crawl(job, name, results))
         except Exception as error:
             results[name] = redact_all({"status": "error", "summary": explained(error)})
     print(json.dumps(results))

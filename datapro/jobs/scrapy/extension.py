@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 from datapro.errors import DataProError, import_extra
 from datapro.jobs.scrapy.recording import Part, Recording, callback_of, serialized
 from datapro.jobs.scrapy.telling import Result, report_of, reports_by_source, stats_by_source, stats_of
+from datapro.jobs.scrapy.tracing import SpiderTrace
 from datapro.secrets import redact
 from datapro.wording import listed
 
@@ -50,7 +51,7 @@ _LEVELS = {"pass": logging.INFO, "fail": logging.ERROR, "error": logging.ERROR}
 
 
 class ScrapyExtension:
-    """Checks each crawl's items, and after a redesign suggests selectors. It never stops or changes a crawl.
+    """Checks each crawl's items, and after a redesign writes a patch. It never stops or changes a crawl.
 
     Turn it on with `EXTENSIONS = {"datapro.ScrapyExtension": 500}`. The result is in the stats under `datapro/`.
     """
@@ -69,6 +70,7 @@ class ScrapyExtension:
         self._by_class: dict[type, tuple[Part | None, dict[str, Any]]] = {}
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._crawl: Recording | None = None
+        self._trace: SpiderTrace | None = None
         self._fault = "the spider was never opened"
         crawler.signals.connect(self._spider_opened, scrapy.signals.spider_opened)
         crawler.signals.connect(self._response_received, scrapy.signals.response_received)
@@ -92,6 +94,7 @@ class ScrapyExtension:
             self._sources = {load_object(kind): _source_name(setting, name, spider) for kind, name in templates.items()}
             self._scratch = tempfile.TemporaryDirectory(prefix="datapro-crawl-", ignore_cleanup_errors=True)
             self._crawl = Recording(Path(self._scratch.name), self._sources.values())
+            self._trace = SpiderTrace.start(Path(self._scratch.name, "selectors.trace"), spider)
         except Exception as error:
             self._give_up(error)
 
@@ -99,6 +102,8 @@ class ScrapyExtension:
         if self._crawl and request.callback is not self._no_callback:  # not robots.txt, nor a pipeline's download
             try:
                 self._crawl.add_response(response, callback_of(request))
+                if self._trace:
+                    self._trace.add_request(response.request or request)
             except Exception as error:
                 self._give_up(error)
 
@@ -130,6 +135,8 @@ class ScrapyExtension:
 
     def _clean_up(self) -> None:
         crawl, self._crawl, self._by_class = self._crawl, None, {}
+        if self._trace:
+            self._trace.stop()
         with suppress(OSError):
             if crawl:
                 crawl.close()
@@ -138,6 +145,8 @@ class ScrapyExtension:
 
     async def _spider_closed(self, spider: "Spider", reason: str) -> None:
         try:
+            if self._trace:
+                self._trace.stop()
             results = await _off_the_reactor(lambda: self._check(reason))
         except Exception as error:
             results = [{"status": "error", "summary": redact(f"The crawl was not checked. {error}")}]
@@ -169,6 +178,7 @@ class ScrapyExtension:
             "learn": settings.getbool("DATAPRO_LEARN"),
             "troubles": self._troubles(reason),
             "secrets": sorted(self._crawl.finish()),
+            "trace": self._trace and self._trace.job,
         }
         found = _run_check(job, settings.getfloat("DATAPRO_TIMEOUT", _CHECK_SECONDS))
         results = [{"source": name, "items": part.items, **found[name]} for name, part in self._crawl.parts.items()]

@@ -16,7 +16,7 @@ from datapro.records import RecordsInvalid
 from datapro.secrets import redact
 from datapro.sources.compression import peek, scratch_file, unpack
 from datapro.sources.formats import FORMATS, binary_format, format_by_name
-from datapro.sources.limits import TableUnreadable
+from datapro.sources.limits import TableEmpty, TableUnreadable
 from datapro.sources.readers.options import ReadOptions
 from datapro.sources.readers.text import read_as_text
 
@@ -61,7 +61,8 @@ def _naming(name: str) -> Iterator[None]:
     try:
         yield
     except (TableUnreadable, RecordsInvalid) as error:
-        raise TableUnreadable(f"Cannot read {name}: {error}") from error.__cause__
+        kind = TableEmpty if isinstance(error, TableEmpty) else TableUnreadable
+        raise kind(f"Cannot read {name}: {error}") from error.__cause__
     except FileNotFoundError:
         raise TableUnreadable(f"Cannot read {name}: there is no such file. Check the path.") from None
     except IsADirectoryError:
@@ -90,7 +91,7 @@ def _read_text(text: TextIO, name: str, options: ReadOptions) -> pd.DataFrame:
     if start.rstrip() in ("", '""'):  # the latter is how pandas writes a DataFrame with nothing in it
         if named == "jsonl" or options.allow_empty:
             return pd.DataFrame()
-        raise TableUnreadable(
+        raise TableEmpty(
             "it is empty. Check that the scraper ran to its end; if this is how it says that it found nothing, "
             "set read.allow_empty."
         )

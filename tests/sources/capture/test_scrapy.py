@@ -145,7 +145,7 @@ def test_each_item_class_is_a_source_and_its_feeds_pass_and_an_empty_crawl_says_
         "ERROR teas and tea-shop-reviews: Failed: no items were scraped.",
         "teas: 5 of 5 fields are not on these pages. Check for a redirect or a wrong URL.",
     ]
-    assert len(log.splitlines()) == 3
+    assert len(log.splitlines()) == 3, log
 
 
 def test_a_baseline_of_unserialized_fields_still_holds(crawl, tmp_path):
