@@ -185,7 +185,7 @@ def _found(
     if confidence < (SURE_OF_OLD if same or is_like_old else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]
-    reasons = (*doubts, *notes, *evidence) if doubts else (*evidence, *notes, new.extent(name))
+    reasons = (*doubts, *notes, *evidence, new.extent(name)) if doubts else (*evidence, *notes, new.extent(name))
     return FieldRepair(
         "unsure" if doubts else "repaired", confidence, reasons, values=example_values(new.samples(field)), rank=1
     )
