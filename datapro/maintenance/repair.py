@@ -158,7 +158,7 @@ def _search(
         partial(passes, task.profile),
         known=search.known_rows,
         equal_fields=search.has_equal_fields,
-        keep=history.given_rows,
+        keep=history.template if history.is_given else None,
         pages=scanned,
     )
     ranked = run_step("rank", ranking)

@@ -1,6 +1,7 @@
 """From a profile and new pages to the layouts that the ranker chooses among."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from datapro.maintenance.rank.known_items import KnownRow
@@ -28,9 +29,13 @@ _LIST_ROWS = 1.2  # with more records a page than this on average, the pages are
 
 def target_of(column: FieldProfile, examples: Examples, old: Rule | None) -> Target:
     # The examples keep what the profile's canonical texts lose: 4.0 against "4", and the Python type.
-    return examples.targets.get(column.name) or Target(
+    target = examples.targets.get(column.name) or Target(
         list(column.values), many=column.is_list, python_type=_type_given(old)
     )
+    if old and old.convert == "date" and old.format:  # the old values may fit other formats too
+        target = copy(target)
+        target.date_format = old.format
+    return target
 
 
 @dataclass(frozen=True)

@@ -63,3 +63,29 @@ def test_the_samples_of_a_repair_show_its_worst_values():
     result = datapro.repair(datapro.learn(only(goods, *FIELDS), key="ref"), details(PLAIN + MAKERS, today))
     assert result.fields["maker"].values[:2] == (goods[0]["maker"], "Vesta Outlet")
     assert result.fields["ref"].values[:2] == (goods[0]["ref"], "see label")
+
+
+def test_rows_that_have_shrunk_to_a_part_of_each_item_are_not_kept():
+    goods = [one | {"was": one["was"] if n % 4 == 1 else None} for n, one in enumerate(GOODS[:24])]
+    fields, rules = ("name", "price", "was"), {"name": "h3", "price": ".price", "was": "s"}
+    item = '<li><a class="item"><h3>{name}</h3></a>%s<span class="price">{price}</span></li>'
+    new = page("".join((item % ("<s>{was}</s>" if one["was"] else "")).format(**one) for one in goods))
+    wrapper = datapro.Wrapper({"rows": "a.item", "fields": rules})
+    result = datapro.repair(datapro.learn(only(goods, *fields)), [new], wrapper=wrapper)
+    assert result.wrapper.extract(new) == only(goods, *fields)
+    assert not any(rule.where for rule in result.proposed.rules.values())
+
+
+@pytest.mark.parametrize("knows", ["a late value", "the old rule"])
+def test_a_day_keeps_its_spelling(knows):
+    def dated(days):
+        return [
+            one | {"day": f"May {day}, 2024", "iso": f"2024-05-{day:02}"} for one, day in zip(GOODS, days, strict=False)
+        ]
+
+    old, today = dated([*range(10, 30), *[3] * (knows == "a late value")]), dated(range(1, 21))
+    rules = {"ref": "i", "day": {"css": "u", "convert": "date", "format": "%B %-d, %Y"}}
+    wrapper = datapro.Wrapper({"rows": "tr", "fields": rules}) if knows == "the old rule" else None
+    new = listing("<li><b>{ref}</b> <time>{iso}</time></li>", today)
+    result = datapro.repair(datapro.learn(only(old, "ref", "day")), [new], wrapper=wrapper)
+    assert result.proposal.extract(new) == only(today, "ref", "day")

@@ -131,7 +131,7 @@ def test_a_wall_in_another_language_is_blocked(wall):
     assert from_list([page(wall)]).diagnosis == "blocked"
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", [*range(16), 29])
 def test_nothing_that_is_sure_is_wrong_on_a_random_shop(seed):
     chance = Random(seed)
     goods = chance.sample(chance.choice([KNOWN, FRESH, KNOWN + FRESH]), chance.randint(6, 24))

@@ -32,6 +32,7 @@ class Match(NamedTuple):
     misplaced: float = 0.0  # and that on which it gives another item's
     differing: frozenset[int] = frozenset()  # the units in which it does not give the very same, a blank included
     blanks: int = 0  # items that had no value and have none
+    gained: int = 0  # and those that had none and get one
 
     @property
     def refutes(self) -> bool:
@@ -43,6 +44,8 @@ class Match(NamedTuple):
         """Whether so many different values are right that it cannot be chance."""
         if self.blanks >= _FEWEST and not self.differing:  # a value that few items have, on just those
             return self.items > 0
+        if self.gained > max(_FEWEST, (1 - MOSTLY) * (self.items + self.blanks + self.gained)):
+            return False
         is_varied = self.distinct >= min(_FEWEST, self.items - 1)
         return self.items >= _FEWEST and self.same >= MOSTLY and is_varied and not self.refutes
 
@@ -103,7 +106,8 @@ def _match(name: str, cluster: Cluster, met: Mapping[int, KnownRow]) -> Match:
     differing = frozenset(n for n, row in met.items() if _key(row.get(name, ())) != _key(cluster.cells[n]))
     blanks = sum(not row.get(name) and not cluster.cells[n] for n, row in met.items())
     items = len(pairs)
-    return Match(items, len(same) / items, len(set(same)), exact / items, misplaced / items, differing, blanks)
+    shares = len(same) / items, len(set(same)), exact / items, misplaced / items
+    return Match(items, *shares, differing, blanks, len(met) - items - blanks)
 
 
 def _key(texts: Sequence[str]) -> str:

@@ -15,6 +15,7 @@ from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.text import squash
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.rules import Rule
+from datapro.wrappers.wrapper import Template
 
 RUNNERS_UP = 6  # candidates offered for a field; twice as many are ranked, since other fields may take some
 MAJORITY = 0.5  # an answer with a greater share is likelier than all its rivals together
@@ -114,10 +115,10 @@ def rank(
     *,
     known: Sequence[KnownRow] = (),
     equal_fields: bool = False,
-    keep: Rule | None = None,
+    keep: Template | None = None,
     pages: int = 1,
 ) -> Ranking:
-    """The best of the layouts; that with the rows to `keep` if it is nearly as good.
+    """The best of the layouts; that with the rows of the template to `keep` if it is nearly as good.
 
     `passes` says whether the profile accepts a cluster as a field, and `known` are old rows. With `equal_fields`, two
     fields may have the same values.
@@ -128,7 +129,7 @@ def rank(
         scorer, matches = weights.rows if layout.rows else weights.pages, recognised[layout]
         answers = {name: _answers(found, scorer, matches=matches[name]) for name, found in layout.clusters.items()}
         rankings.append(Ranking(layout, answers))
-    best = _best_layout(rankings, keep, pages)
+    best = _best_layout(rankings, _rows_to_keep(keep, rankings), pages)
     scorer = weights.rows if best.layout.rows else weights.pages
     answers = dict(best.answers)
     for name, ranked in best.answers.items():
@@ -140,6 +141,15 @@ def rank(
     left = {name: {answer.best for answer in ranked} for name, ranked in assigned.items()}
     yielded = {name: [one for one in ranked if one.best not in left[name]] for name, ranked in answers.items()}
     return Ranking(best.layout, assigned, yielded)
+
+
+def _rows_to_keep(template: Template | None, rankings: Sequence[Ranking]) -> Rule | None:
+    """The user's rows, unless they have shrunk to a part of each item, so that more of its fields are outside."""
+    if template is None:
+        return None
+    outside = sum(bool(rule.where) for rule in template.rules.values())
+    is_part = any(one.layout.rows == template.rows and len(one.leads) - one.found > outside for one in rankings)
+    return None if is_part else template.rows
 
 
 def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> Ranking:
@@ -167,8 +177,7 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
         rows = max(rivals, key=lambda one: merit(one) * one.whole_rows**2)
     if page is None:
         return rows
-    is_titled = pages > 1 and any(top.best.features["also_top_heading"] for top in page.leads)
-    if rows.whole_rows < _FEWEST_ROWS * pages or (rows.layout.is_box and is_titled and page.found >= rows.found):
+    if rows.whole_rows < _FEWEST_ROWS * pages or (pages > 1 and _are_teasers(rows, page)):
         return page
     # Read as one record, a list gives one of its rows. A detail page gives values that its teasers lack.
     listed = [
@@ -180,12 +189,30 @@ def _best_layout(rankings: Sequence[Ranking], keep: Rule | None, pages: int) -> 
     return rows if rows.strength * (_PAGE_IS_A_ROW if is_one_row else _PAGE_IS_NO_ROW) > page.strength else page
 
 
+def _are_teasers(rows: Ranking, page: Ranking) -> bool:
+    """Whether each page is headed by one item's title, and the rows are a box's, or that item and what follows it."""
+    titles = {
+        name: ranked[0].best
+        for name, ranked in page.answers.items()
+        if ranked and ranked[0] in page.leads and ranked[0].best.features["also_top_heading"]
+    }
+    has_own_row = any(
+        not _is_picked(title) and _is_one_of(title, lead.best)
+        for name, title in titles.items()
+        for lead in rows.answers[name][:1]
+    )
+    return bool(titles) and page.found >= rows.found and (rows.layout.is_box or has_own_row)
+
+
+def _is_picked(single: Cluster) -> bool:
+    return ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > _MANY_MATCHES
+
+
 def _is_one_of(single: Cluster, column: Cluster) -> bool:
     """Whether a page's value is that of one of its rows. Only some rows are sampled, so a position counts too."""
     if column.rule.where == "above":
         return False
-    is_picked = ":nth-of-type" in (single.rule.css or "") or single.features["matches"] > _MANY_MATCHES
-    return is_picked or not set(filter(None, single.cells)).isdisjoint(column.cells)
+    return _is_picked(single) or not set(filter(None, single.cells)).isdisjoint(column.cells)
 
 
 def _refuted(name: str, ranked: list[Answer], passes: Callable[[str, Cluster], bool]) -> set[int]:

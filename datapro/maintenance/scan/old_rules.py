@@ -59,10 +59,6 @@ class OldRules:
     is_given: bool  # the template is the user's own, and not induced from the old pages
     added: frozenset[str]  # fields that the scraper fills in itself
 
-    @property
-    def given_rows(self) -> Rule | None:
-        return self.template.rows if self.template and self.is_given else None
-
 
 def read_old_rules(examples: Examples, template: Template | None) -> OldRules:
     fields: dict[str, OldRule] = {}

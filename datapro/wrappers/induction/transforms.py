@@ -31,6 +31,7 @@ _WORDY_DAYS = tuple(
     for form in ("M %d, %Y", "M. %d, %Y", "%d M %Y", "%d-M-%Y", "M-%d-%Y", "M %d %Y", "%d. M %Y", "%d M, %Y")
     for month in ("%B", "%b")
 )
+_DATES = 200  # old values on which formats that write the first ones alike are compared
 _TIMES = ("", "T%H:%M:%S", " %H:%M:%S", " %H:%M", "T%H:%M")
 _BYLINE = re.compile(r"((?:[^\W\d]+ )?(?:by|By|BY)|[^\W\d]{2,3}) [^\W\d_a-z]")
 _NUMERIC_DATE = r"\d\d?/\d\d?/\d{2,4}"
@@ -85,10 +86,13 @@ class Target:
         formats = [day + time for day in _date_formats() for time in _TIMES]
         counts: Counter[str] = Counter()
         for value in self.values[:12]:
-            dates = {found[0] for first in (False, True) if (found := find_date(value, dayfirst=first))}
+            dates = _readings(value)
             usable = [form for form in formats if (":" in form) == (":" in value)]
             counts.update(form for form in usable if any(write_date(when, form) == value for when in dates))
-        return next((form for form, count in counts.most_common(1) if 2 * count > len(self.values[:12])), None)
+        most = max(counts.values(), default=0)
+        equals = [form for form, count in counts.items() if count == most and 2 * count > len(self.values[:12])]
+        # Whether a day has a leading zero may only show further on.
+        return max(equals, key=lambda form: sum(_writes(form, text) for text in self.values[:_DATES]), default=None)
 
     @cached_property
     def code(self) -> str | None:
@@ -164,6 +168,14 @@ class Target:
         if self.python_type is str and len(places) == 1 and places != {0}:
             return (("convert", "number"), ("format", f".{min(places)}f"), *decimal)
         return (("convert", "number"), *decimal)
+
+
+def _readings(text: str) -> set[datetime]:
+    return {found[0] for first in (False, True) if (found := find_date(text, dayfirst=first))}
+
+
+def _writes(form: str, text: str) -> bool:
+    return any(write_date(when, form) == text for when in _readings(text))
 
 
 @lru_cache(maxsize=1)
