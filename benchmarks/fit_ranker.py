@@ -32,7 +32,7 @@ from datapro.maintenance.rank.rank import rank
 from datapro.maintenance.scan.clusters import Cluster, Layout
 from datapro.maintenance.scan.old_rules import read_old_rules
 from datapro.maintenance.search import Search
-from datapro.wrappers.extract import find_rows, is_blank, read_column
+from datapro.wrappers.extract import find_rows, is_blank, read_column, whole_page
 from datapro.wrappers.induction.examples import read_examples
 
 FOLDS = 5
@@ -86,10 +86,13 @@ def scan(problem: Problem) -> Iterable[Scanned]:
         layouts = [layout for layout in search.layouts(pages) if bool(layout.rows) == search.has_rows]
         f1 = {}
         for layout in layouts:
+            seen = [
+                one for one, page in zip(problem.after, pages, strict=True) if id(whole_page(page)) in layout.scanned
+            ]
             for name, clusters in layout.clusters.items():
                 for cluster in clusters:
                     if layout.rows is None:
-                        f1[cluster] = f1_of(name, [[list(cell)] for cell in cluster.cells], problem.after)
+                        f1[cluster] = f1_of(name, [[list(cell)] for cell in cluster.cells], seen)
                         continue
                     if not _may_match(cluster, layout.count, wanted[name], partial=is_partial):
                         f1[cluster] = 0.0

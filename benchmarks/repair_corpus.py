@@ -156,7 +156,11 @@ def f1_of(field: str, cells: list[list[Any]], samples: list[Sample]) -> float:
     """How well each page's cells match its records. Rows that a partial truth leaves out are not held against them."""
     got = Counter((n, value) for n, column in enumerate(cells) for cell in column for value in values_of(cell))
     truths = [[[record.get(field) for record in sample.records] for sample in samples]]
-    truths += [[[cell]] for name, cell in samples[0].also if name == field and len(samples) == 1]
+    others = [[cell for name, cell in sample.also if name == field] for sample in samples]
+    truths += [
+        [own[n : n + 1] or column for own, column in zip(others, truths[0], strict=True)]
+        for n in range(max(map(len, others)))
+    ]
     best = 0.0
     for truth in truths:
         wanted = Counter((n, value) for n, column in enumerate(truth) for cell in column for value in values_of(cell))

@@ -2,8 +2,9 @@
 
     python -m benchmarks.repair_scores SCORE_PY CORPUS TASK [--cache DIR] [--no-old-pages] [--known]
 
-DIR holds the weights of each fold, from `benchmarks.fit_ranker`. Without it the shipped weights are used, which suits a
-corpus that they were not fitted on. Figures are given for all sites, and apart for the third that is held out.
+DIR holds the weights of each fold, from `benchmarks.fit_ranker`. Without it the shipped weights are used, which suits
+`induce`, and a corpus that they were not fitted on. Figures are given for all sites, and apart for the third that
+is held out.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.fit_ranker import fold_of
-from benchmarks.repair_corpus import real_problems
+from benchmarks.repair_corpus import real_problems, transfer_problems
 from benchmarks.sites import held_out
 from datapro.maintenance.rank import model
 
@@ -22,7 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("script", type=Path)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("task", choices=["repair", "abstain", "induce"])
+    parser.add_argument("task", choices=["repair", "abstain", "induce", "transfer"])
     parser.add_argument("--cache", type=Path)
     parser.add_argument("--no-old-pages", action="store_true")
     parser.add_argument("--known", action="store_true", help="most items were in the last good run")
@@ -30,7 +31,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a regular expression that a case's id must match")
     args = parser.parse_args()
     script = runpy.run_path(str(args.script))
-    sites = {problem.name: problem.site for problem in real_problems(args.corpus)}
+    sites = {problem.name: problem.site for problem in (*real_problems(args.corpus), *transfer_problems(args.corpus))}
     tallies = {name: script["Tally"]() for name in ("tuning", "held out", "all")}
     options = argparse.Namespace(**vars(args), peer=None)
     paths = args.cache.glob("fold-*") if args.cache else ()
