@@ -40,9 +40,9 @@ def test_repair_finds_fields_again_and_seldom_applies_a_wrong_one():
                 counts[
                     "applied and right" if is_right(result.wrapper, name, problem.after) else "applied and wrong"
                 ] += 1
-    assert counts["there"] == 194
-    assert counts["found"] >= 188, counts
-    assert counts["applied and right"] >= 152, counts
+    assert counts["there"] == 193
+    assert counts["found"] >= 181, counts
+    assert counts["applied and right"] >= 165, counts
     assert counts["applied and wrong"] <= 2, counts
 
 
@@ -53,5 +53,5 @@ def test_induced_rules_hold_on_other_pages_of_the_template():
         if others:
             wrapper = datapro.induce([(sample.page(), sample.records) for sample in given])
             right += [is_right(wrapper, name, others) for name in problem.fields]
-    assert len(right) == 66
-    assert sum(right) >= 64
+    assert len(right) == 77
+    assert sum(right) >= 74

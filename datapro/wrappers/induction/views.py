@@ -1,6 +1,5 @@
 """Views of some pages: each page as one record, or as rows. A view knows its units and the locations in them."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -166,19 +165,12 @@ View = PageView | RowView
 
 @contextmanager
 def forgetting(pages: Sequence[Page]) -> Iterator[None]:
-    """Clear the pages' caches on exit. They are many times the size of the pages, which callers keep.
-
-    Until then nothing in them is garbage, and the collector's walks over them would add a third to the time.
-    """
-    was_collecting = gc.isenabled()
-    gc.disable()
+    """Clear the pages' caches on exit. They are many times the size of the pages, which callers keep."""
     try:
         yield
     finally:
         for page in pages:
             page.memo.clear()
-        if was_collecting:
-            gc.enable()
 
 
 def _merged(locations: list[Location]) -> list[Location]:
