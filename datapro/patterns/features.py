@@ -30,6 +30,7 @@ Features: TypeAlias = dict[str, tuple[str, ...]]
 
 
 WORD_STEPS = (2, 3, 4, 6, 9, 14, 24, 48, 100, 250, 1000)
+ELLIPSES = ("...", "…")
 _LENGTH_STEPS = (2, 4, 8, 16, 32, 64, 128, 256, 1000, 4000)
 _ITEM_STEPS = (2, 3, 5, 8, 14, 25, 50, 100)
 _LONGEST_DIGIT_CODE = 24
@@ -94,7 +95,7 @@ def _text_features(prototype: Prototype, text: str) -> Features:
     has_digits = "digits" in features["holds"]
     # A counter gains a digit in time.
     features["length"] = _steps(len(_COUNTER.sub(r"\1N", text) if has_digits else text), _LENGTH_STEPS)
-    features["cut"] = ("an ellipsis",) if text.endswith(("...", "…")) else ()
+    features["cut"] = ("an ellipsis",) if text.endswith(ELLIPSES) else ()
     if prototype.kind != "identifier":
         features["nature"] = _nature(text) if has_digits or "/" in symbols or "." in symbols else ()
     if prototype.is_list:

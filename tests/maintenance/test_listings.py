@@ -175,3 +175,11 @@ def test_the_list_is_taken_and_not_one_of_two_boxes():
     boxes = f'<div id="fresh"><h2>New in</h2>{specials}</div><div id="specials">{new_in}</div>'
     new = page(f'<h1>Goods</h1><div id="list">{cards(FRESH[:10])}</div>{boxes}')
     assert from_list([new]).proposal.extract(new) == only(FRESH[:10], *FIELDS)
+
+
+@both
+def test_a_title_that_the_list_cuts_short_is_read_where_it_is_whole(goods):
+    shown = [one | {"short": one["name"] if len(one["name"]) < 19 else one["name"][:15] + "..."} for one in goods]
+    item = '<li><img src="/i.png" alt="{name}"><h3 class="name">{short}</h3><b>{ref}</b> <u>{price}</u></li>'
+    new = page("".join(item.format(**one) for one in shown))
+    assert from_list([new]).proposal.extract(new) == only(goods, *FIELDS)

@@ -90,7 +90,8 @@ def mistakable_for(ranking: Ranking, name: str) -> str | None:
 
     def is_told_from(own: Answer, other: Answer) -> bool:
         signs = ("also_named", "name_before", "name_cut_off", "also_old_name")
-        return own.match.proves or any(own.best.features[sign] > other.best.features[sign] + _TELLING for sign in signs)
+        mine, theirs = own.best.features, other.best.features
+        return bool(own.match.proves or theirs["struck"]) or any(mine[one] > theirs[one] + _TELLING for one in signs)
 
     def confusions(field: str) -> set[int]:
         own = ranking.answers[field][0]

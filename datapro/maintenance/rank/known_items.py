@@ -12,6 +12,7 @@ from datapro.maintenance.scan.similarity import TOO_SHORT
 from datapro.pages.text import squash
 from datapro.patterns.types.numbers import to_number
 from datapro.verification.baseline.items import KEPT_CHARACTERS
+from datapro.wording import shortened
 
 KnownRow = Mapping[str, Sequence[str]]  # each field's texts
 
@@ -116,8 +117,9 @@ def _key(texts: Sequence[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def _key_of(text: str) -> str:
-    if len(text) < KEPT_CHARACTERS:
-        return squash(text).lower().removesuffix(".0")
+    if len(text) < KEPT_CHARACTERS or " " not in text:
+        return squash(shortened(text, KEPT_CHARACTERS)).lower().removesuffix(".0")
+    # Other spacing would move the cuts in a long text, so less of each end is compared.
     head, tail = (re.sub(r"\W+", "", end).lower() for end in (text[:KEPT_CHARACTERS], text[-KEPT_CHARACTERS:]))
     return head[:_HEAD] + tail[-_TAIL:]
 

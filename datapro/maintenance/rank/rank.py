@@ -272,8 +272,8 @@ def _preference(score: float, cluster: Cluster) -> tuple[bool, float]:
 def is_plainly_wrong(cluster: Cluster) -> bool:
     """Whether a cluster is wrong however well it scores. These cases are too rare for the ranker to learn."""
     features = cluster.features
-    if features["shifted"] or features["field_is_date"]:
-        return bool(features["shifted"])
+    if (is_misread := features["shifted"] or features["cut_short"]) or features["field_is_date"]:
+        return bool(is_misread)
     if features["above"]:  # one heading repeated over rows whose values should differ
         return features["field_variety"] > _UNIQUE and features["less_varied"] > _REPEATED
     is_stuck = features["variety"] == 0 and features["less_varied"] > _STUCK and len(cluster.cells) >= SEVERAL

@@ -13,6 +13,7 @@ from datapro.maintenance.scan.row_sets import RowSigns
 from datapro.maintenance.scan.scan import Found, scan, wants_struck
 from datapro.maintenance.scan.similarity import SEVERAL, SOUND, TOO_SHORT, FieldModel, Likeness, variety
 from datapro.pages.text import Element, squash
+from datapro.patterns.features import ELLIPSES
 from datapro.sampling import mean, spread
 from datapro.wrappers.extract import refine
 from datapro.wrappers.induction.field_names import name_fit, name_overlap
@@ -101,6 +102,8 @@ class _Weighing:
         compare_clusters(clusters)
         _compare_headings(found, clusters)
         _mark_shifted(clusters)
+        if not any(text.endswith(ELLIPSES) for text in self._field.sample):
+            _mark_cut_short(clusters)
         if self._field.target.is_amount:
             mark_other_prices(self._field, clusters, wants_struck=wants_struck(self._field, self._old_rule))
         return clusters
@@ -213,6 +216,7 @@ class _Weighing:
             "in_teaser": is_own_price and any(self._surroundings(one).is_in_teaser(one) for one in location.elements),
             "other_price": False,
             "shifted": False,
+            "cut_short": False,
         }
 
     def _surroundings(self, element: Element) -> Surroundings:
@@ -330,6 +334,22 @@ def _mark_shifted(clusters: Sequence[Cluster]) -> None:
         opposite = sides.get(rule.but(where="below" if is_above else "above"))
         if opposite and not cluster.cells[0 if is_above else -1] and all(opposite.cells):
             cluster.features["shifted"] = len(set(opposite.cells)) > _MOSTLY_DIFFERENT * len(opposite.cells)
+
+
+def _mark_cut_short(clusters: Sequence[Cluster]) -> None:
+    """Mark a rule whose longer values end in an ellipsis, where another reads them whole, as from an `alt`."""
+    for short in (one for one in clusters if any(cell[0].endswith(ELLIPSES) for cell in one.cells if cell)):
+        for whole in clusters:
+            if whole.cells != short.cells and all(map(_completes, whole.cells, short.cells)):
+                whole.mends.append(short)
+                short.features["cut_short"] = True
+
+
+def _completes(whole: tuple[str, ...], short: tuple[str, ...]) -> bool:
+    if len(whole) != 1 or len(short) != 1 or not short[0].endswith(ELLIPSES):
+        return whole == short
+    start = short[0].rstrip(".… ")
+    return whole[0].startswith(start) and len(whole[0]) > len(start) and not whole[0].endswith(ELLIPSES)
 
 
 def _stock_start(texts: Sequence[str]) -> float:
