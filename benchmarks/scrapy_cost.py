@@ -18,6 +18,13 @@ from pathlib import Path
 
 MOST_ADDED = 0.05
 PER_LISTING = 50
+_IMPORTS = """
+import gc, os, sys, time
+gc.disable()
+sys.modules["pyarrow"], os.environ["OPENBLAS_NUM_THREADS"] = None, "1"
+import pandas, pydantic.main, sqlalchemy
+print(time.process_time())
+"""
 
 
 @contextmanager
@@ -83,6 +90,11 @@ def measure(pages: list[bytes], items: int, repeats: int) -> float:
     return added
 
 
+def import_seconds(repeats: int) -> float:
+    runs = [subprocess.run([sys.executable, "-c", _IMPORTS], capture_output=True, check=True) for _ in range(repeats)]
+    return statistics.median(float(run.stdout) for run in runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shop", type=Path, help="a folder of .html.gz product pages")
@@ -95,6 +107,7 @@ def main() -> None:
     print(f"{len(pages)} pages of {statistics.mean(map(len, pages)) / 1000:.0f} kB on average\n")
     print("| Items | Bare crawl, CPU s | Added while crawling | Check, CPU s | Added in all |\n" + "|---" * 5 + "|")
     added = [measure(pages, items, arguments.repeats) for items in sorted(arguments.items)]
+    print(f"\nImporting the check's libraries, and no more: {import_seconds(arguments.repeats):.2f} CPU s")
     sys.exit(0 if added[-1] <= MOST_ADDED else 1)
 
 
