@@ -16,7 +16,7 @@ ITSELF = ":scope"
 _MOST_SCOPES = 300
 _LABEL_HEIGHT = 3  # a label stands beside the value, or beside one of its nearest ancestors
 _LABEL_TAGS = frozenset({"th", "td", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6", "summary"})
-_WIDER = 1.5  # for each level above the value; a badge that comes tomorrow would be read with it
+_WIDER = 1.5  # for each level above the value that holds more; a badge that comes tomorrow would be read with it
 _OTHER_AMOUNT = words_of("tax vat save saving discount shipping delivery unit monthly")
 _ELSEWHERE = 1.5  # what it costs to read a value in another place than repair does, or in the head
 # Only such text goes from a page into a selector. It can end no string, in CSS, in XPath or in Python.
@@ -38,7 +38,9 @@ class Closeness:
     def __init__(self, innermost: Set[Element], read: Set[Element]) -> None:
         self._heights: dict[Element, int] = {}
         for element in innermost:
-            for height, outer in enumerate([element, *element.iterancestors()]):
+            height = 0
+            for outer in (element, *element.iterancestors()):
+                height += outer is not element and (len(outer) > 1 or bool((outer.text or "").strip()))
                 self._heights[outer] = min(height, self._heights.get(outer, height))
         shown = (element for element in read if not _is_in_head(element))
         self._near = {one for element in shown for one in (*element.iter(), *element.iterancestors())}
@@ -70,6 +72,8 @@ class SelectionFinder:
                 found += [
                     Selection(cost + extra - bool(words & words_of(by)), css, held) for cost, css, by, _ in selectors
                 ]
+        inner = (one for one in found if one.css.startswith(f"{ITSELF} > ") and one.css.count(">") > 1)
+        found += [one._replace(cost=one.cost - 0.1, css=one.css.partition(" > ")[2]) for one in list(inner)]  # shorter
         if own := [scope for scope in self._scopes if scope in holders and scope.getparent() is not None]:
             found.append(Selection(PLAIN, ITSELF, own))
         return found

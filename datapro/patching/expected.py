@@ -12,6 +12,7 @@ from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squash, text_of
 from datapro.patching.columns import SiteColumn, SiteTable
+from datapro.patching.gaps import advert_classes, live_amounts, still_shows
 from datapro.patching.readings import OldUnit
 from datapro.patching.same_links import read_from, same_links
 from datapro.patterns.kinds import NUMBER_KINDS
@@ -27,6 +28,7 @@ Cells = Mapping[NewUnit, list[str]]
 
 _FEWEST_KNOWN = 3  # items; fewer may agree by chance
 MOSTLY = 0.7  # of known items keep a value from one run to the next
+_CODE = 8  # characters; shorter numbers are prices and counts, which other items have by chance
 _LINK_TEXT = "title"
 _BY_FORMAT = "the values fit the old ones in format, name and place"
 _REPEATED = "The rows that were found repeat their items."
@@ -41,6 +43,7 @@ class RightValues:
     basis: str
     is_found: bool = True  # by repair, and not just what the known items had
     elements: frozenset[Element] = frozenset()  # those that repair read
+    amounts: Mapping[NewUnit, frozenset[float]] = field(default_factory=dict)  # one of which a unit must give
 
 
 @dataclass(eq=False)
@@ -122,9 +125,14 @@ class _Repaired:
         templates = self.result.proposal.templates
         found = [next(filter(None, (one.read(page) for one in templates)), []) for page in self.pages]
         if self.has_rows:
+            found = [[pair for pair in pairs if not self._is_advert(*pair)] for pairs in found]
             return {(n, row): pair for n, pairs in enumerate(found) for row, pair in enumerate(pairs)}
         is_one_each = all(len(pairs) <= 1 for pairs in found)
         return {(n, None): pairs[0] if pairs and is_one_each else (None, {}) for n, pairs in enumerate(found)}
+
+    def _is_advert(self, row: Any, record: Mapping[str, Any]) -> bool:
+        usual = (name for name in record if not self.profile.columns[name].blank_share)
+        return bool(advert_classes(row)) and not all(cell_values(record[name]) for name in usual)
 
     @cached_property
     def new(self) -> dict[NewUnit, dict[str, Any]]:
@@ -164,7 +172,7 @@ class _Repaired:
         is_clear = column.is_understood and not any(reading.is_partial for reading in column.readings)
         if is_sure and (is_clear or (has_known and kept == len(known)) or (is_like_old and len(column.fields) < 2)):
             basis = f"{kept:,} of {counted(len(known), 'known item')} keep their value" if kept else _BY_FORMAT
-            outlook.answers.append(RightValues(guess, basis, elements=self._elements(name)))
+            outlook.answers.append(self._without_gaps(RightValues(guess, basis, elements=self._elements(name)), name))
         # Where amounts differ, one that did not move may be the price before a sale.
         may_have_moved = outlook.is_amount and any(guess.values()) and kept < len(known)
         if has_known and (_variety(known.values()) > 1 or kept == len(known)) and not may_have_moved:
@@ -181,6 +189,18 @@ class _Repaired:
         elif not any(answer.is_found for answer in outlook.answers):
             outlook.doubt = "DataPro cannot follow what the scraper does with its text, and that text is not as before."
         return outlook
+
+    def _without_gaps(self, answer: RightValues, name: str) -> RightValues:
+        learned, cells, amounts = self.profile.columns[name], dict(answer.cells), {}
+        for unit in [unit for unit, cell in cells.items() if not cell and not learned.blank_share]:
+            row = self._extracted[unit][0]
+            old = cell_values(self.old[self._olds[unit]][name]) if unit in self._olds else []
+            if self.has_rows and learned.kind in NUMBER_KINDS and (live := live_amounts(row)):
+                amounts[unit] = live
+                del cells[unit]
+            elif still_shows(row, old):
+                cells[unit] = old
+        return replace(answer, cells=cells, amounts=amounts)
 
     def _elements(self, name: str) -> frozenset[Element]:
         rule = self.result.proposed.rules[name]
@@ -262,7 +282,11 @@ def _recognise(
     def by_value(records: Mapping[Any, Mapping[str, Any]], name: str) -> dict[str, Any]:
         keys = {unit: squash(" ".join(cell_values(record.get(name)))) for unit, record in records.items()}
         counts = Counter(keys.values())
-        unique = {key: unit for unit, key in keys.items() if counts[key] == 1 and any(map(str.isalpha, key))}
+        unique = {
+            key: unit
+            for unit, key in keys.items()
+            if counts[key] == 1 and (len(key) >= _CODE or any(map(str.isalpha, key)))
+        }
         return unique if len(unique) >= MOSTLY * len(records) else {}
 
     best: dict[NewUnit, OldUnit] = {}

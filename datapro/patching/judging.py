@@ -12,6 +12,7 @@ from datapro.patching.outline import CallSite
 from datapro.patching.readings import SiteReading
 from datapro.patching.replay import CallFails, read_below
 from datapro.patching.trace import Ask
+from datapro.patterns.types.numbers import to_number
 from datapro.records import cell_values
 
 _FITTING = 0.8  # of the values that nothing else vouches for must fit the prototype, which few examples leave narrow
@@ -78,7 +79,11 @@ class Judge:
     def split(self, asks: Asks, answer: RightValues) -> tuple[frozenset[NewUnit], frozenset[NewUnit]]:
         """The units in which it gives the right value, and those in which it gives a wrong one."""
         cells = {unit: cell for unit, cell in self._cells(asks) if cell != []}
-        right = {unit for unit, cell in cells.items() if cell and is_same(cell, answer.cells.get(unit, []))}
+        right = {
+            unit
+            for unit, cell in cells.items()
+            if cell and (unit in answer.cells or unit in answer.amounts) and self._agrees(unit, cell, answer)
+        }
         return frozenset(right | self._taken), frozenset(cells.keys() & answer.cells.keys() - right)
 
     @cached_property
@@ -119,6 +124,8 @@ class Judge:
 
     def _agrees(self, unit: NewUnit, cell: list[str], answer: RightValues) -> bool:
         wanted = answer.cells.get(unit)
+        if unit in answer.amounts:
+            return len(cell) == 1 and to_number(cell[0]) in answer.amounts[unit]
         if wanted is None:
             return True
         # Where it is the old value, the scraper must also space it as it did.
@@ -134,8 +141,10 @@ class Judge:
 
     def _may_be_blank(self, unit: NewUnit, answer: RightValues) -> bool:
         """A first choice is for the items that it was for, such as those on sale."""
+        if unit in answer.amounts:
+            return self._has_later
         if not answer.cells.get(unit):
-            return True
+            return unit in answer.cells or self._has_later or not all(self.column.old.values())
         old = self.outlook.olds.get(unit)
         return self._has_later and not (old and self.reading.old.get(old))
 
@@ -155,6 +164,8 @@ class Judge:
             return any(whole.values()) and all(own and set(own) <= set(links) for own, links in marked)
         filled = sum(map(bool, whole.values())) / max(1, len(whole))
         if not filled or filled < sum(map(bool, old)) / len(old) - _EMPTIER or not self._fit(list(whole.values())):
+            return False
+        if any(not whole.get(unit) for answer in outlook.answers for unit in answer.amounts):
             return False
         if outlook.answers and any(cell and not whole.get(unit) for unit, cell in outlook.answers[0].cells.items()):
             return False

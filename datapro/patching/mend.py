@@ -1,7 +1,7 @@
 """From a good trace and a failed one to a patch, one kind of page after another."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -57,7 +57,8 @@ class _Mended:
         return count
 
 
-def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite) -> Patch:
+def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite, failed_fields: Collection[str] = ()) -> Patch:
+    """Without `failed_fields`, as after a crash, any field may be at fault."""
     reached, links = sort_pages(scraper.kinds, failed), defaultdict[PageKind, list[str]](list)
     misled, notes = set[PageKind](), list[str]()
     changes: dict[CallSite, tuple[Ask, BrokenSelector]] = {}
@@ -81,6 +82,8 @@ def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite) -> Patch:
             if column.leads_to and column.leads_to is not kind:
                 links[column.leads_to] += mended.values(column)
                 misled |= {column.leads_to} if changes.keys() & column.readings[0].site.chain else set()
+    if unfed := [name for name in scraper.unfed() if not failed_fields or name.partition(".")[0] in failed_fields]:
+        notes.append(f"No traced selector feeds {listed(f'`{name}`' for name in unfed)}, so more may need mending.")
     return _written(scraper, changes, left_out, notes)
 
 

@@ -29,7 +29,7 @@ class TracedScraper:
         }
         for kind in self.kinds:
             self._merge_twins(kind.roots)
-        output = OutputValues.of(self.records)
+        output = self._output = OutputValues.of(self.records)
         readings = {kind: read_kind(kind, output, self.code) for kind in self.kinds}
         self.tables = {kind: tables_of(kind, readings[kind], output, self.kinds) for kind in self.kinds}
         self.columns = [column for tables in self.tables.values() for table in tables for column in table.columns]
@@ -55,6 +55,13 @@ class TracedScraper:
 
     def feeds(self, *sites: CallSite) -> tuple[str, ...]:
         return tuple(dict.fromkeys(p for site in sites for column in self.columns_of(site) for p in column.purposes))
+
+    def unfed(self) -> list[str]:
+        """The fields that no traced call feeds, but for the page's address and those that are the same in each row."""
+        fed = {name for column in self.columns for name in column.fields}
+        urls = {page.url for kind in self.kinds for page in kind.pages}
+        fields = self._output.values.items()
+        return [name for name, values in fields if name not in fed and len(values) > 1 and values.isdisjoint(urls)]
 
     def sharers(self, site: CallSite) -> set[CallSite]:
         """The calls that get their selector from the same string, itself among them."""

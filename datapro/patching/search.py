@@ -11,6 +11,7 @@ from datapro.pages.text import Element
 from datapro.patching.candidates import Closeness, Selection, SelectionFinder, is_other_amount
 from datapro.patching.columns import SiteColumn
 from datapro.patching.expected import ColumnOutlook, NewUnit, RightValues, TableOutlook
+from datapro.patching.gaps import advert_classes
 from datapro.patching.judging import Given, Judge
 from datapro.patching.mentions import Mentions
 from datapro.patching.outline import CallSite
@@ -19,6 +20,7 @@ from datapro.patching.readings import SiteReading
 from datapro.patching.replay import CallFails, ParsedPage, make_call, taken_by
 from datapro.patching.spelling import Speller
 from datapro.patching.trace import Ask
+from datapro.records import cell_text
 from datapro.sampling import spread
 from datapro.wrappers.induction.selectors import NAMED
 
@@ -160,8 +162,9 @@ class SelectorSearch:
         column, finder = self._columns[reading], self._finder(site, nodes)
         innermost: dict[object, list[Element]] = {}
         attributes: dict[Element, list[str]] = {}
-        for unit in spread([unit for unit in nodes if answer.cells.get(unit)], _PROBES):
-            found = self._mentions.innermost(self._elements(unit, nodes), answer.cells[unit][0])
+        values = {unit: answer.cells[unit][0] for unit in spread([u for u in nodes if answer.cells.get(u)], _PROBES)}
+        for unit, value in (values | {unit: cell_text(min(some)) for unit, some in answer.amounts.items()}).items():
+            found = self._mentions.innermost(self._elements(unit, nodes), value)
             innermost[unit] = [element for element, _ in found]
             for element, name in found:
                 attributes.setdefault(element, []).extend([name] if name else [])
@@ -207,7 +210,7 @@ class SelectorSearch:
         answer: RightValues,
     ) -> Iterator[Ask]:
         """Two selectors in one, where each is right on some of the items, as on those on sale and on the others."""
-        wanted = {unit for unit, cell in answer.cells.items() if cell}
+        wanted = {unit for unit, cell in answer.cells.items() if cell} | answer.amounts.keys()
         parts: dict[tuple[frozenset[NewUnit], frozenset[NewUnit]], Selection] = {}
         for ask, (target,) in singles[:_MOST_PARTS]:
             right, wrong = judge.split({site: ask}, answer)
@@ -232,6 +235,13 @@ class SelectorSearch:
         if site in self._rows:  # whose units are not those of `nodes`
             targets = [
                 target for target in targets if 2 * len(target.elements) > min(_PROBES, sum(self._rows[site].rows))
+            ]
+            scopes = (element for unit in nodes for element in self._elements(unit, nodes))
+            adverts = sorted({name for scope in scopes for one in scope.iter("*") for name in advert_classes(one)})
+            targets += [
+                t._replace(cost=t.cost + NAMED, css=f"{t.css}:not(.{c})")
+                for t in targets
+                for c in adverts[:_MOST_BOXES]
             ]
         covered = {target.css: coverage(target) for target in targets}
         pages = [one for one in targets if one.elements[0].tag in ("html", "body")]  # a last resort, as a bare tag is

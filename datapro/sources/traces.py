@@ -17,7 +17,7 @@ TRACE_NOTE = "Not traced:"
 TURNED_OFF = f"{TRACE_NOTE} a fault turned tracing off, and the scraper went on"
 _UNTRACED = (
     f"{TRACE_NOTE} no selector call was seen. Tracing follows parsel, Scrapy, BeautifulSoup and lxml in the files "
-    "under `code:`, unless Python runs with -I, -E or -S, or in a container."
+    "under `code:`, unless the command sets PYTHONPATH anew, or Python runs with -I, -E or -S, or in a container."
 )
 _NOT_PYTHON = f"{TRACE_NOTE} `code:` holds no Python file, and only a scraper in Python can be patched."
 _NOT_CODE = ("site-packages", "node_modules", "__pycache__")

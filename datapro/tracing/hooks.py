@@ -163,18 +163,18 @@ def _trace(owner: Any, names: tuple[str, ...], library: str, is_node: Callable[[
 def _traced(method: str, library: str, is_node: Any, original: Any) -> Any:
     by_root = library == "parsel" and is_node is not None  # a page is known by its tree, which a Selector wraps
 
+    is_lazy, origin_of = method in ("itertext", "stripped_strings"), origins.get
+
     def call(*args: Any, **keywords: Any) -> Any:
-        origin = origins.get(id(args[0])) if args else None
-        if origin is None and by_root and args:
-            origin = origins.get(id(getattr(args[0], "root", None)))
-        if origin is None or _thread.is_busy or origin[0].about["library"] != library:
+        origin = args and (origin_of(id(args[0])) or (by_root and origin_of(id(getattr(args[0], "root", None)))))
+        if not origin or _thread.is_busy or origin[0].about["library"] != library:
             return original(*args, **keywords)
         _thread.is_busy = True
         try:
             result = original(*args, **keywords)
             try:
-                seen = list(original(*args, **keywords)) if hasattr(type(result), "__next__") else result
-                origin[0].writer.add_call(origin, method, args[1:], keywords, seen, _matches(seen, is_node))
+                seen = list(original(*args, **keywords)) if is_lazy else result
+                origin[0].writer.add_call(origin, method, args[1:], keywords, seen, is_node and _matches(seen, is_node))
             except Exception as error:
                 origin[0].writer.give_up(error)
         finally:
@@ -185,8 +185,6 @@ def _traced(method: str, library: str, is_node: Any, original: Any) -> Any:
 
 
 def _matches(result: Any, is_node: Any) -> Any:
-    if is_node is None:
-        return None
     found = result if isinstance(result, list) else [] if result is None else [result]
     return found if not found or is_node(found[0]) else None
 

@@ -23,6 +23,7 @@ SAMPLE_PAGES = 20  # of each kind: enough to learn from some and prove on others
 MOST_MATCHES = 200  # of one call are followed
 LONGEST_VALUE = 10_000  # characters
 
+_FEWEST_PAGES, _ENOUGH_RESULTS = 8, 800  # fewer pages will do where each has many rows, and costs more to trace
 _MOST_KINDS = 12
 _LARGEST_PAGE = 5_000_000
 _OPEN_SIZE = 1_000_000  # characters of the pages whose trees are held, besides the last of each kind
@@ -84,6 +85,7 @@ class TraceWriter:
         self._files: dict[str, str | None] = {}
         self._positions: dict[tuple[CodeType, int], list[Any]] = {}
         self._samples: dict[str, set[str]] = {}
+        self._results: dict[str, int] = {}  # the most that a page of each kind has had
         self._open: dict[str, Sheet] = {}
         self._lock = RLock()
         self.is_on = True
@@ -120,19 +122,21 @@ class TraceWriter:
         if sheet.results >= _MOST_RESULTS or len(path) >= _DEEPEST:
             return
         frames = self.user_frames(sys._getframe(2))
-        args, keywords = _plain(args), _plain(keywords) if keywords else {}
-        key = (parent, method, repr((args, keywords)), *[(id(frame.f_code), frame.f_lasti) for frame in frames])
+        is_simple = not keywords and (not args or (len(args) == 1 and type(args[0]) is str))
+        key = [parent, method, args if is_simple else repr(_plain((args, keywords)))]
+        for frame in frames:
+            key += (id(frame.f_code), frame.f_lasti)
         with self._lock:
-            call = sheet.calls.get(key)
+            call = sheet.calls.get(tuple(key))
             if call is None:
                 if len(sheet.calls) >= _MOST_CALLS:
                     return
-                call = sheet.calls[key] = {
+                call = sheet.calls[tuple(key)] = {
                     "number": len(sheet.calls),
                     "parent": parent,
                     "method": method,
-                    "args": args,
-                    "keywords": keywords,
+                    "args": _plain(args),
+                    "keywords": _plain(keywords),
                     "stack": [self._position(frame) for frame in frames],
                     "results": [],
                 }
@@ -142,20 +146,21 @@ class TraceWriter:
             if matches is not None and sheet.held:
                 if isinstance(result, list):
                     sheet.hold(result, call["number"], (*path, WHOLE))
-                for number, node in enumerate(islice(matches, MOST_MATCHES)):
+                for number, node in zip(range(MOST_MATCHES), matches):  # noqa: B905 (Python 3.9)
                     sheet.hold(node, call["number"], (*path, number))
 
     def user_frames(self, frame: FrameType | None) -> list[FrameType]:
         """The innermost frames of the user's code."""
         frames: list[FrameType] = []
-        skipped = 0
-        while frame is not None and len(frames) < _FRAMES and skipped < _LIBRARY_FRAMES:
-            if self.owns(frame):
+        files, left = self._files, _LIBRARY_FRAMES
+        while frame is not None and left:
+            if files.get(frame.f_code.co_filename) or self.owns(frame):
                 frames.append(frame)
+                left = _FRAMES - len(frames)
             elif frames:
                 break
             else:
-                skipped += 1
+                left -= 1
             frame = frame.f_back
         return frames
 
@@ -194,7 +199,8 @@ class TraceWriter:
         sample = self._samples.setdefault(kind, set())
         if name in sample:
             return False
-        if len(sample) >= SAMPLE_PAGES:
+        results = self._results.get(kind, 0)
+        if len(sample) >= SAMPLE_PAGES or (len(sample) >= _FEWEST_PAGES and len(sample) * results >= _ENOUGH_RESULTS):
             highest = max(sample)
             if name > highest:
                 return False
@@ -218,6 +224,7 @@ class TraceWriter:
         for sheet in self._open.values():
             if not sheet.is_saved and sheet.calls:
                 sheet.is_saved = True
+                self._results[sheet.about["kind"]] = max(sheet.results, self._results.get(sheet.about["kind"], 0))
                 self._write(
                     f"{sheet.name}.json", json.dumps({**sheet.about, "calls": [*sheet.calls.values()]}).encode()
                 )

@@ -46,9 +46,9 @@ def show(site, design, first):
     """Serve the teas from number `first` on. Gives what a scraper should find."""
     teas = [Tea.numbered(n).record | {"reviews": reviews_of(n)} for n in range(first, first + PAGES * PER_PAGE)]
     page = '<html><head><title>Teas</title></head><body><a href="/">Home</a><main>{}</main></body></html>'.format
-    site.pages = {}
+    site.pages, card_of = {}, design["card"] if callable(design["card"]) else lambda tea: design["card"]
     for n in range(1, PAGES + 1):
-        cards = "".join(design["card"].format(**tea) for tea in teas[(n - 1) * PER_PAGE : n * PER_PAGE])
+        cards = "".join(card_of(tea).format(**tea) for tea in teas[(n - 1) * PER_PAGE : n * PER_PAGE])
         onward = design["next"].format(n + 1) if n < PAGES else ""
         site.pages[f"/teas?page={n}"] = page(f"<h1>Our teas</h1><div>{cards}</div><nav>{onward}</nav>")
     for tea in teas:

@@ -208,14 +208,16 @@ def test_the_scrapy_extension_logs_a_patch_for_rules_and_loaders(tmp_path, site)
     assert len(rows[0]) == 4
 
 
-def test_a_selector_that_now_reads_the_price_before_a_sale_is_mended(tmp_path, site):
+def test_neither_the_price_before_a_sale_nor_an_advert_gets_into_the_output(tmp_path, site):
     scraper = Scraper.learned(tmp_path, site, LIST_SCRAPER)
-    card = OLD["card"].replace('<span class="price">', '<del><span class="price">$99.00</span></del><span class="now">')
-    scraper.redesign(**OLD | {"card": card})
+    price, advert = '<span class="price">{price}</span>', '<li class="item ad"><h2><a href="/lamp">A Lamp</a></h2></li>'
+    card = OLD["card"].replace("tea", "item", 1)
+    on_sale = card.replace(price, f'<del><span class="price">$99.00</span></del><ins>{price}</ins>')
+    scraper.redesign(**OLD | {"card": lambda tea: on_sale + advert if tea["code"][-1] in "18" else card})
 
     scraper.apply(scraper.patch().diff)
 
-    assert [row["price"] for row in scraper.rows()] == [tea["price"] for tea in scraper.truth]
+    assert scraper.rows() == [{"name": tea["name"], "price": tea["price"]} for tea in scraper.truth]
 
 
 def test_a_value_that_the_cleanup_would_spoil_or_that_is_gone_is_left_out(tmp_path, site):

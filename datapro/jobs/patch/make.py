@@ -84,13 +84,13 @@ def _earlier(project: Project, name: str) -> list[StoredRepair]:
 
 def _make(project: Project, name: str, run: StoredRun) -> Patch:
     with project.store.reading() as db:
-        failed = traces.get(db, run.id)
+        failed, verdict = traces.get(db, run.id), runs.verdict(db, run.id)
     scraper = traced_scraper(project, name, failed) if failed else None
     if failed is None or scraper is None:
         raise NothingToPatch(f"A later run of {name} has taken the place of run {run.id}. Ask again.")
     visited = [*failed.pages, *(page for kind in scraper.kinds for page in kind.pages)]
     with visited_site(project, name, [page.url for page in visited if page.url]) as site:
-        return make_patch(scraper, failed, site)
+        return make_patch(scraper, failed, site, verdict.failed_fields if verdict is not None and verdict.rows else ())
 
 
 def _keep(project: Project, run: StoredRun, patch: Patch) -> StoredRepair:
