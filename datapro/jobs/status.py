@@ -32,6 +32,7 @@ class SourceStatus:
     history: list[StoredRun]  # newest first, of the runs that were checked
     incident: Incident | None
     proposal: StoredRepair | None
+    patch: StoredRepair | None  # the newest of the open incident
     baseline_version: int | None
     wrapper_version: int | None
     due_at: datetime | None
@@ -81,6 +82,7 @@ def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
         history=history,
         incident=incident,
         proposal=repairs.proposal(db, name),
+        patch=next(iter(repairs.since_last_pass(db, name, patches=True)), None) if incident else None,
         baseline_version=stored.baseline_version,
         wrapper_version=stored.wrapper_version,
         due_at=due,

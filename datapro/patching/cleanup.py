@@ -27,6 +27,7 @@ from datapro.patching.trace import Stack
 
 _MOST_GUESSES = 200
 _LONGEST = 40  # expressions that a value passes through
+_MOST_NESTED = 4  # loaders
 _LOADS = re.compile(r"(?:add|replace|get)_(?:css|xpath)")
 _OPERATORS = {cst.Add: "add", cst.Subtract: "sub", cst.Multiply: "mul", cst.Divide: "truediv"}
 _RESOLVING = ("urljoin", "follow", "follow_all")
@@ -54,7 +55,16 @@ class _Follower:
         for done, following, further in self._steps(node, returns, is_each) if depth < _LONGEST else ():
             now_each = EACH in done or (is_each and done not in ((COLLECT,), (COLLECT_FILLED,)))
             yield from (done + rest for rest in self.onward(following, further, depth + 1, now_each))
-        yield ()
+        if not self._is_tested(node):
+            yield ()
+
+    def _is_tested(self, node: cst.CSTNode) -> bool:
+        """What is done to a value only to test it, as in `if text.strip()`, is not done to the output."""
+        parent = self._code.parent(node)
+        if isinstance(parent, cst.BooleanOperation):
+            return self._is_tested(parent)
+        is_compared = isinstance(parent, cst.Comparison | cst.ComparisonTarget | cst.UnaryOperation)
+        return is_compared or getattr(parent, "test", None) is node
 
     def _steps(
         self, node: cst.CSTNode, returns: _Returns, is_each: bool
@@ -158,10 +168,30 @@ class _Follower:
         stages = [[tuple(Operation("extract_regex", (VALUE, regex)) for regex in regexes)]]
         stages += [list(self._processor(processor)) for processor in plain[2:]]
         for side, short in (("input_processor", "in"), ("output_processor", "out")):
-            declared = [*self._code.named(f"{field}_{short}"), *self._code.named(f"default_{side}")]
-            options = [option for one in declared for option in self._processor(one)]
-            stages.append([*(self._of_field(field, side) if isinstance(field, str) else ()), *options, ()])
+            own = self._declared(call, f"{field}_{short}")
+            options = [] if own or not isinstance(field, str) else list(self._of_field(field, side))
+            declared = own or ([] if options else self._declared(call, f"default_{side}"))
+            stages.append([*options, *(option for one in declared for option in self._processor(one)), ()])
         return (sum(choice, ()) for choice in product(*stages))
+
+    def _declared(self, call: cst.Call, name: str) -> list[cst.CSTNode]:
+        """In the loader's class, or else in its nearest base that has it. Outside a class, it is set on a loader."""
+        homes = {value: self._code.around(value, cst.ClassDef, cst.FunctionDef) for value in self._code.named(name)}
+        found = [value for value, home in homes.items() if not isinstance(home, cst.ClassDef)]
+        classes = list(self._makers(call))
+        for one in islice(classes, _LONGEST):
+            found = found or [
+                value for value, home in homes.items() if isinstance(home, cst.ClassDef) and home.name.value == one
+            ]
+            bases = (base for meant in self._code.named(one) if isinstance(meant, cst.ClassDef) for base in meant.bases)
+            classes += (name_of(base.value) for base in bases)
+        return found if classes else list(homes)
+
+    def _makers(self, call: cst.Call, depth: int = 0) -> Iterator[str]:
+        """The names that were called to make the loader of a call, also where that is nested in another."""
+        for meant in self._code.meanings(call.func.value) if isinstance(call.func, cst.Attribute) else ():
+            if isinstance(meant, cst.Call) and depth < _MOST_NESTED:
+                yield from self._makers(meant, depth + 1) if name_of(meant).startswith("nested_") else [name_of(meant)]
 
     def _of_field(self, field: str, side: str) -> Iterator[Cleanup]:
         """In `Field(input_processor=...)`, or in a function that makes the Field from steps that it is given."""

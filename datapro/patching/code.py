@@ -209,7 +209,7 @@ def _bound(node: cst.CSTNode, name: str, *, attributes: bool = False) -> Iterato
         targets, value = [node.target], node.value
     elif isinstance(node, cst.For | cst.CompFor) and not attributes:
         targets, value = [node.target], node.iter
-    elif isinstance(node, cst.FunctionDef):
+    elif isinstance(node, cst.FunctionDef | cst.ClassDef):
         targets, value = [node.name], node
     parts = [part for one in targets for part in (walk(one) if isinstance(one, _CONTAINERS) else [one])]
     if value and any(name_of(part) == name and (attributes or isinstance(part, cst.Name)) for part in parts):

@@ -128,9 +128,13 @@ class Judge:
             return len(cell) == 1 and to_number(cell[0]) in answer.amounts[unit]
         if wanted is None:
             return True
-        # Where it is the old value, the scraper must also space it as it did.
+        # Where it is the old value, the scraper must also space it as it did, or as the page does.
         known = self.outlook.known.get(unit, [])
-        return cell == known if is_same(wanted, known) else is_same(cell, wanted) or self._is_tidier(cell, wanted)
+        return (
+            cell in (known, wanted)
+            if is_same(wanted, known)
+            else is_same(cell, wanted) or self._is_tidier(cell, wanted)
+        )
 
     def _is_tidier(self, cell: list[str], wanted: list[str]) -> bool:
         """Repair's rule may have taken in a badge beside the value, which the prototype shows."""

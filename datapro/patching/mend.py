@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from datapro.maintenance.evidence import example_values
 from datapro.pages.diagnosis import commonest, diagnose_page
 from datapro.pages.page import Page
 from datapro.patching.columns import SiteColumn, SiteTable
@@ -21,6 +22,7 @@ from datapro.patching.scraper import TracedScraper
 from datapro.patching.search import SelectorSearch, Solution
 from datapro.patching.trace import Ask, Trace, TracedPage, digest_of
 from datapro.records import cell_values
+from datapro.secrets import redact
 from datapro.wording import EXAMPLES, counted, listed
 
 _NO_SELECTOR = "Its values are on the new pages, but no selector gives them to the scraper's own code as it is."
@@ -148,7 +150,11 @@ def _changes(scraper: TracedScraper, mended: _Mended) -> dict[CallSite, tuple[As
             column, answer = answers[0]
             rows = f"{counted(len(answer.cells), 'row')} of " if column.readings[0].rows and answer.is_found else ""
             proof = f"It was run on {rows}{counted(len(mended.pages), 'page')}: {answer.basis}."
-            values = tuple(dict.fromkeys(mended.values(column)))[:EXAMPLES] if len(right) == 1 else ()
+            values = (
+                example_values(list(dict.fromkeys(map(redact, mended.values(column)))))[:EXAMPLES]
+                if len(right) == 1
+                else ()
+            )
             changes[site] = ask, replace(_broken(scraper, mended, site), new=str(ask), reason=proof, values=values)
     return changes
 

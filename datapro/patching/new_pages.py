@@ -1,7 +1,7 @@
 """The new pages on which a kind's selectors are proved: those of the failed run, and a few that it did not reach."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 from urllib.parse import urldefrag
 
@@ -13,7 +13,7 @@ from datapro.sampling import spread
 from datapro.secrets import MASK
 from datapro.tracing.writer import SAMPLE_PAGES
 
-_ENOUGH = 0.75  # of the good run's sample; a run that came to so many pages leaves nothing to fetch
+_ENOUGH = 0.75  # of the good run's sample; a run that came to so many pages needs only some that are known
 _FOLLOWED = 5  # pages of a list
 _TRIED = 3  # old addresses; if none of them still answers, the addresses have changed
 _OWN_PART = re.compile(r"(?<=/)[^/?=]+(?=/?$)|(?<=[/=])[^/?&=]*\d[^/?&=]*(?=[/?&]|$)")
@@ -41,9 +41,11 @@ def with_unreached(kind: PageKind, reached: Sequence[Page], links: Sequence[str]
         pages[:] = _added(pages, fetched)
         return bool(fetched)
 
+    old = [page.url for page in kind.pages if page.url and not page.was_posted and MASK not in page.url]
+    if not is_short() and len(asked.intersection(old)) < _TRIED and _forms(old) & _forms(asked):
+        pages = _added(pages, site.fetch([url for url in old if url not in asked][: SAMPLE_PAGES // 2]))
     if is_short():
-        old = [page.url for page in kind.pages if page.url and not page.was_posted and MASK not in page.url]
-        is_linked = not links or not set(map(_form, old)).isdisjoint(map(_form, links))
+        is_linked = not links or bool(_forms(old) & _forms(links))
         if is_linked and (add([url for url in old if url not in asked][:_TRIED]) or not asked.isdisjoint(old[_TRIED:])):
             add(old)
         add(links)
@@ -64,6 +66,10 @@ def with_following(reached: Sequence[Page], site: LiveSite) -> list[Page]:
         urls = [last_page(pages[-1]), *onward] if step >= _FOLLOWED // 2 else onward
         pages = _added(pages, site.fetch([url for url in urls if url and url not in _urls(pages)][:1]))
     return pages
+
+
+def _forms(urls: Iterable[str | None]) -> set[str]:
+    return {_form(url) for url in urls if url}
 
 
 def _form(url: str) -> str:

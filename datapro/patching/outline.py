@@ -30,7 +30,7 @@ class CallSite:
 
     @property
     def place(self) -> str:
-        return str(self.stacks[0][0]) if self.stacks[0] else ""
+        return str(self.stacks[0][0]) if self.stacks[0] else "A rule of the spider"
 
     def below(self) -> Iterator["CallSite"]:
         """Itself, and all that is called on its matches."""

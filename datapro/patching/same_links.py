@@ -15,6 +15,7 @@ from datapro.records import cell_values
 from datapro.wrappers.extract import first_element, read_column
 
 _TOKEN = re.compile(r"[^\W_]{5,}")
+_ADDRESS = re.compile(r"href|src|data-[\w-]*(?:src|url|image|original)")
 _FEWEST, _NEARLY_ALL = 3, 0.9  # items, and their share, that must show a link to be theirs
 
 Unit = tuple[int, int | None]
@@ -45,7 +46,10 @@ def same_links(
         rule = candidate.keys
         cells = {unit: cell_values(read_column(rule, [row], pages[unit[0]])[0]) for unit, row in rows.items()}
         elements = {unit: first_element(rule, row, pages[unit[0]]) for unit, row in rows.items()}
-        if rule.attr and not rule.where and (_name_the_same_files(known, cells) or _are_titled(elements, titles)):
+        is_own = len(set(map(tuple, cells.values()))) >= _NEARLY_ALL * len(cells)  # and no placeholder
+        is_alike = any((attribute == "href") == (rule.attr == "href") for _, attribute in old_holders)
+        is_plain = rule.attr and _ADDRESS.fullmatch(rule.attr) and not rule.where
+        if is_plain and is_own and is_alike and (_name_the_same_files(known, cells) or _are_titled(elements, titles)):
             tags = {str(element.tag) for element in elements.values() if element is not None}
             found.append((not all((tag, rule.attr) in old_holders for tag in tags), cells))
     return min(found, key=lambda pair: pair[0])[1] if found else None
@@ -64,8 +68,10 @@ def _name_the_same_files(old: Mapping[Unit, list[str]], new: Mapping[Unit, list[
 def _are_titled(elements: Mapping[Unit, Element | None], titles: Mapping[Unit, list[str]]) -> bool:
     """Whether each is the link that has its item's title, or the picture that is called so."""
 
-    def words(element: Element) -> set[str]:
-        return {squash(text) for one in element.iter("*") for text in (text_of(one), one.get("alt", ""))}
+    def is_titled(element: Element | None, titles: Sequence[str]) -> bool:
+        inner = () if element is None else element.iter("*")
+        words = squash(" ".join(f"{text_of(one)} {one.get('alt', '')} {one.get('title', '')}" for one in inner))
+        return any(squash(title) in words for title in titles)
 
-    titled = sum(e is not None and not words(e).isdisjoint(map(squash, titles[unit])) for unit, e in elements.items())
+    titled = sum(is_titled(element, titles[unit]) for unit, element in elements.items())
     return titled >= max(_FEWEST, _NEARLY_ALL * len(elements))

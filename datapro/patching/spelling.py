@@ -13,6 +13,8 @@ from datapro.patching.trace import Ask
 
 _SWAP = 1.5  # what it costs to turn a call of `css` into one of `xpath`, or a `find` into a `select_one`
 _OTHER_PLACE = 3.0  # and to read an attribute for a text, or a text for an attribute
+_CUT = 1.5  # and to cut a text
+_MARKS = (":", " - ", " – ", "·", "|")
 _ATTRIBUTE = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _CSS_READS = re.compile(r"( ?::text|::attr\(.*?\))\s*$")
 _XPATH_READS = re.compile(r"(//?text\(\)|/?@[\w:-]+)\)?(?:\[[^]]*\])?\s*$")
@@ -101,7 +103,15 @@ class Speller:
                 0.7 * (not self._is_string) + 0.1 * bool(tail) + _OTHER_PLACE * (("@" in tail) != ("@" in self._tail))
             )
             yield cost, f"normalize-space({path}{tail})"
-            yield cost + 0.5, f'normalize-space(substring-after({path}{tail}, ":"))'
+            for cut in self._cuts(targets[0]) if len(targets) == 1 and "@" not in tail else ():
+                yield cost + _CUT - 0.5 * (":" in cut), f"normalize-space({cut.format(path + tail)})"
+
+    def _cuts(self, target: Selection) -> Iterator[str]:
+        """Ways to take the value out of a longer text, at a mark that the text has."""
+        texts = " ".join("".join(element.itertext()) for element in (*target.elements[:3], *target.elements[-1:]))
+        for mark in (mark for mark in _MARKS if mark in texts):
+            yield f'substring-after({{0}}, "{mark}")'
+            yield from [f'substring-before({{0}}, "{mark}")'] * (mark != ":")
 
     def _for_soup(self, css: str) -> Iterator[tuple[float, Ask]]:
         method, args, keywords = self._ask.method, self._ask.args, self._ask.keywords

@@ -338,7 +338,8 @@ def _hook_urllib(module: Any) -> None:
 def _hook_scrapy(module: Any) -> None:
     def read(body: Any, args: Any, keywords: Any) -> None:
         response = args[0]
-        if (request := response.request) is None:
+        last, request = _thread.last_reply, response.request
+        if request is None or (last and last[0].headers[-1] is response.headers):  # it is read twice to be parsed
             return
         callback = getattr(getattr(request.callback, "func", request.callback), "__name__", "parse")
         kind = f"{callback} {request.meta.get('rule', '')}"  # a CrawlSpider has one callback for all its rules

@@ -24,6 +24,7 @@ MOST_MATCHES = 200  # of one call are followed
 LONGEST_VALUE = 10_000  # characters
 
 _FEWEST_PAGES, _ENOUGH_RESULTS = 8, 800  # fewer pages will do where each has many rows, and costs more to trace
+_LOWER = 4  # a page takes the place of one whose hash is so many times its own; each change costs a page's tracing
 _MOST_KINDS = 12
 _LARGEST_PAGE = 5_000_000
 _OPEN_SIZE = 1_000_000  # characters of the pages whose trees are held, besides the last of each kind
@@ -98,7 +99,7 @@ class TraceWriter:
             kind = " ".join(f"{self._files[frame.f_code.co_filename]}:{frame.f_lineno}" for frame in frames)
         if not kind or len(body) > _LARGEST_PAGE:
             return
-        # The lowest hashes, so that the sample is spread over the run, and the next run picks the same pages.
+        # Low hashes, so that the sample is spread over the run, and the next run picks much the same pages.
         mark = _as_bytes(fetched.url if fetched and fetched.method == "GET" else body)
         name = f"{zlib.crc32(mark) * 2654435761 % 2**32:08x}-{zlib.crc32(_as_bytes(kind)):08x}"
         with self._lock:
@@ -202,7 +203,7 @@ class TraceWriter:
         results = self._results.get(kind, 0)
         if len(sample) >= SAMPLE_PAGES or (len(sample) >= _FEWEST_PAGES and len(sample) * results >= _ENOUGH_RESULTS):
             highest = max(sample)
-            if name > highest:
+            if int(name[:8], 16) * _LOWER > int(highest[:8], 16):
                 return False
             sample.remove(highest)
             if highest in self._open:

@@ -64,7 +64,10 @@ def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
 
 
 def _note(one: "SourceStatus") -> str:
-    notes = ["Muted." if one.muted_until else "", "A repair waits." if one.proposal else ""]
+    notes = [
+        "Muted." if one.muted_until else "",
+        one.patch.summary if one.patch else "A repair waits." * bool(one.proposal),
+    ]
     notes += [f"{counted(one.held_rows, 'row')} held."] if one.held_rows else []
     return " ".join(filter(None, [*notes, one.incident.summary if one.incident else ""]))
 
@@ -74,6 +77,7 @@ def _show_source(one: "SourceStatus") -> None:
     facts = {
         "Incident": one.incident and f"since {moment(one.incident.opened_at)}. {one.incident.summary}",
         "Repair": one.proposal and f"{one.proposal.summary} See: datapro repair {one.name}",
+        "Patch": one.patch and f"{one.patch.summary} See: datapro export patch {one.name}",
         "Held": one.held_rows and f"{counted(one.held_rows, 'suspect row')}. See: datapro held list {one.name}",
         "Baseline": one.baseline_version,
         "Wrapper": one.wrapper_version,

@@ -51,13 +51,16 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
 
 def maintain_source(project: Project, source: str, run: int | None) -> RepairReport:
     """A traced scraper gets a patch. If DataPro can extract the source's pages itself, it repairs its own rules too."""
-    patched = _patch(project, source) if has_failed_trace(project, source) else None
+    faults: list[str] = []
+    patched = (
+        tolerating(faults, "Patching", lambda: _patch(project, source)) if has_failed_trace(project, source) else None
+    )
     if patched and not project.source(source).has_pages:
         return patched
     done = find.maintain(project, source, run)
     report = _announce(project, source, done.summary, done.attempt, done.applied, is_news=done.is_news)
     if patched is None:
-        return report
+        return replace(report, warnings=(*faults, *report.warnings))
     if done.applied is None:
         return replace(patched, warnings=(*patched.warnings, *report.warnings))
     return replace(report, summary=f"{report.summary} {patched.summary}")
