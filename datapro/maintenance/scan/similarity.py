@@ -86,9 +86,8 @@ class Measures(NamedTuple):
 
 
 class Form(NamedTuple):
-    """A text as tokens and their shapes."""
+    """A text as the shapes of its tokens."""
 
-    tokens: list[str]
     shape: tuple[str, ...]
     pairs: frozenset[tuple[str, str]]
     words: frozenset[str]
@@ -109,7 +108,7 @@ def measures_of(text: str) -> Measures:
     return Measures(math.log(len(text) + 1), digits, head.count(" ") / size, ("/" in head) and is_link(head))
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 12)
 def form_of(text: str) -> Form:
     if len(text) > _HEAD + _TAIL:
         tokens = token_texts(text[:_HEAD])[:-1] + token_texts(text[-_TAIL:])[1:] or [text[:_HEAD]]
@@ -119,7 +118,6 @@ def form_of(text: str) -> Form:
     counts = Counter(shape)
     worded = counts["A"] + counts["U"] + counts["a"]
     return Form(
-        tokens,
         shape,
         frozenset(pairwise(("^", *shape, "$"))),
         frozenset(token.lower() for token in tokens if not token.isdigit()),
@@ -135,15 +133,15 @@ class Grams:
     def __init__(self, values: Sequence[str]) -> None:
         counts = Counter(gram for value in values for gram in _grams_of(value))
         self._weights = {gram: math.sqrt(count / len(values)) for gram, count in counts.items()}
-        self._typical = [
+        self._typical = {
             gram for gram, count in counts.most_common(_MAX_GRAMS) if count >= max(2, _TYPICAL_GRAM * len(values))
-        ]
+        }
         self._inner = [gram for gram in self._typical if "\n" not in gram]
 
     def compare(self, text: str) -> tuple[float, float]:
-        grams, weight = _grams_of(text), self._weights.get
-        known = sum([weight(gram, 0.0) for gram in grams]) / (len(grams) or 1)
-        return known, len(grams.intersection(self._typical)) / len(self._typical) if self._typical else 0.5
+        grams = _grams_of(text)
+        known = sum(filter(None, map(self._weights.get, grams))) / (len(grams) or 1)
+        return known, len(self._typical.intersection(grams)) / len(self._typical) if self._typical else 0.5
 
     def typical_in(self, text: str) -> float:
         """The share of the usual runs that occur anywhere in a text."""
@@ -152,10 +150,10 @@ class Grams:
 
 
 @lru_cache(maxsize=1 << 12)  # each field compares the same texts
-def _grams_of(text: str) -> set[str]:
+def _grams_of(text: str) -> tuple[str, ...]:
     short = text if len(text) <= _HEAD + _TAIL else text[:_HEAD] + text[-_TAIL:]
     plain = f"\n{short.lower().translate(_ONE_DIGIT)}\n"
-    return {plain[n : n + 3] for n in range(len(plain) - 2)}
+    return tuple({plain[n : n + 3]: None for n in range(len(plain) - 2)})
 
 
 class FieldModel:
