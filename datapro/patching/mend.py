@@ -148,7 +148,11 @@ def _changes(scraper: TracedScraper, mended: _Mended) -> dict[CallSite, tuple[As
         answers = [(c, a) for c in right for reading in c.readings if (a := mended.solution.given[reading].answer)]
         if answers and ask != site.ask:
             column, answer = answers[0]
-            rows = f"{counted(len(answer.cells), 'row')} of " if column.readings[0].rows and answer.is_found else ""
+            rows = (
+                f"{counted(len(answer.cells) + len(answer.amounts), 'row')} of "
+                if column.readings[0].rows and answer.is_found
+                else ""
+            )
             proof = f"It was run on {rows}{counted(len(mended.pages), 'page')}: {answer.basis}."
             values = (
                 example_values(list(dict.fromkeys(map(redact, mended.values(column)))))[:EXAMPLES]

@@ -42,7 +42,8 @@ def with_unreached(kind: PageKind, reached: Sequence[Page], links: Sequence[str]
         return bool(fetched)
 
     old = [page.url for page in kind.pages if page.url and not page.was_posted and MASK not in page.url]
-    if not is_short() and len(asked.intersection(old)) < _TRIED and _forms(old) & _forms(asked):
+    is_sample = len(kind.pages) >= SAMPLE_PAGES  # so the two runs may have kept other pages
+    if is_sample and not is_short() and len(asked.intersection(old)) < _TRIED and _forms(old) & _forms(asked):
         pages = _added(pages, site.fetch([url for url in old if url not in asked][: SAMPLE_PAGES // 2]))
     if is_short():
         is_linked = not links or bool(_forms(old) & _forms(links))
@@ -84,5 +85,7 @@ def _urls(pages: Sequence[Page]) -> set[str | None]:
 
 
 def _added(pages: Sequence[Page], more: Sequence[Page]) -> list[Page]:
-    """Several addresses may redirect to one."""
-    return [*pages, *{page.url: page for page in more if page.url not in _urls(pages)}.values()]
+    """Several addresses may lead to one page."""
+    texts = {page.text for page in pages}
+    new = {page.url: page for page in more if page.url not in _urls(pages) and page.text not in texts}
+    return [*pages, *{page.text: page for page in new.values()}.values()]

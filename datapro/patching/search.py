@@ -108,16 +108,21 @@ class SelectorSearch:
         return self._as_rows(child.parent, taken) if child.parent and child.parent in self._rows else taken
 
     def _as_rows(self, site: CallSite, matches: Nodes) -> Nodes:
-        """Each match as a unit, if they are the rows that repair found: as many, and each with its own key."""
+        """Each match as a unit, if they are the rows that repair found: as many, and each with most of its values."""
         outlook, rows = self._rows[site], dict[NewUnit, list[Any]]()
         if outlook.key is None:
             raise CallFails
         keys = outlook.expectations[outlook.key].guess
+        sure = [one.guess for one in outlook.expectations.values() if any(answer.is_found for answer in one.answers)]
+
+        def holds(elements: list[Element], unit: NewUnit) -> bool:
+            held = [bool(self._mentions.innermost(elements, cells[unit][0])) for cells in sure if cells[unit]]
+            return 2 * sum(held) > len(held) and all(self._mentions.innermost(elements, k) for k in keys[unit][:1])
+
         for (page, _), found in matches.items():
             count = 0
             for node in found:
-                key, elements = keys.get((page, count)), self._pages[page].elements(node)
-                if key is not None and (not key or self._mentions.innermost(elements, key[0])):
+                if (page, count) in keys and holds(self._pages[page].elements(node), (page, count)):
                     rows[page, count], count = [node], count + 1
                 elif not outlook.had_strays:
                     raise CallFails
