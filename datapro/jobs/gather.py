@@ -1,22 +1,30 @@
 """Gathering a source's pages, wherever they are: on disk, at its URLs or behind its hubs."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from datapro.jobs.pages import MOST_GONE, Loaded, PagesUnavailable, admit, fetch_pages, open_fetcher
 from datapro.pages.endings import cut_off_among
 from datapro.sources.config.model import is_web_address
+from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.replies import cut_off_cause
 from datapro.sources.project import Project
 from datapro.sources.saved_pages import read_holdings
 
 
 def gather_pages(
-    project: Project, name: str, places: Sequence[str] = (), *, limit: int | None = None, lenient: bool = False
+    project: Project,
+    name: str,
+    places: Sequence[str] = (),
+    *,
+    limit: int | None = None,
+    lenient: bool = False,
+    shared: Callable[[], Fetcher] | None = None,
 ) -> Loaded:
     """The source's pages, or those at `places`. With a limit, only that many are fetched.
 
-    With `lenient` one real page is enough, as it is to learn rules from.
+    With `lenient` one real page is enough, as it is to learn rules from. `shared` gives a fetcher that stays open.
     """
     source = project.source_or_new(name)
     crawl = None if places else source.crawl
@@ -38,7 +46,7 @@ def gather_pages(
                 loaded.add(admit(saved.page, saved.page.url or f"A page in {place}"))
     urls = [place for place in places if is_web_address(place)]
     if urls or crawl:
-        with open_fetcher(project, source, urls) as fetcher:
+        with nullcontext(shared()) if shared else open_fetcher(project, source, urls) as fetcher:
 
             def load(wanted: Sequence[str]) -> Loaded:
                 return fetch_pages(fetcher, wanted[:limit], threads=source.fetch.max_per_host, deadline=deadline)

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -54,12 +54,21 @@ def open_fetcher(project: Project, source: Source, also: Sequence[str] = ()) -> 
 
 def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, deadline: float | None = None) -> Loaded:
     loaded = Loaded()
+    for one in fetch_each(fetcher, urls, threads=threads, deadline=deadline):
+        loaded.add(one)
+    return loaded
+
+
+def fetch_each(
+    fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, deadline: float | None = None
+) -> Iterator[Loaded]:
+    """What became of each URL, in their order."""
     in_a_row = 0
     pool = ThreadPoolExecutor(threads)
     try:
         fetched = pool.map(lambda url: _fetch_page(fetcher, url), urls)
         for number, one in enumerate(counting(fetched, "Fetching", len(urls)), 1):
-            loaded.add(one)
+            yield one
             in_a_row = in_a_row + 1 if one.failed else 0
             if in_a_row >= FAILURES_IN_A_ROW:
                 raise PagesUnavailable(f"{in_a_row} pages in a row did not arrive. The last: {one.failed[0]}")
@@ -69,7 +78,6 @@ def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, dead
                 )
     finally:
         pool.shutdown(cancel_futures=True)
-    return loaded
 
 
 def _fetch_page(fetcher: Fetcher, url: str) -> Loaded:
