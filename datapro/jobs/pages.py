@@ -15,6 +15,7 @@ from datapro.sources.config.model import Source, is_web_address
 from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.fetching.replies import FetchFailed
 from datapro.sources.project import CONFIG_NAME, Project
+from datapro.store import hosts
 
 GONE = (404, 410)
 # A site that fails this many requests in a row is down or has shut us out, and more requests do not help.
@@ -50,6 +51,14 @@ def open_fetcher(project: Project, source: Source, also: Sequence[str] = ()) -> 
     own += source.crawl.own_urls if source.crawl else ()
     store = project.store if (project.root / CONFIG_NAME).exists() else None  # outside a project, leave nothing
     return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds(), store=store)
+
+
+def allow_login_again(project: Project, name: str) -> bool:
+    """Forget that the source's site refused its login. False if it had not."""
+    if (login := project.source(name).fetch.login) is None:
+        raise DataProError(f"{name} does not sign in. Give it `fetch.login` in datapro.yaml.")
+    with project.store.writing() as db:
+        return hosts.forget_refusals(db, login.page)
 
 
 def fetch_pages(fetcher: Fetcher, urls: Sequence[str], *, threads: int = 1, deadline: float | None = None) -> Loaded:

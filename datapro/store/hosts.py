@@ -1,5 +1,6 @@
-"""Turns at a host, for all the processes and machines that share the store."""
+"""Turns at a host, and the logins that it has refused, for all the processes and machines that share the store."""
 
+import hashlib
 import time
 
 from sqlalchemy import Connection, func, select, text
@@ -25,6 +26,23 @@ def take_turn(db: Connection, host: str, delay: float) -> tuple[float, float]:
 def pause(db: Connection, host: str, seconds: float) -> None:
     since, paused, now = _locked(db, host)
     _set(db, host, now, max(seconds, since + paused - now))
+
+
+def note_refusal(db: Connection, page: str, fingerprint: str) -> None:
+    """A refused login is kept as a host of its own. `page` is its address as datapro.yaml has it."""
+    _locked(db, _logins_at(page) + fingerprint)
+
+
+def has_refused(db: Connection, page: str, fingerprint: str) -> bool:
+    return db.execute(select(hosts).where(hosts.c.host == _logins_at(page) + fingerprint)).first() is not None
+
+
+def forget_refusals(db: Connection, page: str) -> bool:
+    return bool(db.execute(hosts.delete().where(hosts.c.host.startswith(_logins_at(page)))).rowcount)
+
+
+def _logins_at(page: str) -> str:
+    return f"login 1 {hashlib.sha256(page.encode()).hexdigest()[:16]} "  # 1 is the version of this form
 
 
 def _locked(db: Connection, host: str) -> tuple[float, float, float]:

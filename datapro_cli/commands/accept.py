@@ -76,3 +76,22 @@ def repair(name: str, force: bool) -> None:
     warn_of([applied.fault, *send_alerts(project, name)])
     recovered = [asdict(run) for run in applied.recovered]
     report(asdict(applied.repair) | {"recovered": recovered, "unsure_fields": unsure, "missing_fields": lost})
+
+
+@accept.command()
+@options.source_argument
+@options.common_options
+def login(name: str) -> None:
+    """Let a login that the site refused be sent again.
+
+    Use it when the password was right, as after the account has been unlocked. A new password needs no such step.
+
+    \b
+    Example:
+      datapro accept login shop
+    """
+    from datapro.jobs.pages import allow_login_again
+
+    was_refused = allow_login_again(options.open_project(), name)
+    say(f"The next run of {name} signs in again." if was_refused else f"No login of {name} has been refused.")
+    report({"source": name, "was_refused": was_refused})

@@ -1,31 +1,11 @@
 """What to crawl: the `crawl:` block of a source in datapro.yaml."""
 
-import re
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from datapro.sources.config.times import ScheduleText
-
-
-def _web_address(url: str) -> str:
-    url = url.strip()
-    if not re.match(r"https?://[^/?#\s]|\$\{", url, re.IGNORECASE):
-        raise ValueError("give a whole address that starts with http:// or https://")
-    return url
-
-
-def _as_texts(value: object) -> object:
-    """Let one value stand for a list of one, and a number that YAML read as such for its text."""
-    items = [value] if isinstance(value, str | int) else value
-    if not isinstance(items, list | tuple):
-        return value
-    return [str(item) if type(item) in (int, float) else item for item in items]
-
-
-WebAddress = Annotated[str, AfterValidator(_web_address)]
-WebAddresses = Annotated[tuple[WebAddress, ...], BeforeValidator(_as_texts)]
-Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_texts)]
+from datapro.sources.fetching.options import Texts, WebAddress, WebAddresses
 
 
 class SearchOptions(BaseModel):

@@ -20,10 +20,10 @@ from pydantic import (
 
 from datapro.errors import DataProError
 from datapro.secrets import resolve
-from datapro.sources.config.crawl import CrawlOptions, Texts, WebAddress
+from datapro.sources.config.crawl import CrawlOptions
 from datapro.sources.config.publish import Publish
 from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
-from datapro.sources.fetching.options import FetchOptions
+from datapro.sources.fetching.options import FetchOptions, Texts, WebAddress
 from datapro.sources.readers.options import ReadOptions
 
 VERSION = 1

@@ -11,12 +11,13 @@ from datapro.pages.diagnosis import diagnose_page
 from datapro.pages.page import Page
 from datapro.secrets import harmless_headers, resolve
 from datapro.sources.config.crawl import CrawlOptions, SearchOptions
-from datapro.sources.crawl.forms import NoSearchForm, SearchForm, find_form
+from datapro.sources.crawl.forms import SearchForm, find_form
 from datapro.sources.crawl.keywords import Vocabulary
 from datapro.sources.crawl.site import Site
 from datapro.sources.crawl.sitemaps import read_sitemap
 from datapro.sources.fetching.fetcher import Fetcher
-from datapro.sources.fetching.replies import AddressRefused, FetchFailed, Reply, RobotsRefused
+from datapro.sources.fetching.replies import AddressRefused, FetchFailed, LoginFailed, Reply, RobotsRefused
+from datapro.sources.forms import FormUnusable
 from datapro.sources.saved_pages import read_saved_pages
 from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
 from datapro.urls.links import base_of, compile_selector, links_of, next_page, stated_address
@@ -100,6 +101,8 @@ class _Crawler:
         return reply
 
     def _fail(self, error: DataProError) -> None:
+        if isinstance(error, LoginFailed):
+            raise error
         self.problems.append(str(error))
         if not isinstance(error, RobotsRefused | AddressRefused):
             self.failures += 1
@@ -186,7 +189,7 @@ class _Crawler:
             self.vocabulary.read(page)
         form = find_form(page, selector=search.form, field=search.field)
         if not self.site.holds(form.action):
-            raise NoSearchForm(
+            raise FormUnusable(
                 f"The search form is sent to {shown_url(form.action)}, which is another site. If that is meant, add "
                 "its host to hosts."
             )
@@ -236,7 +239,7 @@ class _Crawler:
         self._keep(page, 1)
         try:
             fresh = find_form(page, selector=search.form, field=form.field)
-        except NoSearchForm:
+        except FormUnusable:
             return form
         return fresh if (fresh.action, fresh.is_post) == (form.action, True) else form
 

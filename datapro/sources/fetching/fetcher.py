@@ -15,8 +15,7 @@ from requests.adapters import BaseAdapter
 from requests.cookies import RequestsCookieJar
 
 from datapro.pages.endings import cut_off
-from datapro.pages.page import Page, PageUnreadable
-from datapro.secrets import resolve
+from datapro.secrets import remember, resolve, secrets_in
 from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look_up, normalise, without_userinfo
 from datapro.sources.fetching.cookies import borrowed, new_jar
 from datapro.sources.fetching.credentials import Credentials
@@ -28,6 +27,7 @@ from datapro.sources.fetching.replies import (
     Reply,
     TooManyRedirects,
     Unreachable,
+    as_page,
     cut_off_cause,
 )
 from datapro.sources.fetching.robots import ROBOTS_BYTES, Robots
@@ -56,6 +56,8 @@ class _Call:
     for_robots: bool = False
     # What a page loads while it is rendered. It is not spaced out, since a browser asks for those together.
     for_page: bool = False
+    # The login page or its form, whose redirects no crawl confines.
+    for_login: bool = False
     # Asked for by a script on another site's page, which gets none of the source's rights.
     for_stranger: bool = False
     # The cookies of one rendered page, in place of the source's.
@@ -83,6 +85,7 @@ class Fetcher:
         self._store = store
         self._until = time.monotonic() + seconds  # after this it starts no fetch
         self._options = options = options or FetchOptions()
+        own_urls = [*own_urls, *([options.login.page] if options.login else [])]
         self._own_urls = {written: resolve(written) for written in own_urls}
         normal_urls = [normalise(url) for url in self._own_urls.values()]
         self._named = set(map(without_userinfo, normal_urls))
@@ -104,6 +107,18 @@ class Fetcher:
             from datapro.sources.fetching.rendering import Renderer
 
             self._renderer = Renderer(options, self._credentials)
+        self._login = None
+        if options.login:
+            from datapro.sources.fetching.login import Login
+
+            page = _Call("GET", self._own_urls[options.login.page], for_login=True)
+            self._login = Login(
+                options.login,
+                self._territory,
+                store,
+                open_page=lambda in_browser: self._rendered(page) if in_browser else self._follow(page),
+                submit=self._send_login,
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -134,19 +149,28 @@ class Fetcher:
 
     def post(self, url: str, data: FormData) -> Reply:
         """Submit a form, with the outcomes of `get`."""
-        body = urlencode(data, doseq=True).encode()
-        return self._fetch(_Call("POST", url, body, {"Content-Type": "application/x-www-form-urlencoded"}))
+        return self._fetch(_posted(url, data))
 
     def _fetch(self, call: _Call) -> Reply:
         if time.monotonic() > self._until:
             raise FetchFailed.at(call.url, "time has run out. Raise the source's `timeout:`.")
         call = replace(call, url=self._own_urls.get(call.url, call.url))
+        return self._login.signed_in(lambda: self._rendered(call)) if self._login else self._rendered(call)
+
+    def _send_login(self, url: str, data: FormData, page_url: str) -> Reply:
+        call = _posted(url, data)
+        came_from = {"Referer": page_url, "Origin": urljoin(page_url, "/")[:-1]}  # defences against forgery ask
+        reply = self._follow(replace(call, headers={**call.headers, **came_from}, for_login=True))
+        remember(*secrets_in(headers=[("cookie", f"{cookie.name}={cookie.value}") for cookie in self._jar]))
+        return reply
+
+    def _rendered(self, call: _Call) -> Reply:
         if self._renderer is None:
             return self._follow(call)
         url = without_userinfo(normalise(call.url))
         with borrowed(self._jar) as jar:
             reply = self._follow(replace(call, jar=jar))
-            if not (reply.ok and reply.is_html and _as_page(reply)):
+            if not (reply.ok and reply.is_html and as_page(reply)):
                 return reply
             return self._renderer.render(reply, lambda load: self._load(load, url, jar), jar)
 
@@ -160,6 +184,8 @@ class Fetcher:
     def _check_confinement(self, first_url: str, target: str) -> None:
         allows = self._allows
         if allows and first_url not in self._named and not allows(target):
+            if self._login and self._login.is_at(target):  # the session has ended
+                return
             raise AddressRefused.at(
                 first_url,
                 f"it redirects off the site, to {Origin.of(normalise(target)).host}. Add that to crawl.hosts.",
@@ -171,10 +197,10 @@ class Fetcher:
         for _ in range(self._options.max_redirects + 1):
             reply = self._try_repeatedly(call, named_by_user=first.url in self._named)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
-                return replace(reply, fragment=fragment)
+                return replace(reply, fragment=fragment, is_redirected=call is not first)
             fragment = reply.headers["location"].partition("#")[2] or fragment
             call = self._redirected(call, reply)
-            if not call.for_robots and not call.for_page:
+            if not (call.for_robots or call.for_page or call.for_login):
                 self._check_confinement(first.url, call.url)
         raise TooManyRedirects.at(
             first.url,
@@ -207,7 +233,7 @@ class Fetcher:
         options = self._options
         repeatable = call.method == "GET"
         delay = self._delay_before(call, named_by_user=named_by_user)
-        for attempt in range(options.retries):
+        for attempt in range(0 if call.for_login and not repeatable else options.retries):
             try:
                 reply = self._send(call, delay)
             except Unreachable:
@@ -254,16 +280,14 @@ class Fetcher:
             pace.pause(_retry_after(reply), store)
         # Here, since another try may bring it whole, and since a browser would close its tags and hide the cut.
         must_be_whole = reply.ok and reply.is_page and not call.for_robots and not self._options.allow_cut_pages
-        if must_be_whole and (page := _as_page(reply)) and (where := cut_off(page)):
+        if must_be_whole and (page := as_page(reply)) and (where := cut_off(page)):
             raise Unreachable.at(call.url, cut_off_cause(where))
         return reply
 
 
-def _as_page(reply: Reply) -> Page | None:
-    try:
-        return Page(reply.body, headers=reply.headers)
-    except PageUnreadable:  # it may be a table that is larger than a page; whoever wants a page is told
-        return None
+def _posted(url: str, data: FormData) -> _Call:
+    body = urlencode(data, doseq=True).encode()
+    return _Call("POST", url, body, {"Content-Type": "application/x-www-form-urlencoded"})
 
 
 def _retry_after(reply: Reply) -> float:

@@ -1,6 +1,59 @@
 """The settings under `fetch:` in datapro.yaml."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def _web_address(url: str) -> str:
+    url = url.strip()
+    if not re.match(r"https?://[^/?#\s]|\$\{", url, re.IGNORECASE):
+        raise ValueError("give a whole address that starts with http:// or https://")
+    return url
+
+
+def _as_texts(value: object) -> object:
+    """Let one value stand for a list of one, and a number that YAML read as such for its text."""
+    items = [value] if isinstance(value, str | int) else value
+    if not isinstance(items, list | tuple):
+        return value
+    return [str(item) if type(item) in (int, float) else item for item in items]
+
+
+def _css(selector: str) -> str:
+    from cssselect import HTMLTranslator, SelectorError
+
+    try:
+        HTMLTranslator().css_to_xpath(selector)
+    except SelectorError:
+        raise ValueError(f"{selector!r} is not a CSS selector. Write it like 'a.next'") from None
+    return selector
+
+
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+WebAddresses = Annotated[tuple[WebAddress, ...], BeforeValidator(_as_texts)]
+Texts = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_as_texts)]
+Css = Annotated[str, AfterValidator(_css)]
+
+
+class LoginOptions(BaseModel):
+    """A login form, which is filled before the first page and whenever the session ends."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    page: WebAddress = Field(description="The page that holds the form.")
+    user: str = Field(repr=False, description="The user's name or e-mail address. It may hold ${NAME}.")
+    password: str = Field(repr=False, description="The password, best given as ${NAME}.")
+    form: str | None = Field(
+        default=None, description="A CSS selector for the form. Default: the one with a user and one password."
+    )
+    fields: dict[str, str] = Field(
+        default_factory=dict, repr=False, description="Further inputs by name. Values may hold ${NAME}."
+    )
+    signed_in: Css | None = Field(
+        default=None, description="A CSS selector for what every page shows to members, and to them alone."
+    )
 
 
 class FetchOptions(BaseModel):
@@ -34,6 +87,7 @@ class FetchOptions(BaseModel):
     cookies: dict[str, str] = Field(
         default_factory=dict, repr=False, description="Cookies for the source's own hosts. Values may hold ${NAME}."
     )
+    login: LoginOptions | None = Field(default=None, description="A login form to fill.")
     trusted_hosts: tuple[str, ...] = Field(
         default=(), description="Other hosts, as name or name:port, that count as the source's own."
     )

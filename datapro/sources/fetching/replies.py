@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from datapro.errors import DataProError
+from datapro.pages.page import Page, PageUnreadable
 from datapro.secrets import redact
 from datapro.wording import printable
 
@@ -17,6 +18,7 @@ class Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes = b""
     fragment: str = ""  # what a browser would have after the `#` of `url`
+    is_redirected: bool = False
 
     @property
     def ok(self) -> bool:
@@ -38,8 +40,20 @@ class Reply:
         return f"<Reply {self.status} {redact(self.url)}, {len(self.body)} bytes>"
 
 
+def as_page(reply: Reply) -> Page | None:
+    """With the reply's secrets still in it, so it is not for keeping."""
+    try:
+        return Page(reply.body, url=reply.url, headers=reply.headers)
+    except PageUnreadable:  # it may be a table that is larger than a page; whoever wants a page is told
+        return None
+
+
 def cut_off_cause(where: str) -> str:
     return f"the page is cut off {printable(where)}. Get it again, or set fetch.allow_cut_pages if the site ends it so."
+
+
+class LoginFailed(DataProError):
+    """The source could not sign in. That ends the fetching, and is not the failure of one page."""
 
 
 class FetchFailed(DataProError):
