@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
-Display = Callable[[Iterable[Any], str, int], Iterable[Any]]
+Display = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 _displays: list[Display] = []  # for the whole process, since the work is spread over threads
 
 
-def counting(items: Iterable[Item], label: str, total: int) -> Iterable[Item]:
+def counting(items: Iterable[Item], label: str, total: int | None) -> Iterable[Item]:
     """The same items."""
     return _displays[-1](items, label, total) if _displays else items
 

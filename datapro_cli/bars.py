@@ -22,7 +22,7 @@ class Bars:
     def __exit__(self, *_: object) -> None:
         self._progress.live.stop()
 
-    def track(self, items: Iterable[Any], label: str, total: int) -> Iterator[Any]:
+    def track(self, items: Iterable[Any], label: str, total: int | None) -> Iterator[Any]:
         with self._lock:
             task = self._progress.add_task(label, total=total)
             self._progress.live.start(refresh=True)

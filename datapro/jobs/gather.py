@@ -51,7 +51,12 @@ def gather_pages(
             def load(wanted: Sequence[str]) -> Loaded:
                 return fetch_pages(fetcher, wanted[:limit], threads=source.fetch.max_per_host, deadline=deadline)
 
-            loaded.add(load(urls))
+            if source.pagination:
+                from datapro.jobs.lists import fetch_lists
+
+                loaded.add(fetch_lists(fetcher, urls, source.pagination, limit=limit, lenient=lenient))
+            else:
+                loaded.add(load(urls))
             if crawl:
                 from datapro.jobs.crawl.fetch import crawl_pages
 

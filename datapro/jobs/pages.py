@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ from datapro.progress import counting
 from datapro.secrets import harmless_headers, hide_known, redact, without_credentials
 from datapro.sources.config.model import Source, is_web_address
 from datapro.sources.fetching.fetcher import Fetcher
-from datapro.sources.fetching.replies import FetchFailed
+from datapro.sources.fetching.replies import FetchFailed, Reply
 from datapro.sources.project import CONFIG_NAME, Project
 from datapro.store import hosts
 
@@ -75,7 +75,7 @@ def fetch_each(
     in_a_row = 0
     pool = ThreadPoolExecutor(threads)
     try:
-        fetched = pool.map(lambda url: _fetch_page(fetcher, url), urls)
+        fetched = pool.map(lambda url: fetch_page(fetcher, url), urls)
         for number, one in enumerate(counting(fetched, "Fetching", len(urls)), 1):
             yield one
             in_a_row = in_a_row + 1 if one.failed else 0
@@ -89,7 +89,8 @@ def fetch_each(
         pool.shutdown(cancel_futures=True)
 
 
-def _fetch_page(fetcher: Fetcher, url: str) -> Loaded:
+def fetch_page(fetcher: Fetcher, url: str, is_new: Callable[[Reply], bool] = lambda _: True) -> Loaded:
+    """`is_new` sees the reply of a real page, before its secrets are masked, and may turn it down."""
     try:
         reply = fetcher.get(url)
         if reply.status in GONE:
@@ -100,7 +101,8 @@ def _fetch_page(fetcher: Fetcher, url: str) -> Loaded:
         page = Page(hide_known(reply.body), url=without_credentials(reply.url), status=reply.status, headers=headers)
     except (FetchFailed, PageUnreadable) as error:
         return Loaded(failed=[str(error)])
-    return admit(page, redact(url))
+    loaded = admit(page, redact(url))
+    return loaded if loaded.failed or is_new(reply) else Loaded()
 
 
 def admit(page: Page, called: str) -> Loaded:

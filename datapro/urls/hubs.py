@@ -10,6 +10,7 @@ from datapro.urls.model import FEWEST_HUBS, TooFewHubs, UrlModel, model_of
 from datapro.urls.parse import absolute, shown_url
 
 _FORMAT = DocumentFormat("hubs", 1)
+_MOST_REMARKS = 3  # what is wrong with one list is mostly wrong with all
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Crawl:
     problems: Sequence[str] = ()
     failures: int = 0
     cut_short: bool = False
+    remarks: Sequence[str] = ()
 
     @property
     def notes(self) -> list[str]:
@@ -40,7 +42,7 @@ class Crawl:
             notes = [f"{len(self.problems)} hubs could not be read. The first: {self.problems[0]}"]
         if self.cut_short:
             notes.append(f"The crawl ended at its budget of {self.requests} requests. For more, raise max_hubs.")
-        return notes
+        return [*notes, *self.remarks[:_MOST_REMARKS]]
 
     @property
     def links(self) -> list[str]:

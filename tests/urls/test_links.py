@@ -5,7 +5,7 @@ import pytest
 from datapro import DataProError, Page
 from datapro.sources.crawl import sitemaps
 from datapro.sources.crawl.sitemaps import read_sitemap
-from datapro.urls.links import compile_selector, links_of, next_page
+from datapro.urls.links import links_of
 
 SITE = "https://shop.example"
 
@@ -25,34 +25,9 @@ def test_a_query_is_written_in_the_pages_encoding_and_a_path_in_utf8():
     assert links_of(page(body)) == [f"{SITE}/%D1%87?q=%F7"]
 
 
-def test_a_json_reply_has_links_and_a_next_page():
+def test_a_json_reply_has_links():
     reply = page('{"items": [{"url": "/tea/1", "name": "Assam"}], "links": {"next": "?page=2"}}')
     assert links_of(reply) == [f"{SITE}/tea/1"]
-    assert next_page(reply, number=1) == f"{SITE}/teas/?page=2"
-
-
-@pytest.mark.parametrize(
-    ("pager", "expected"),
-    [
-        ('<link rel="next" href="?p=2"><a href="?p=9">Next</a>', "/teas/?p=2"),
-        ('<a href="?p=2">Next page ›</a>', "/teas/?p=2"),
-        ('<a href="?p=2" aria-label="Nächste Seite"><svg></svg></a>', "/teas/?p=2"),
-        ('<li class="pager-next"><a href="?p=2"></a></li>', "/teas/?p=2"),
-        ('<a href="?p=9">»</a><a href="page/2/">2</a>', "/teas/page/2/"),
-        ('<a href="/sizes/2">2</a>', None),
-        ('<a href="/delivery">Next day delivery</a>', None),
-        ('<a href="#" class="next">Next</a><a href="/teas/">Next</a>', None),
-    ],
-)
-def test_the_next_page(pager, expected):
-    assert next_page(page(pager), number=1) == (expected and SITE + expected)
-
-
-def test_a_selector_names_the_next_page():
-    hub = page('<a href="?p=9">Next</a><p class="on"><a href="?p=2">On</a></p>')
-    assert next_page(hub, number=1, selector=compile_selector("p.on")) == f"{SITE}/teas/?p=2"
-    with pytest.raises(DataProError, match="is not CSS"):
-        compile_selector("//a[")
 
 
 URLSET = f"""<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i="urn:image">

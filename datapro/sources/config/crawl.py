@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from datapro.sources.config.pagination import Pagination, PaginationOptions
 from datapro.sources.config.times import ScheduleText
 from datapro.sources.fetching.options import Texts, WebAddress, WebAddresses
 
@@ -41,9 +42,9 @@ class CrawlOptions(BaseModel):
     saved_from: WebAddress | None = Field(
         default=None, description="The address of saved pages that do not state their own, for their relative links."
     )
-    pagination: bool | str = Field(
-        default=True,
-        description="Follow each hub's link to its next page: true, false, or a CSS selector for that link.",
+    pagination: Pagination = Field(
+        default=PaginationOptions(),
+        description="Follow each hub to its next page: true, false, a CSS selector for the link, or settings.",
     )
     hosts: Texts = Field(
         default=(), description="More hosts that count as the site, beside those of the addresses given here."

@@ -21,6 +21,7 @@ from pydantic import (
 from datapro.errors import DataProError
 from datapro.secrets import resolve
 from datapro.sources.config.crawl import CrawlOptions
+from datapro.sources.config.pagination import Pagination
 from datapro.sources.config.publish import Publish
 from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions, Texts, WebAddress
@@ -121,6 +122,9 @@ class Source(_Settings):
     read: ReadOptions = Field(default=ReadOptions(), description="How to read the output, where that is not plain.")
 
     pages: Texts = Field(default=(), description="URLs, saved pages, folders, globs, capture folders, HAR or WARC.")
+    pagination: Pagination = Field(
+        default=None, description="Follow each URL to its next page: true, a CSS selector for the link, or settings."
+    )
     crawl: CrawlOptions | None = Field(default=None, description="Hubs from which to find the pages.")
     fetch: FetchOptions = Field(default=FetchOptions(), description="How pages are fetched.")
     max_failed_pages: float = Field(

@@ -13,6 +13,7 @@ from datapro.secrets import harmless_headers, resolve
 from datapro.sources.config.crawl import CrawlOptions, SearchOptions
 from datapro.sources.crawl.forms import SearchForm, find_form
 from datapro.sources.crawl.keywords import Vocabulary
+from datapro.sources.crawl.pager import Pager
 from datapro.sources.crawl.site import Site
 from datapro.sources.crawl.sitemaps import read_sitemap
 from datapro.sources.fetching.fetcher import Fetcher
@@ -20,7 +21,7 @@ from datapro.sources.fetching.replies import AddressRefused, FetchFailed, LoginF
 from datapro.sources.forms import FormUnusable
 from datapro.sources.saved_pages import read_saved_pages
 from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
-from datapro.urls.links import base_of, compile_selector, links_of, next_page, stated_address
+from datapro.urls.links import base_of, links_of, stated_address
 from datapro.urls.parse import Address, parse, shown_url
 
 # After this many searches in a row that found nothing new, the site's own words have shown all that they can.
@@ -39,11 +40,10 @@ class NoHubs(DataProError):
 
 @dataclass(frozen=True)
 class _Listing:
-    """The next page of a list, not yet requested. `after` is the mark of the page before it."""
+    """A page of a list, not yet requested. The pager has read those before it."""
 
     url: str
-    number: int = 1
-    after: int | None = None
+    pager: Pager | None = None
 
 
 def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path(), site: Site | None = None) -> Crawl:
@@ -56,9 +56,9 @@ def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path()
 class _Crawler:
     def __init__(self, options: CrawlOptions, fetcher: Fetcher, site: Site) -> None:
         self.options, self.fetcher, self.site = options, fetcher, site
-        self.selector = compile_selector(options.pagination) if isinstance(options.pagination, str) else None
         self.hubs: list[Hub] = []
         self.problems: list[str] = []
+        self.remarks: list[str] = []
         self.requests = self.failures = self.in_a_row = 0
         self.cut_short = False
         self.visited: set[Address | None] = set()
@@ -78,7 +78,7 @@ class _Crawler:
             self._visit(self.waiting.popleft())
         if not self.hubs:
             raise NoHubs(f"No hub could be read. {self._why_empty()}")
-        return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short)
+        return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short, self.remarks)
 
     def _why_empty(self) -> str:
         if self.problems:
@@ -114,10 +114,8 @@ class _Crawler:
             return
         try:
             reply = self._request(listing.url)
-            page = _real(_page(reply))
-            # Past the last page, some pagers show it again and again.
-            if parse(reply.url) not in self.visited and _mark(page) != listing.after:
-                self._keep(page, listing.number)
+            if parse(reply.url) not in self.visited:
+                self._read_list(reply, listing.pager)
         except _Missing as error:
             if listing.url in self.options.start:  # else it is a search that found nothing, or the end of a list
                 self._fail(error)
@@ -125,8 +123,18 @@ class _Crawler:
             self._fail(error)
         self.visited.add(address)
 
-    def _keep(self, page: Page, number: int | None) -> None:
-        """Note a hub's links, and its next page unless `number` is None."""
+    def _read_list(self, reply: Reply, pager: Pager | None = None) -> Page:
+        """Keep a page of a list, and have the next one wait."""
+        page = _real(_page(reply))
+        if pager is None and self.options.pagination:
+            pager = Pager(self.options.pagination, self.remarks)
+        if pager is None or pager.read(page, reply.headers.get("link", "")):
+            self._keep(page)
+        if pager and pager.following and self.site.holds(pager.following):
+            self.waiting.append(_Listing(pager.following, pager))
+        return page
+
+    def _keep(self, page: Page) -> None:
         links = tuple(filter(self.site.holds, links_of(page)))
         self.hubs.append(Hub(page.url or "", links, page=None if self.options.like else copy.copy(page)))
         self.in_a_row = 0
@@ -139,10 +147,6 @@ class _Crawler:
         )
         if self.vocabulary:
             self.vocabulary.read(page)
-        if number and self.options.pagination:
-            following = next_page(page, number=number, selector=self.selector)
-            if following and self.site.holds(following):
-                self.waiting.append(_Listing(following, number + 1, _mark(page)))
 
     def _read_saved(self, where: Path) -> None:
         for saved in read_saved_pages(where):
@@ -156,7 +160,7 @@ class _Crawler:
                     "Give that address as saved_from."
                 )
             self.site.add(url)
-            self._keep(Page(saved.page.text, url=url), None)
+            self._keep(Page(saved.page.text, url=url))
 
     def _take_over(self, earlier: Crawl) -> None:
         for hub in earlier.hubs:
@@ -233,10 +237,9 @@ class _Crawler:
         if reply.status in _TOKEN_SPENT and self.requests + 2 <= self.options.max_hubs:
             form = self._read_form(search)
             reply = self._request(form.action, form.data(keyword))
-        page = _real(_page(reply))
         # The same addresses now page through other results.
         self.visited.clear()
-        self._keep(page, 1)
+        page = self._read_list(reply)
         try:
             fresh = find_form(page, selector=search.form, field=form.field)
         except FormUnusable:
@@ -253,13 +256,6 @@ class _Crawler:
 
 class _Missing(FetchFailed):
     """The server says that there is no such page."""
-
-
-def _mark(page: Page) -> int:
-    """Equal for pages that show the same text and link to the same places, apart from their pagers."""
-    here = (page.url or "").partition("?")[0]
-    text = page.text if page.data is not None else "".join(map(str, page.root.itertext()))
-    return hash((text, *(link for link in links_of(page) if link.partition("?")[0] != here)))
 
 
 def _holds_keyword(listings: deque[_Listing], keyword: str) -> bool:

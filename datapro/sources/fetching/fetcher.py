@@ -143,6 +143,10 @@ class Fetcher:
         finally:
             self._allows = before
 
+    def owns(self, url: str) -> bool:
+        """Whether the URL is on one of the source's own hosts."""
+        return self._territory.owns_page(url)
+
     def get(self, url: str) -> Reply:
         """The reply, whatever its status once the retries are spent. With no reply, raise FetchFailed."""
         return self._fetch(_Call("GET", url))

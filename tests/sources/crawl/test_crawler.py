@@ -93,7 +93,7 @@ def test_an_endless_calendar_stops_at_the_budget_and_starves_no_other_list(site)
 
 def test_a_pager_that_goes_on_past_the_last_results_is_left(site):
     site.pages["/list"] = lambda r: html("/tea/1", more=f'<a href="?page={int(query_of(r)["page"]) + 1}">Next</a>')
-    assert crawl(start=f"{site.url}/list?page=1").notes == []
+    assert "gave the same page again" in crawl(start=f"{site.url}/list?page=1").notes[0]
     assert len(asked(site)) < 10
 
 
