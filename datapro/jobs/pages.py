@@ -102,6 +102,7 @@ def fetch_page(fetcher: Fetcher, url: str, is_new: Callable[[Reply], bool] = lam
     except (FetchFailed, PageUnreadable) as error:
         return Loaded(failed=[str(error)])
     loaded = admit(page, redact(url))
+    loaded.notes += reply.notes
     return loaded if loaded.failed or is_new(reply) else Loaded()
 
 

@@ -19,7 +19,8 @@ _PAGE = "page|pagina|página|seite|results?|posts|entries|items|products|article
 NAMED_NEXT = re.compile(rf"(?i:(?<![a-z])(?:{_NEXT})(?![a-z]))|Next")
 # "Next day delivery" is no pager, so only a count and a word for the page may stand beside the word.
 SAYS_NEXT = re.compile(
-    rf"\W*(?:go to )?(?:the )?(?:(?:{_PAGE}) )?({_NEXT}|(?:load|show) more|more(?= results))(?: \d+)?(?: (?:{_PAGE}))?\W*",
+    rf"\W*(?:go to )?(?:the )?(?:(?:{_PAGE}) )?({_NEXT}|(?:load|show) more|more(?= results))"
+    rf"(?: \d+)?(?: (?:{_PAGE}))?\W*",
     re.IGNORECASE,
 )
 ARROWS = (">", "›", "→", "❯", "⟩", "»", ">>")  # the double ones may lead to the last page, so they come last

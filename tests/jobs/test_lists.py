@@ -69,7 +69,9 @@ def test_json_is_read_to_its_end(tmp_path, site, pagination, reply):
 
 def test_a_cursor_is_sent_as_text_and_with_the_secret_of_the_first_url(tmp_path, site, monkeypatch):
     monkeypatch.setenv("API_KEY", "k3y-0f-the-shop")
-    site.pages["/teas"] = lambda request: json.dumps({"teas": [[request.path]], "on": "page_token" not in request.path and "a&b=#c"})
+    site.pages["/teas"] = lambda request: json.dumps(
+        {"teas": [[request.path]], "on": "page_token" not in request.path and "a&b=#c"}
+    )
     project = source(tmp_path, site, {"cursor": "on", "parameter": "page_token"}, "/teas?api_key=${API_KEY}")
     assert "k3y" not in "".join(page.url + page.text for page in gather_pages(project, "teas").pages)
     assert site.requests[-1].path == "/teas?api_key=k3y-0f-the-shop&page_token=a%26b%3D%23c"

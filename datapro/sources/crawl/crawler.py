@@ -126,6 +126,7 @@ class _Crawler:
     def _read_list(self, reply: Reply, pager: Pager | None = None) -> Page:
         """Keep a page of a list, and have the next one wait."""
         page = _real(_page(reply))
+        self.remarks += reply.notes
         if pager is None and self.options.pagination:
             pager = Pager(self.options.pagination, self.remarks)
         if pager is None or pager.read(page, reply.headers.get("link", "")):

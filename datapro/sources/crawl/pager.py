@@ -32,7 +32,7 @@ class Pager:
         self.guesses = bool(options.offset or options.number)  # at an address that the site has not given
         self._options, self._notes = options, notes
         self._addresses: set[Address | None] = set()
-        self._marks: set[int] = set()
+        self._marks: list[int] = []
         self._count = self._empty = 0
         self._name = ""
         self._items_at = options.items
@@ -48,15 +48,17 @@ class Pager:
         self._empty = self._empty + 1 if items == [] else 0
         if mark in self._marks and not self._empty:
             # Past the last page, some lists show it again and again. At the second, the paging may have no effect.
-            if self._count == 2 or parse(page.url) in self._addresses or self._options.cursor:
+            if self._count == 2 or mark != self._marks[-1] or self._options.cursor:
                 self._tell(f"gave the same page again at page {self._count}, and was left there")
             return False
-        self._marks.add(mark)
+        self._marks.append(mark)
         self._addresses |= {parse(page.url), parse(asked)} - {None}
         following = self._next(page, items, link_header) if self._empty < _EMPTY_IN_A_ROW else None
         if following and parse(following) in self._addresses:
             if not self._empty:
-                self._tell(f"leads back to a page already read after {counted(self._count, 'page')}, and was left there")
+                self._tell(
+                    f"leads back to a page already read after {counted(self._count, 'page')}, and was left there"
+                )
         elif following and self._count >= self._options.max_pages:
             self._tell(f"goes on after {counted(self._count, 'page')}. For more, raise pagination.max_pages")
         else:

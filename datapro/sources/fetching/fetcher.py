@@ -176,7 +176,10 @@ class Fetcher:
             reply = self._follow(replace(call, jar=jar))
             if not (reply.ok and reply.is_html and as_page(reply)):
                 return reply
-            return self._renderer.render(reply, lambda load: self._load(load, url, jar), jar)
+            delay = (
+                self._delay_before(replace(call, url=reply.url), named_by_user=True) if self._options.load_more else 0
+            )
+            return self._renderer.render(reply, lambda load: self._load(load, url, jar), jar, delay=delay)
 
     def _load(self, load: "Load", first_url: str, jar: RequestsCookieJar) -> Reply:
         if load.replaces_page:  # a script's redirect

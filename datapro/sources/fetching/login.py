@@ -170,7 +170,9 @@ class Login:
             return _Standing.SIGNED_IN
         if page and (self._shows_form(page) or (self._options.signed_in and reply.ok)):
             return _Standing.SIGNED_OUT
-        is_doubtful = reply.status in (401, 403) or (page and self._only_visitors_get_link and self._links_to_form(page))
+        is_doubtful = reply.status in (401, 403) or (
+            page and self._only_visitors_get_link and self._links_to_form(page)
+        )
         return _Standing.DOUBTFUL if is_doubtful else _Standing.SIGNED_IN
 
     def _is_members(self, page: Page) -> bool:

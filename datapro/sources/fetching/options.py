@@ -1,9 +1,9 @@
 """The settings under `fetch:` in datapro.yaml."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 
 def _web_address(url: str) -> str:
@@ -29,6 +29,10 @@ def _css(selector: str) -> str:
     except SelectorError:
         raise ValueError(f"{selector!r} is not a CSS selector. Write it like 'a.next'") from None
     return selector
+
+
+def _switch_or_css(given: bool | str) -> bool | str:
+    return _css(given) if isinstance(given, str) else given
 
 
 WebAddress = Annotated[str, AfterValidator(_web_address)]
@@ -100,6 +104,20 @@ class FetchOptions(BaseModel):
     wait_for: str | None = Field(
         default=None, description="With render, a CSS selector to wait for. Unset: wait until the network is quiet."
     )
+    dismiss: Annotated[tuple[Css, ...], BeforeValidator(_as_texts)] = Field(
+        default=(), description="With render, CSS selectors for the buttons that close banners."
+    )
+    load_more: Annotated[bool | str, AfterValidator(_switch_or_css)] = Field(
+        default=False,
+        description="With render, click or scroll until the list stops growing: true, or the button's CSS selector.",
+    )
+    max_loads: int = Field(default=50, ge=1, description="With load_more, the most clicks or scrolls on one page.")
     browser: str | None = Field(
         default=None, description="With render, the path of Chromium. Unset: Playwright's own, or the one on PATH."
     )
+
+    @model_validator(mode="after")
+    def _has_a_browser(self) -> Self:
+        if (self.dismiss or self.load_more) and not self.render:
+            raise ValueError("dismiss and load_more need a browser: add `render: true`")
+        return self

@@ -6,6 +6,7 @@ import json
 import logging
 import shutil
 import threading
+import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -20,13 +21,17 @@ from datapro.sources.fetching import shadow_dom
 from datapro.sources.fetching.addresses import Origin, normalise, without_userinfo
 from datapro.sources.fetching.cookies import CookieMirror
 from datapro.sources.fetching.credentials import Credentials
+from datapro.sources.fetching.growing import Grower, ListIncomplete, Traffic
 from datapro.sources.fetching.options import FetchOptions
 from datapro.sources.fetching.replies import FetchFailed, Reply
+from datapro.urls.parse import shown_url
 
 logger = logging.getLogger(__name__)
 
 # A heavy page makes a few hundred requests once its pictures and fonts are left out.
 _MOST_REQUESTS = 500
+# Loading more stops at this share of a page's requests, bytes and time, so that what it has loaded is kept.
+_FOR_LOADING = 0.9
 # Scripts and styles are fetched once for all of a run's pages, up to this size in all.
 _CACHE_BYTES = 50_000_000
 _BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
@@ -61,6 +66,8 @@ class _Visit:
     document: Reply
     load: Callable[[Load], Reply]
     cookies: CookieMirror
+    delay: float
+    traffic: Traffic = field(default_factory=Traffic)
     shown: set[str] = field(default_factory=set)  # the URLs of the documents that its frames were given
     awaited: dict[Any, Reply] = field(default_factory=dict)  # by frame, a reply in hand that it is about to ask for
     requests: int = 0
@@ -86,15 +93,18 @@ class Renderer:
         self._playwright: Any = None
         self._browser: Any = None
 
-    def render(self, document: Reply, load: Callable[[Load], Reply], jar: RequestsCookieJar) -> Reply:
-        """The reply as the browser has it once the page has settled. `load` must keep its cookies in `jar`."""
+    def render(self, document: Reply, load: Callable[[Load], Reply], jar: RequestsCookieJar, *, delay: float) -> Reply:
+        """The reply as the browser has it once the page has settled. `load` must keep its cookies in `jar`.
+
+        `delay` is left before each click or scroll.
+        """
         with self._lock:
             if self._loop is None:
                 self._loop = asyncio.new_event_loop()
                 threading.Thread(target=_run_until_stopped, args=(self._loop,), daemon=True).start()
             if self._browser is None or not self._browser.is_connected():
                 self._wait_for(self._launch())
-        return self._wait_for(self._visit(_Visit(document, load, CookieMirror(jar))))
+        return self._wait_for(self._visit(_Visit(document, load, CookieMirror(jar), delay)))
 
     def close(self) -> None:
         with self._lock:
@@ -132,15 +142,21 @@ class Renderer:
 
     async def _visit(self, visit: _Visit) -> Reply:
         url, deadline = visit.document.url, self._options.deadline
-        context = None
+        context, until = None, time.monotonic() + _FOR_LOADING * deadline
         try:
             async with asyncio.timeout(deadline):
                 context = await self._browser.new_context(
                     user_agent=self._credentials.user_agent, service_workers="block", accept_downloads=False
                 )
-                page = await self._settled(context, visit)
+                page = await self._opened(context, visit)
+                grower = Grower(page, self._options, visit.traffic, until=until, delay=visit.delay)
+                await self._settle(page, grower, visit)
+                await grower.dismiss()
+                cut_short = await grower.load_all() if self._options.load_more else None
                 rendered, location = await shadow_dom.content_of(page), page.url
                 await self._share_cookies(context, visit)
+        except ListIncomplete as error:
+            raise visit.fatal or FetchFailed.at(url, str(error)) from None
         except TimeoutError:
             raise FetchFailed.at(url, f"it did not render in {deadline:g} s. Raise fetch.deadline.") from None
         except self._api.Error as error:
@@ -161,33 +177,41 @@ class Renderer:
         if visit.failures:
             logger.warning("A page was rendered without %d of its requests. %s", len(visit.failures), visit.failures[0])
         headers = {**visit.document.headers, "content-type": "text/html; charset=utf-8"}
-        return replace(visit.document, url=_address(location, visit.document), headers=headers, body=body)
+        notes = (f"The list at {shown_url(url)[:300]} {cut_short}",) if cut_short else ()
+        return replace(visit.document, url=_address(location, visit.document), headers=headers, body=body, notes=notes)
 
-    async def _settled(self, context: Any, visit: _Visit) -> Any:
+    async def _opened(self, context: Any, visit: _Visit) -> Any:
         context.set_default_timeout(self._options.timeout * 1000)
         await context.add_init_script(shadow_dom.OPEN_ROOTS)
         page = await context.new_page()
         await context.route("**/*", lambda route: self._answer(route, page, visit))
         visit.awaited[page.main_frame] = visit.document
         await page.goto(_with_fragment(visit.document), wait_until="commit")
+        return page
+
+    async def _settle(self, page: Any, grower: Grower, visit: _Visit) -> None:
         # A redesign may take the selector away. The page is still wanted then, to be repaired from.
         with suppress(self._api.TimeoutError):
             if self._options.wait_for:
+                if self._options.dismiss:  # the data may come only once the banner is gone
+                    banners = page.locator(f"css={', '.join(self._options.dismiss)}").locator("visible=true")
+                    await banners.or_(page.locator(f"css={self._options.wait_for}")).first.wait_for(state="attached")
+                    await grower.dismiss()
                 await page.wait_for_selector(f"css={self._options.wait_for}", state="attached")
                 await page.wait_for_load_state("domcontentloaded")
-                return page
+                return
         try:
             await page.wait_for_load_state("networkidle")
         except self._api.TimeoutError:
             advice = "Set fetch.wait_for to a selector of its data, or raise fetch.timeout."
             raise FetchFailed.at(visit.document.url, f"it never stops making requests. {advice}") from None
-        return page
 
     async def _share_cookies(self, context: Any, visit: _Visit) -> None:
         await visit.cookies.agree(context, lambda: self._credentials.cookies_for_scripts(visit.shown), self._api.Error)
 
     async def _answer(self, route: Any, page: Any, visit: _Visit) -> None:
         request, reply = route.request, None
+        visit.traffic.under_way += 1
         with suppress(self._api.Error):  # a window that the page opens has no frame yet
             if request.resource_type == "image":
                 reply = Reply(request.url, 200, {"content-type": "image/gif"}, _PIXEL)
@@ -195,10 +219,14 @@ class Renderer:
                 reply = await self._reply_to(request, page, visit)
         with suppress(self._api.Error):  # the page was closed meanwhile
             await (route.fulfill(**_for_browser(reply, request.resource_type)) if reply else route.abort("aborted"))
+        visit.traffic.under_way -= 1
 
     async def _reply_to(self, request: Any, page: Any, visit: _Visit) -> Reply | None:
         visit.requests += 1
         is_navigation = request.is_navigation_request()
+        if is_navigation and visit.traffic.stays and request.frame == page.main_frame:
+            visit.traffic.tried_to_leave = True
+            return None
         if not is_navigation and request.url in self._cache:
             return self._cache[request.url]
         reply = visit.awaited.pop(request.frame, None) if is_navigation else None
@@ -227,13 +255,20 @@ class Renderer:
         replaces_page = request.is_navigation_request() and frame == page.main_frame
         load = Load(request.method, request.url, request.post_data_buffer, headers, asked_by, replaces_page)
         await self._share_cookies(page.context, visit)
+        is_own_data = request.resource_type in ("xhr", "fetch") and _is_of_origin(request.url, visit.document)
         try:
             reply = await asyncio.to_thread(visit.load, load)
         except FetchFailed as error:
             visit.failures.append(error)
+            if is_own_data:
+                visit.traffic.failure = f"a request failed ({error.cause.rstrip('.')})"
             visit.fatal = error if replaces_page else visit.fatal
             return None
         visit.bytes += len(reply.body)
+        used = max(visit.requests / _MOST_REQUESTS, visit.bytes / self._options.max_bytes)
+        visit.traffic.is_spent = used > _FOR_LOADING
+        if is_own_data and not reply.ok and reply.status not in (404, 410):  # those are how some lists end
+            visit.traffic.failure = f"{shown_url(reply.url)[:300]} answered {reply.status}"
         is_asset = request.resource_type in ("script", "stylesheet") and reply.ok
         if is_asset and sum(len(kept.body) for kept in (reply, *self._cache.values())) <= _CACHE_BYTES:
             self._cache[request.url] = reply

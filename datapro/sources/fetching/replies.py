@@ -19,6 +19,7 @@ class Reply:
     body: bytes = b""
     fragment: str = ""  # what a browser would have after the `#` of `url`
     is_redirected: bool = False
+    notes: tuple[str, ...] = ()  # what the user should know of how it was fetched
 
     @property
     def ok(self) -> bool:

@@ -14,8 +14,8 @@ from tests.projects import configure, datapro
 PASSWORD = "0olong & milk"
 FORMS = """<form method="post" action="/join"><input name="mail"><input type="password" name="a">
     <input type="password" name="b"></form>
-    <form method="post"><input type="hidden" name="token" value="t1"><input name="who"><input type="password" name="word">
-    <button name="go" value="in">Enter</button></form>"""
+    <form method="post"><input type="hidden" name="token" value="t1"><input name="who">
+    <input type="password" name="word"><button name="go" value="in">Enter</button></form>"""
 TO_LOGIN = (302, "", {"Location": "/login?next=/tea"})
 
 
