@@ -19,7 +19,7 @@ from datapro.store import hosts
 from datapro.store.database import Store
 from datapro.urls.links import links_of, page_encoding
 from datapro.urls.parse import parse, shown_url
-from datapro.wording import quoted
+from datapro.wording import printable
 
 if TYPE_CHECKING:
     from bs4 import Tag
@@ -156,7 +156,9 @@ class Login:
             raise FetchFailed.at(answer.url, f"the server answered {answer.status}. Try later.")
         page = as_page(answer)
         if page and self._shows_form(page) and not self._is_members(page):
-            self._refuse(f"it says {quoted(said)}" if (said := _complaint(page)) else "it shows the form again")
+            self._refuse(
+                f'it says "{printable(said)}"' if (said := _complaint(page).rstrip(".")) else "it shows the form again"
+            )
         if not answer.ok and not answer.is_redirected:  # the page that a login leads on to need not exist
             self._refuse(f"it answered {answer.status}")
         self._has_worked |= bool(page and self._is_members(page))

@@ -83,7 +83,7 @@ def test_threads_share_a_session_and_get_one_new_one_when_it_ends(club, to_visit
 
 @pytest.mark.parametrize(
     ("to_impostors", "said"),
-    [(None, 'says "Wrong password."'), ((401, "No"), "answered 401"), ("<p>Hello</p>", "shows the login form")],
+    [(None, 'says "Wrong password"'), ((401, "No"), "answered 401"), ("<p>Hello</p>", "shows the login form")],
 )
 def test_a_wrong_password_is_sent_once_until_it_changes(club, tmp_path, monkeypatch, to_impostors, said):
     club.to_impostors = to_impostors or club.to_impostors
