@@ -84,6 +84,12 @@ def cell_items(cell: object) -> list[Any] | None:
     return None
 
 
+def cell_objects(cell: object) -> list[Record]:
+    """The nested rows of a cell: the items of a list of objects. Any other cell has none."""
+    items = cell_items(cell) or []
+    return list(map(flatten, items)) if all(isinstance(item, Mapping) for item in items) else []
+
+
 def clean_text(text: str) -> str:
     """Text with white space collapsed, accents composed, and nothing that UTF-8 cannot hold."""
     if not text.isascii():

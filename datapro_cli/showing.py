@@ -64,8 +64,8 @@ def run_json(run: "StoredRun", verdict: "Verdict | None") -> dict[str, Any]:
 
 def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
     say("Diagnosis: ", Styled(result.diagnosis.kind), ". ", result.diagnosis.reason)
-    if result.new_rows and result.new_rows != result.old_rows:
-        say("  Rows: ", result.new_rows, f"; they were {result.marked(result.old_rows)}" if result.old_rows else "")
+    for title, new, old in result.changed_rows():
+        say(f"  {title}: ", new, f"; they were {result.marked(old)}" if old else "")
     for name, field in result.fields.items():
         say("  ", Styled(name), ": ", badge(field.status), f" ({field.confidence:.0%})" if field.is_ranked else "")
         if field.status == "kept":

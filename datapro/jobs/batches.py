@@ -3,8 +3,8 @@
 import copy
 import hashlib
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -35,10 +35,13 @@ class Batch:
     exports: "Sequence[KnownExport]" = ()  # the files of a glob that are dealt with once this run is stored
     trace: "Trace | None" = None  # of the scraper's selector calls
     on_trial: Sequence[str] = ()  # the fields that an unconfirmed repair extracted
+    details: "Mapping[str, Page]" = field(default_factory=dict)  # the pages that its rows link to
+    set_aside: Sequence[int] = ()  # the positions of rows that are neither checked nor learned from
 
     @cached_property
     def run(self) -> Run:
-        return Run(self.records, pages=self.page_count, at=self.at)
+        records = self.records.drop(index=self.set_aside) if self.set_aside else self.records
+        return Run(records, pages=self.page_count, at=self.at)
 
 
 def frame(records: Records, columns: Sequence[str] | None = None) -> pd.DataFrame:
@@ -51,13 +54,13 @@ def page_mark(page: "Page") -> str:
     return hashlib.sha256(page.text.encode(errors="replace")).hexdigest()[:12]
 
 
-def extract(wrapper: "Wrapper", pages: "Iterable[Page]") -> pd.DataFrame:
+def extract(wrapper: "Wrapper", pages: "Iterable[Page]", details: "Mapping[str, Page] | None" = None) -> pd.DataFrame:
     """The rows of all pages, each with where it came from."""
     rows = []
     for page in pages:
         origin = {"_url": page.url, "_page": page_mark(page)}
         # On a copy, so that the parsed trees of a thousand pages are not all in memory at once.
-        rows += [record | origin for record in wrapper.extract(copy.copy(page))]
+        rows += [record | origin for record in wrapper.extract(copy.copy(page), details)]
     return frame(rows, [*wrapper.fields, "_url", "_page"])
 
 

@@ -1,32 +1,32 @@
 """Giving a source a wrapper: from example rows, or from another source's prototypes."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch, extract
+from datapro.jobs.details import open_details
 from datapro.jobs.examples import pair_with_pages
 from datapro.jobs.gather import gather_pages
+from datapro.jobs.induce_details import induce_following
 from datapro.jobs.learn import store_baseline
 from datapro.jobs.repair.find import SCANNED_PAGES
-from datapro.jobs.run.collect import wrapper_in_use
+from datapro.jobs.run.collect import extract_batch, wrapper_in_use
 from datapro.jobs.run.judge import require_baseline
 from datapro.maintenance.repair import repair
 from datapro.maintenance.result import RepairResult
 from datapro.pages.page import Page
-from datapro.records import ORIGIN_FIELDS
+from datapro.records import ORIGIN_FIELDS, iter_records
 from datapro.sampling import spread
-from datapro.sources.config.model import is_web_address
+from datapro.sources.config.model import Source, is_web_address
 from datapro.sources.project import Project
 from datapro.sources.saved_pages import read_saved_pages
 from datapro.store import repairs, sources, versions
 from datapro.verification.profile import learn_runs
 from datapro.wording import counted, listed
-from datapro.wrappers.induction.examples import read_examples
-from datapro.wrappers.induction.induce import examples_not_given, induce
+from datapro.wrappers.induction.induce import induce_levels
 from datapro.wrappers.wrapper import Wrapper
 
 
@@ -44,23 +44,33 @@ def induce_from_examples(
     project: Project, name: str, examples: pd.DataFrame, places: Sequence[str] = ()
 ) -> InducedWrapper:
     """`places` are written as in datapro.yaml. Without any, the source's own pages are used."""
-    loaded = gather_pages(project, name, places, lenient=True)
-    pages = loaded.pages
-    paired = pair_with_pages(examples, pages, _file_names(project, places or project.source(name).pages, pages))
-    if not paired:
+    source = project.source_or_new(name)
+    with open_details(project, name, places) as details:
+        loaded = gather_pages(project, name, places, lenient=True, shared=details.fetcher)
+        names = _file_names(project, places or source.pages, loaded.pages)
+        followed = induce_following(list(iter_records(examples)), loaded.pages, names, details)
+        wrapper, notes = followed or _induce_on_pages(examples, loaded.pages, names)
+        batch = extract_batch(Source(), Batch(pd.DataFrame(), origin="its pages"), loaded.pages, details, wrapper)
+    if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
+        notes.append(f"No rule was found for {listed(lost)}. Check its example values, or write its rule by hand.")
+    notes += map(str, batch.findings)
+    is_sure = all(finding.severity != "critical" for finding in batch.findings)
+    kept = _keep(project, name, wrapper, batch, places, reason="induced from examples", is_sure=is_sure)
+    return replace(kept, notes=[*loaded.notes, *notes])
+
+
+def _induce_on_pages(
+    examples: pd.DataFrame, pages: Sequence[Page], names: Mapping[str, Page]
+) -> tuple[Wrapper, list[str]]:
+    if not (paired := pair_with_pages(examples, pages, names)):
         raise DataProError(
             f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
             "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
         )
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes below say the same
-        wrapper, notes = induce(paired), loaded.notes
+    wrapper, notes = induce_levels(paired)
     if unused := len(examples) - sum(len(rows) for _, rows in paired):
-        notes.append(f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
-    if lost := [str(field) for field in examples.columns if field not in (*wrapper.fields, *ORIGIN_FIELDS)]:
-        notes.append(f"No rule was found for {listed(lost)}. Check its example values, or write its rule by hand.")
-    notes += examples_not_given(wrapper, read_examples(paired))
-    kept = _keep(project, name, wrapper, pages, places, reason="induced from examples", is_sure=True)
-    return replace(kept, notes=notes)
+        notes.insert(0, f"{unused} of the {counted(len(examples), 'example row')} were on no page, and were not used.")
+    return wrapper, notes
 
 
 def induce_like(project: Project, name: str, other: str, places: Sequence[str] = ()) -> InducedWrapper:
@@ -74,7 +84,8 @@ def induce_like(project: Project, name: str, other: str, places: Sequence[str] =
             f"No field of {other} was found on these pages. {result.diagnosis.reason} "
             f"Give a few example rows: `datapro induce {name} EXAMPLES PAGES`."
         )
-    kept = _keep(project, name, result.proposal, pages, places, reason=f"induced like {other}", is_sure=result.complete)
+    batch = Batch(extract(result.proposal, pages), pages, "its pages", len(pages))
+    kept = _keep(project, name, result.proposal, batch, places, reason=f"induced like {other}", is_sure=result.complete)
     return replace(kept, result=result, notes=loaded.notes)
 
 
@@ -82,7 +93,7 @@ def _keep(
     project: Project,
     name: str,
     wrapper: Wrapper,
-    pages: list[Page],
+    batch: Batch,
     places: Sequence[str],
     *,
     reason: str,
@@ -90,7 +101,7 @@ def _keep(
 ) -> InducedWrapper:
     """Store the wrapper, and with it a first baseline, unless that would be learned from guesses."""
     source = project.source_or_new(name)
-    batch = Batch(extract(wrapper, pages), pages, "its pages", len(pages), at=project.now())
+    batch = replace(batch, at=project.now())
     profile = learn_runs([batch.run], key=source.key, mode=source.mode) if is_sure else None
     if not source.has_pages and not source.is_external:
         project.add_source(name, {"pages": list(places)})

@@ -95,6 +95,7 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
             is_new = held and held.baseline_version == baseline.version and has_news(told)
             records = contents.rows(db, held.id) if held and (is_held or is_new) else None
             pages = contents.pages(db, held.id) if held else []
+            details = contents.details(db, held.id) if held else {}
             trace = traces.get(db, held.id) if held else None
         if held is None or records is None:
             raise DataProError(
@@ -105,7 +106,7 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
                 f"The last run of {name} has no rows to learn from. If empty runs are normal, learn from several "
                 f"runs that include one, or set the source's `mode: incremental`."
             )
-        batch = Batch(records, pages, held.origin, held.pages, at=held.at, trace=trace)
+        batch = Batch(records, pages, held.origin, held.pages, at=held.at, trace=trace, details=details)
         # The baseline has followed a run that passed, and would no longer warn of it.
         overruled = told if told is not None and told.ok else baseline.profile.verify(batch.run, **source.tuning)
         profile = baseline.profile.accepted(batch.run, verdict=overruled)

@@ -21,7 +21,7 @@ from datapro.patterns.kinds import NUMBER_KINDS, is_amount
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.profile import Profile
 from datapro.wrappers.extract import find_rows
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 # On the development sites, stricter thresholds than these remove hardly any more errors, and many right fields.
 SURE = 0.92  # confidence from which a new rule is applied unattended
@@ -180,8 +180,11 @@ def _found(
         doubts.append(dispute)
     if _rests_on_a_guess(ranked[0]):
         doubts.append("Some items show two amounts, and nothing marks the higher as the one before a sale.")
-    if not evidence:
+    if not evidence and any(map(field.prototype.matches, new.values(name))):
         doubts.append("Only the format of the values speaks for it.")
+    elif not evidence:  # the ranker puts something first, even on a page that has nothing like the field
+        doubts.append("Nothing speaks for it, and none of its values matches the prototype.")
+        confidence = min(confidence, _PLAUSIBLE)
     if confidence < (SURE_OF_OLD if same or is_like_old else SURE):
         doubts.append("The evidence is too thin." if leads else "Another candidate comes close.")
     notes = [finding.message for finding in new.changes(name)]

@@ -19,7 +19,7 @@ from datapro.wrappers.induction.locations import Unit
 from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import PageView, RowSet, RowView, View
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 _TEXTS = 12  # from which conversions are proposed; enough to show a decimal comma, or that the day comes first
 # Each rule that comes of an example is proved, so these bound the time that it takes.

@@ -25,7 +25,7 @@ from datapro.verification.runs import Run
 from datapro.verification.table.table import ADDRESS
 from datapro.wording import counted
 from datapro.wrappers.induction.examples import agreement
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 MOST_CHANGED = 0.5  # of the known items; a sale or an edit seldom touches more, and another field differs in most
 _VERIFIED_ROWS = 500  # a longer output is sampled, to bound the time that verifying takes

@@ -1,13 +1,16 @@
 """`repair`: the seven steps of maintenance, from diagnosis to proof."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from datapro.errors import DataProError
+from datapro.maintenance.choices import Choices
 from datapro.maintenance.decide import Case, Conclusion, decide
+from datapro.maintenance.level_cases import GoodRun, LevelCase
+from datapro.maintenance.levels import OpenLinks, repair_levels
 from datapro.maintenance.prove import passes
 from datapro.maintenance.rank.model import fitted_weights
 from datapro.maintenance.rank.rank import rank
@@ -23,11 +26,13 @@ from datapro.steps import StepEnding, run_step
 from datapro.verification.profile import Profile
 from datapro.wording import counted, suggest
 from datapro.wrappers.extract import is_blank
-from datapro.wrappers.induction.examples import Examples, read_examples
+from datapro.wrappers.induction.examples import Examples, example_pairs, read_examples
 from datapro.wrappers.induction.induce import chain
 from datapro.wrappers.induction.locations import Unit
 from datapro.wrappers.induction.views import forgetting
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.levels import TOP
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 _USUALLY_FILLED = 0.9  # a page that lacks a field which is filled this often is of another design
 
@@ -52,6 +57,7 @@ def repair(
     fields: Iterable[str] | None = None,
     rules: Mapping[str, Any] | None = None,
     values: Mapping[str, Any] | None = None,
+    details: Mapping[str, Page] | None = None,
 ) -> RepairResult:
     """Find a profile's fields on new pages, and write rules for them. Nothing that is passed in is changed.
 
@@ -60,12 +66,25 @@ def repair(
 
     `rules` gives a field a selector of your own, and `values` its value in one item of the new pages, or a mapping
     from items to their values. One that is invalid, matches nothing or fails the proof is an error.
+
+    For a wrapper that follows a link, `details` has the new detail pages by their address.
     """
     pages = _checked_pages(new_pages)
     names = _checked_fields(profile, fields)
     if wrapper is not None and not isinstance(wrapper, Wrapper):
         raise RepairImpossible(f"wrapper= takes a Wrapper, not {type(wrapper).__name__}. Use Wrapper(rules).")
-    known, steering = read_examples(examples), Steering.of_arguments(rules or {}, values or {})
+    steering = Steering.of_arguments(rules or {}, values or {})
+    if wrapper is not None and not wrapper.is_flat:
+        pairs, at_hand = example_pairs(examples), details or {}
+        rows = max([row for _, some in pairs for row in some], profile.sample_rows, key=len)
+        return repair_with_levels(
+            GoodRun(profile, wrapper, rows, pairs, {}),
+            pages,
+            lambda links: {link: at_hand[link] for link in links if link in at_hand},
+            set(profile.fields).difference(names),
+            Choices(steering),
+        )
+    known = read_examples(examples)
     with forgetting([*pages, *known.pages]):
         diagnoses = run_step("diagnose", lambda: [diagnose_page(page) for page in pages], ending=_diagnosed)
         if diagnosis := commonest(diagnoses):
@@ -82,6 +101,24 @@ def repair(
     if fields is None and wrapper is not None:
         result = _with_unprofiled(result, wrapper)
     return steer(result, steering, profile, usable, known, wrapper) if steering.fields else result
+
+
+def repair_with_levels(
+    good: GoodRun, pages: Sequence[Page], open_links: OpenLinks, unwanted: Container[str], choices: Choices
+) -> RepairResult:
+    """`repair`, for a wrapper that is not flat. A field that is `unwanted` is left out, unless it has a rule."""
+
+    def solve(case: LevelCase) -> RepairResult:
+        level, profile, old = case.level, case.profile, case.wrapper
+        filled = [name for name, column in profile.columns.items() if column.values]
+        sought = [name for name in filled if name in old.fields or (level == TOP and name not in unwanted)]
+        own = choices.at(level, sought)
+        found = own.earlier or repair(profile, case.pages, examples=case.examples, wrapper=old, fields=sought)
+        return own.put_in(_with_unprofiled(found, old), profile, case.pages, case.examples, old)
+
+    result = repair_levels(good, pages, solve, open_links)
+    result.pick(choices.picks)  # which refuses a pick that no level took
+    return choices.steering.checked(result)
 
 
 def holds_rows(profile: Profile, pages: Iterable[Page]) -> bool:

@@ -1,23 +1,25 @@
 """What a repair found, in a form that can be shown, stored and acted on without the pages."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from datapro.documents import DocumentFormat, DocumentUnreadable
 from datapro.errors import DataProError
-from datapro.pages.diagnosis import Diagnosis
+from datapro.pages.diagnosis import UNCHANGED, Diagnosis
 from datapro.wording import suggest
+from datapro.wrappers.levels import TOP, Level
 from datapro.wrappers.rules import Rule, RuleInvalid, parse_rows, parse_rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 Status = Literal["kept", "repaired", "unsure", "not found"]
 STATUSES = ("kept", "repaired", "unsure", "not found")
 SAFE = ("kept", "repaired")
 
-_FORMAT = DocumentFormat("repair", 1)
+_FORMAT = DocumentFormat("repair", 2)
 # These keep a printed result short. The result itself has more.
 _PRINTED = 3  # values on a line, and other candidates for a field
 _PRINTED_LENGTH = 50  # characters of a value
@@ -76,15 +78,39 @@ class RepairResult:
         default=(), repr=False
     )  # an old design that is still in use
     old_is_inferred: bool = False  # there was no wrapper, so the old rules were worked out from the old pages
+    # For a wrapper that is not flat: the result at each level, whose fields the above are made of.
+    levels: Mapping[Level, "RepairResult"] = dataclasses.field(default_factory=dict, repr=False)
+    link: str | None = dataclasses.field(default=None, repr=False)
+
+    @classmethod
+    def of_levels(cls, levels: Mapping[Level, "RepairResult"], link: str | None) -> "RepairResult":
+        def merged(part: Callable[[RepairResult], Mapping[str, Any]]) -> dict[str, Any]:
+            return {level.called(name): one for level, result in levels.items() for name, one in part(result).items()}
+
+        found = {level: one.diagnosis for level, one in levels.items() if one.diagnosis.kind != UNCHANGED}
+        found = found or {TOP: levels[TOP].diagnosis}
+        reasons = (one.reason if level == TOP else f"{level.describe()}: {one.reason}" for level, one in found.items())
+        return dataclasses.replace(
+            levels[TOP],
+            diagnosis=Diagnosis(next(iter(found.values())).kind, " ".join(reasons)),
+            fields=merged(lambda result: result.fields),
+            candidates=merged(lambda result: result.candidates),
+            levels=levels,
+            link=link,
+        )
 
     @cached_property
     def wrapper(self) -> Wrapper:
         """The rules of the kept and repaired fields."""
+        if self.levels:
+            return Wrapper.of_levels({level: one.wrapper.templates for level, one in self.levels.items()}, self.link)
         return self._wrapper_of([name for name, field in self.fields.items() if field.status in SAFE])
 
     @cached_property
     def proposal(self) -> Wrapper:
         """Those, and the best guess for each unsure field."""
+        if self.levels:
+            return Wrapper.of_levels({level: one.proposal.templates for level, one in self.levels.items()}, self.link)
         return self._wrapper_of([name for name, field in self.fields.items() if field.status != "not found"])
 
     @property
@@ -96,6 +122,13 @@ class RepairResult:
     def complete(self) -> bool:
         """Whether every field is kept or repaired."""
         return bool(self.fields) and all(field.status in SAFE for field in self.fields.values())
+
+    def changed_rows(self) -> list[tuple[str, str, str | None]]:
+        """For each level whose rows have a new rule: what people call them, that rule and the old one."""
+        levels = (self.levels or {TOP: self}).items()
+        return [
+            (at.rows_title, new, one.old_rows) for at, one in levels if (new := one.new_rows) and new != one.old_rows
+        ]
 
     def marked(self, old_rule: str | None) -> str:
         """An old rule as it is shown. One that was inferred says so, since the user's scraper may not have it."""
@@ -117,6 +150,9 @@ class RepairResult:
             fields[name] = FieldRepair(
                 "repaired", chosen.confidence, reasons, fields[name].old_rule, chosen.rule, chosen.values, rank
             )
+        if self.levels:
+            picked = {level: one.pick(level.own(ranks, one.fields)) for level, one in self.levels.items()}
+            return RepairResult.of_levels(picked, self.link)
         return dataclasses.replace(self, fields=fields, proposed=Template(self.proposed.rows, rules))
 
     def _wrapper_of(self, names: list[str]) -> Wrapper:
@@ -135,7 +171,9 @@ class RepairResult:
             body = {name: _plain(getattr(one, name)) for name in ("rank", "confidence", "scores", "values", "contexts")}
             return body | {"rule": one.rule, "keys": one.keys.to_dict()}
 
-        return _FORMAT.stamp(
+        # Version 2 added levels. Without any, a result is written as an earlier DataPro can read it.
+        levels = [level._asdict() | {"result": one.to_dict()} for level, one in self.levels.items()]
+        return (_FORMAT if levels else dataclasses.replace(_FORMAT, version=1)).stamp(
             {
                 "diagnosis": {"kind": self.diagnosis.kind, "reason": self.diagnosis.reason},
                 "fields": {name: _plain(dataclasses.asdict(field)) for name, field in self.fields.items()},
@@ -145,6 +183,7 @@ class RepairResult:
                 "key": self.key,
                 "other_designs": [template.to_dict() for template in self.other_designs],
                 "old_is_inferred": self.old_is_inferred,
+                **({"link": self.link, "levels": levels} if levels else {}),
             }
         )
 
@@ -158,9 +197,10 @@ class RepairResult:
 
     def __str__(self) -> str:
         lines = [f"{self.diagnosis.kind}: {self.diagnosis.reason}"]
-        if self.new_rows:
-            were = f"; they were {self.marked(self.old_rows)}" if self.old_rows not in (None, self.new_rows) else ""
-            lines.append(f"Rows are {self.new_rows}{were}")
+        for level, one in (self.levels or {TOP: self}).items():
+            if one.new_rows:
+                were = f"; they were {self.marked(one.old_rows)}" if one.old_rows not in (None, one.new_rows) else ""
+                lines.append(f"{level.rows_title} are {one.new_rows}{were}")
         for name, field in self.fields.items():
             is_rated = field.is_ranked or field.status == "kept"
             lines.append(f"{name}: {field.status}" + (f" ({field.confidence:.0%})" if is_rated else ""))
@@ -193,6 +233,9 @@ def _plain(value: Any) -> Any:
 
 
 def _read_result(body: Mapping[str, Any]) -> RepairResult:
+    if "levels" in body:
+        levels = {Level(one["is_detail"], one["nested"]): _read_result(one["result"]) for one in body["levels"]}
+        return RepairResult.of_levels(levels, body["link"])
     return RepairResult(
         Diagnosis(body["diagnosis"]["kind"], body["diagnosis"]["reason"]),
         {name: _read_field(field) for name, field in body["fields"].items()},

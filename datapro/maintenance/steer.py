@@ -2,7 +2,7 @@
 
 import copy
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from datapro.maintenance.evidence import example_values
@@ -22,8 +22,10 @@ from datapro.wording import counted, quoted, suggest
 from datapro.wrappers.induction.examples import Examples
 from datapro.wrappers.induction.transforms import Target
 from datapro.wrappers.induction.views import forgetting
+from datapro.wrappers.levels import Level
 from datapro.wrappers.rules import Rule, RuleInvalid, parse_rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 _TRIAL_PAGES = 20  # on which the readings of one hint are compared; the best is then proved on all
 _TRIED_VALUES = 200  # matched with the prototype; more would not move their share
@@ -62,6 +64,24 @@ class Steering:
     def fields(self) -> list[str]:
         return list(dict.fromkeys([*self.rules, *(one.field for one in self.values)]))
 
+    def at(self, level: Level, fields: Collection[str]) -> "Steering":
+        """The part of it that is for one level's fields."""
+        values = [one._replace(field=name) for name in fields for one in self.values if one.field == level.called(name)]
+        return Steering(level.own(self.rules, fields), values)
+
+    def checked(self, result: RepairResult) -> RepairResult:
+        """A result of several levels, unless none of them could prove some rule."""
+        for name in self.fields:
+            if name not in result.fields:
+                raise _unprovable(name, tuple(result.fields))
+            if not result.fields[name].values:
+                raise SteeringRefused(f"No rule for {name!r} can be proved yet. {result.fields[name].reasons[0]}")
+        return result
+
+
+def _unprovable(name: str, fields: tuple[str, ...]) -> SteeringRefused:
+    return SteeringRefused(f"This repair has no field {name!r} to prove a rule for. {suggest(name, fields)}")
+
 
 def _parsed(name: str, spec: object) -> Rule:
     try:
@@ -82,7 +102,7 @@ def steer(
     provable = tuple(name for name in result.fields if name in profile.columns and profile.columns[name].values)
     for name in steering.fields:
         if name not in provable:
-            raise SteeringRefused(f"This repair has no field {name!r} to prove a rule for. {suggest(name, provable)}")
+            raise _unprovable(name, provable)
     trial = _Trial(result, profile, _readable(result, pages))
     found = {name for name, one in result.fields.items() if one.status != "not found"}
     guesses = {name: rule for name, rule in result.proposed.rules.items() if name in found}

@@ -2,11 +2,11 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from datapro.documents import DocumentFormat
 from datapro.rows import Chunk, Row, Rows, Substitutes, chunk_of, frame_of, length_of, records_of
@@ -69,22 +69,21 @@ def unpack_records(packed: bytes, run_id: int) -> list[Row]:
 
 
 def keep_pages(db: Connection, run_id: int, kept: Iterable["Page"]) -> None:
-    """Of the headers only the content type is kept, so no cookie is."""
-    for position, page in enumerate(kept):
-        db.execute(
-            snapshots.insert().values(
-                run_id=run_id,
-                position=position,
-                url=page.url,
-                status=page.status,
-                content_type=page.headers.get("content-type"),
-                body=zlib.compress(page.text.encode(errors="replace")),
-            )
-        )
+    _add_snapshots(db, run_id, ((None, page) for page in kept))
+
+
+def keep_details(db: Connection, run_id: int, kept: Mapping[str, "Page"]) -> None:
+    _add_snapshots(db, run_id, kept.items())
 
 
 def pages(db: Connection, run_id: int) -> "list[Page]":
-    return list(_read_pages(db, run_id))
+    """The pages that a run's rows are on."""
+    return [page for _, page in _snapshots(db, run_id, snapshots.c.link.is_(None))]
+
+
+def details(db: Connection, run_id: int) -> "dict[str, Page]":
+    """The pages that its rows link to, by their link."""
+    return dict(_snapshots(db, run_id, snapshots.c.link.is_not(None)))
 
 
 def has_pages(db: Connection, run_id: int) -> bool:
@@ -101,12 +100,29 @@ def discard_pages(db: Connection, run_id: int) -> None:
     db.execute(snapshots.delete().where(snapshots.c.run_id == run_id))
 
 
-def _read_pages(db: Connection, run_id: int) -> "Iterator[Page]":
+def _add_snapshots(db: Connection, run_id: int, kept: "Iterable[tuple[str | None, Page]]") -> None:
+    """Of the headers only the content type is kept, so no cookie is."""
+    earlier = db.scalar(select(func.count()).where(snapshots.c.run_id == run_id))
+    for position, (link, page) in enumerate(kept, earlier or 0):
+        db.execute(
+            snapshots.insert().values(
+                run_id=run_id,
+                position=position,
+                url=page.url,
+                status=page.status,
+                content_type=page.headers.get("content-type"),
+                body=zlib.compress(page.text.encode(errors="replace")),
+                link=link,
+            )
+        )
+
+
+def _snapshots(db: Connection, run_id: int, which: ColumnElement[bool]) -> "Iterator[tuple[str, Page]]":
     from datapro.pages.page import Page
 
-    for row in db.execute(select(snapshots).where(snapshots.c.run_id == run_id).order_by(snapshots.c.position)):
+    for row in db.execute(select(snapshots).where(snapshots.c.run_id == run_id, which).order_by(snapshots.c.position)):
         headers = {"content-type": row.content_type} if row.content_type else {}
-        yield Page(unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
+        yield row.link, Page(unpack(row.body, run_id).decode(), url=row.url, status=row.status, headers=headers)
 
 
 def _pack(chunk: Chunk) -> bytes:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 
 from datapro.secrets import redact, without_credentials
 
-REVISION = "0004"
+REVISION = "0005"
 # Every name starts with this, so that the store can share a PostgreSQL database.
 PREFIX = "datapro_"
 VERSION_TABLE = "datapro_version"
@@ -206,6 +206,7 @@ snapshots = Table(
     Column("status", Integer),
     Column("content_type", Prose),
     Column("body", LargeBinary, nullable=False),
+    Column("link", PageAddress),  # of the row whose detail page it is
 )
 
 traces = Table(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from datapro.verification.baseline.field import FieldProfile
 from datapro.verification.baseline.joined import as_learned
+from datapro.verification.baseline.nested import inner_columns
 from datapro.verification.baseline.observations import Reading
 from datapro.verification.baseline.runs import summarise
 from datapro.verification.baseline.table import TableProfile
@@ -14,7 +15,7 @@ from datapro.verification.checks.inputs import ColumnRun, TableRun
 from datapro.verification.checks.logs import graded_for
 from datapro.verification.checks.row_count import no_rows
 from datapro.verification.checks.schema import missing_field, required_fields
-from datapro.verification.codes import CODES, code_of
+from datapro.verification.codes import CODES, NESTED_ROWS, code_of
 from datapro.verification.evidence import FieldEvidence, evidence_of
 from datapro.verification.finding import Finding
 from datapro.verification.runs import Run
@@ -22,6 +23,8 @@ from datapro.verification.table.column import Column
 from datapro.verification.tuning import UNTUNED, Tuning
 
 _ECHO_ROWS = 1.25  # a finding about many more rows than its supposed cause is a fault of its own
+# A nested field has no history of runs, which alone could tell these from honest change.
+_MOVES = ("scale_changed", "new_values")
 
 
 class ColumnResult(NamedTuple):
@@ -40,6 +43,7 @@ def check_column(
         if finding.severity == "critical":
             message = finding.message.replace("; in the baseline,", "; it crept in, for in the accepted baseline,")
             found.append(replace(finding, message=message))
+    found += _nested_findings(field, column, settings) if field.is_list and field.inner else ()
     by_code: dict[str, Finding] = {}
     for finding in found:
         # One finding for each code: the first, unless a later one is graver.
@@ -75,6 +79,22 @@ def _column_findings(new: ColumnRun) -> Iterator[Finding]:
     if not new.is_accepted:
         for code in CODES.values():
             yield from code.column_check(new) if code.column_check else ()
+
+
+def _nested_findings(field: FieldProfile, column: Column, settings: Tuning) -> Iterator[Finding]:
+    """Each field of the nested rows is checked as a column of its own."""
+    rows, columns = inner_columns(column.sample)
+    faults = {}
+    for name, inner in field.inner.items() if rows else ():
+        called = f"{field.name}.{name}"
+        if not settings.ignores(called):
+            findings = check_column(replace(inner, name=called), columns.get(name, {}), rows, settings).findings
+            if fault := next((f for f in findings if f.severity == "critical" and f.code not in _MOVES), None):
+                faults[name] = fault
+    if faults:
+        first = next(iter(faults.values()))
+        message = " ".join(f"In the nested rows, {name}: {one.message}" for name, one in faults.items())
+        yield replace(first, code=NESTED_ROWS, field=field.name, message=message, rows=column.filled, rule={})
 
 
 def _without_echoes(findings: list[Finding]) -> list[Finding]:

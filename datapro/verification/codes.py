@@ -42,6 +42,7 @@ class FindingCode:
 
 _SYMPTOMS = ("format_changed", "notation_changed", "scale_changed", "new_values")
 UNMET_EXPECTATION = "unmet_expectation"
+NESTED_ROWS = "nested_rows_changed"
 
 CODES = {
     "no_rows": FindingCode("The run has no rows, and this source does not have quiet runs.", is_size=True),
@@ -86,6 +87,7 @@ CODES = {
         explains=("format_changed", "new_values"),
         is_rewriting=True,
     ),
+    NESTED_ROWS: FindingCode("A field inside a list of objects has changed.", explains=_SYMPTOMS, is_rewriting=True),
     "notation_changed": FindingCode(
         "Dates, numbers, amounts, URLs or booleans are written in another way or another unit.",
         column_check=prototype_misses,

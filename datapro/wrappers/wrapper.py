@@ -1,47 +1,21 @@
 """A wrapper: the rules that turn a page into records."""
 
+import copy
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from datapro.documents import DocumentFormat, DocumentUnreadable, read_document, write_document
 from datapro.pages.embedded import objects_in
 from datapro.pages.page import Page, PageUnreadable
 from datapro.wording import suggest
-from datapro.wrappers.extract import find_rows, is_blank, read_column
-from datapro.wrappers.rules import MAX_FALLBACKS, Rule, RuleInvalid, parse_rows, parse_rule
+from datapro.wrappers.extract import whole_page
+from datapro.wrappers.levels import DETAIL, TOP, Level, Levels, fields_of, parse_levels, row_as_page, write_levels
+from datapro.wrappers.rules import RuleInvalid
+from datapro.wrappers.template import Template, names_in, read_designs
 
-_FORMAT = DocumentFormat("wrapper", 2)
-_KEYS = ("rows", "fields", "fallback")
-
-
-@dataclass(frozen=True)
-class Template:
-    """The rules for one design of a page. Without `rows`, the page is one record."""
-
-    rows: Rule | None
-    rules: Mapping[str, Rule]
-
-    def extract(self, page: Page) -> list[dict[str, Any]]:
-        return [record for _, record in self.read(page)]
-
-    def read(self, page: Page) -> list[tuple[Any, dict[str, Any]]]:
-        """Each record, after the row that it is read from."""
-        rows = find_rows(self.rows, page)
-        columns = [read_column(rule, rows, page) for rule in self.rules.values()]
-        required = [n for n, rule in enumerate(self.rules.values()) if rule.required]
-        # A heading's value alone does not make a record.
-        own = [n for n, rule in enumerate(self.rules.values()) if rule.where != "above"] or range(len(columns))
-        return [
-            (row, dict(zip(self.rules, cells, strict=True)))
-            for row, cells in zip(rows if columns else (), zip(*columns, strict=True), strict=True)
-            if not any(is_blank(cells[n]) for n in required) and not all(is_blank(cells[n]) for n in own)
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        rows = {"rows": self.rows.to_dict()} if self.rows else {}
-        return rows | {"fields": {name: rule.to_dict() for name, rule in self.rules.items()}}
+_FORMAT = DocumentFormat("wrapper", 3)
 
 
 class Wrapper:
@@ -50,42 +24,109 @@ class Wrapper:
     >>> wrapper = Wrapper({"rows": "li", "fields": {"name": "b", "price": {"css": "i", "convert": "number"}}})
     >>> wrapper.extract(Page("<ul><li><b>Pen</b> <i>$2.50</i></li></ul>"))
     [{'name': 'Pen', 'price': 2.5}]
+
+    `link` names the field whose link it follows, if it has fields on a detail page.
     """
 
+    levels: Levels
+    link: str | None
+
     def __init__(self, rules: Mapping[str, Any]) -> None:
-        self.templates = _parse(rules)
+        if isinstance(rules, Mapping) and "format" in rules:
+            saved = Wrapper.from_dict(rules)
+            self.levels, self.link = saved.levels, saved.link
+        else:
+            self.levels, self.link = parse_levels(rules)
 
     @classmethod
     def of_templates(cls, *templates: Template) -> "Wrapper":
+        return cls.of_levels({TOP: templates})
+
+    @classmethod
+    def of_levels(cls, levels: Levels, link: str | None = None) -> "Wrapper":
+        """Levels without rules are left out, and so are those that no link leads to."""
+        ruled = {level: tuple(one for one in templates if one.rules) for level, templates in levels.items()}
+        is_linked = link in names_in(ruled.get(TOP, ()))
+        kept = {level: found for level, found in ruled.items() if found and (is_linked or not level.is_detail)}
         wrapper = cls.__new__(cls)
-        wrapper.templates = tuple(template for template in templates if template.rules) or (Template(None, {}),)
+        wrapper.levels = {TOP: (Template(None, {}),)} | kept
+        wrapper.link = link if any(level.is_detail for level in kept) else None
         return wrapper
+
+    @property
+    def templates(self) -> tuple[Template, ...]:
+        """The designs of the first page."""
+        return self.levels[TOP]
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether it neither follows a link nor has nested rows."""
+        return len(self.levels) == 1
 
     @property
     def fields(self) -> tuple[str, ...]:
         """The names of the fields that it extracts."""
-        return tuple(dict.fromkeys(name for template in self.templates for name in template.rules))
+        return (*fields_of(self.levels, is_detail=False), *self.detail_fields)
 
-    def extract(self, page: Page) -> list[dict[str, Any]]:
+    @property
+    def detail_fields(self) -> tuple[str, ...]:
+        return fields_of(self.levels, is_detail=True)
+
+    def at(self, level: Level) -> "Wrapper":
+        """The rules of one level, as a flat wrapper."""
+        return Wrapper.of_templates(*self.levels.get(level, ()))
+
+    def extract(self, page: Page, details: Mapping[str, Page] | None = None) -> list[dict[str, Any]]:
         """The page's records, in page order. A missing value is None.
 
         A list with no values is empty, unless the page's design has no rule for it at all.
+        `details` has the pages that `links` names. Without its page, a row's fields from there are None.
         """
+        found = self._rows(page)
+        records = [record | self._nested(row, page, is_detail=False) for row, record in found]
+        if not self.link:
+            return records if names_in(self.templates) else [record for record in records if any(record.values())]
+        return [record | self._detail((details or {}).get(record[self.link])) for record in records]
+
+    def links(self, page: Page) -> list[str]:
+        """The addresses of the detail pages of this page's rows, each once."""
+        cells = [record[self.link] for _, record in self._rows(page)] if self.link else []
+        return list(dict.fromkeys(cell for cell in cells if isinstance(cell, str)))
+
+    def _rows(self, page: Page) -> list[tuple[Any, dict[str, Any]]]:
         if not isinstance(page, Page):
             raise PageUnreadable(f"Expected a Page, not {type(page).__name__}. Wrap the source: datapro.Page(source).")
-        for template in self.templates:
-            if records := template.extract(page):
-                if len(self.templates) == 1:
-                    return records
-                return [dict.fromkeys(self.fields) | record for record in records]
-        return []
+        return read_designs(self.templates, page) if names_in(self.templates) else [(whole_page(page), {})]
+
+    def _nested(self, row: Any, page: Page, *, is_detail: bool) -> dict[str, Any]:
+        if not (levels := [level for level in self.levels if level.nested and level.is_detail == is_detail]):
+            return {}
+        inside = row_as_page(row, page)
+        return {str(level.nested): [one for _, one in read_designs(self.levels[level], inside)] for level in levels}
+
+    def _detail(self, page: Page | None) -> dict[str, Any]:
+        record = dict.fromkeys(self.detail_fields)
+        if page is None:
+            return record
+        page = copy.copy(page)  # its parsed tree is not kept
+        own = next((found for _, found in read_designs(self.levels.get(DETAIL, ()), page)), {})
+        return record | own | self._nested(whole_page(page), page, is_detail=True)
 
     def describe(self, field: str) -> str:
         """One field's rule on one line, for people."""
         if field not in self.fields:
             raise RuleInvalid(f"This wrapper has no field {field!r}. {suggest(field, self.fields)}")
-        rules = (template.rules[field] for template in self.templates if field in template.rules)
-        return "; else ".join(rule.describe() for rule in rules)
+        where = f", on the page behind {self.link}" if field in self.detail_fields else ""
+        return "; else ".join(self._ways_to(field)) + where
+
+    def _ways_to(self, field: str) -> Iterator[str]:
+        for level, templates in self.levels.items():
+            for template in templates:
+                if level.nested == field:
+                    cells = ", ".join(f"{name} ({rule.describe()})" for name, rule in template.rules.items())
+                    yield f"rows of {cells} in {f'each {template.rows.describe()}' if template.rows else 'the whole'}"
+                elif not level.nested and field in template.rules:
+                    yield template.rules[field].describe()
 
     def describe_rows(self) -> str | None:
         """The rule that finds the rows, on one line. None when each page is one record."""
@@ -95,12 +136,10 @@ class Wrapper:
 
     def to_dict(self) -> dict[str, Any]:
         """The rules as versioned JSON, in the form in which they are written by hand."""
-        body: dict[str, Any] = {}
-        for template in reversed(self.templates):
-            body = template.to_dict() | ({"fallback": body} if body else {})
-        # Version 2 added `state`. Without it, a wrapper is written as an earlier DataPro can read it.
+        body = write_levels(self.levels, self.link)
+        # Version 2 added `state`, and 3 levels. A wrapper has the lowest that it needs, for an earlier DataPro.
         needs_state = any(isinstance(rule.get("state"), str) for rule in objects_in(body))
-        return (_FORMAT if needs_state else replace(_FORMAT, version=1)).stamp(body)
+        return (replace(_FORMAT, version=1 + needs_state) if self.is_flat else _FORMAT).stamp(body)
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Wrapper":
@@ -126,7 +165,7 @@ class Wrapper:
         return read_document(path, cls.from_dict)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Wrapper) and self.templates == other.templates
+        return isinstance(other, Wrapper) and (self.levels, self.link) == (other.levels, other.link)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.fields))
@@ -137,28 +176,3 @@ class Wrapper:
     def __str__(self) -> str:
         lines = [f"Rows are {rows}"] if (rows := self.describe_rows()) else []
         return "\n".join([*lines, *(f"{name}: {self.describe(name)}" for name in self.fields)]) or "(no rules)"
-
-
-def _parse(spec: object) -> tuple[Template, ...]:
-    if isinstance(spec, Mapping) and "format" in spec:
-        return Wrapper.from_dict(spec).templates
-    templates: list[Template] = []
-    while spec is not None or not templates:
-        if not isinstance(spec, Mapping):
-            raise RuleInvalid("A wrapper must be a mapping such as {rows: li.item, fields: {title: h2}}.")
-        if len(templates) > MAX_FALLBACKS:
-            raise RuleInvalid(f"The wrapper has more than {MAX_FALLBACKS} fallbacks. Remove those that no page needs.")
-        for key in spec:
-            if key not in _KEYS:
-                raise RuleInvalid(f"The wrapper has the unknown key {key!r}. {suggest(key, _KEYS)}")
-        fields = spec.get("fields")
-        if not isinstance(fields, Mapping) or not fields or not all(isinstance(name, str) for name in fields):
-            raise RuleInvalid("The wrapper needs 'fields', a rule under each field's name, such as {title: h2}.")
-        rows = None if spec.get("rows") is None else parse_rows(spec["rows"])
-        rules = {name: parse_rule(rule, owner=f"The rule for {name!r}") for name, rule in fields.items()}
-        for name, rule in rules.items():
-            if rows is None and (rule.where or rule.column):
-                raise RuleInvalid(f"The rule for {name!r} speaks of a row, but the wrapper has no 'rows'. Add it.")
-        templates.append(Template(rows, rules))
-        spec = spec.get("fallback")
-    return tuple(templates)

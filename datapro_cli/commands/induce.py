@@ -43,6 +43,8 @@ def induce(name: str, inputs: tuple[str, ...], like: str | None, read: dict[str,
 
     records = induced.batch.records
     found = f"{counted(len(records), 'row')} from {counted(len(induced.batch.pages), 'page')}"
+    if induced.wrapper.link:
+        found += f" and {counted(len(induced.batch.details), 'detail page')}"
     say(Styled(name), f": wrapper {induced.version} extracts {found}.")
     if induced.result:
         show_repair(induced.result, runners_up=False)

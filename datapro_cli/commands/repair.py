@@ -147,6 +147,8 @@ def _attempt(
         attempt = repair_source(project, name, places)
     if not picks:
         return attempt
+    if attempt.result.link in picks:  # its pages have yet to be searched
+        return steer_repair(project, name, steering, places, picks=picks)
     stored, result = pick_candidates(project, attempt.repair, picks)
     return replace(attempt, repair=stored, result=result)
 

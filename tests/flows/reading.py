@@ -42,7 +42,7 @@ def task_runs(url, flow_run, count):
 
     def ended():
         found = ask(url, "task_runs/filter", flow_runs={"id": {"any_": [flow_run["id"]]}})
-        return len(found) >= count and all(task["end_time"] for task in found) and found
+        return len(found) >= count and all(task["end_time"] and task["state"] for task in found) and found
 
     tasks = sorted(eventually(ended), key=lambda task: task["start_time"])
     names = {task["id"]: task["name"] for task in tasks}

@@ -128,7 +128,9 @@ def test_a_captured_body_is_decompressed_once_and_before_it_is_masked(site, tmp_
     site.pages["/"] = (200, body, headers)
     with Capture(tmp_path / "requests").watch(requests.Session()) as session:
         session.get(site.url, headers=sent)
-    crawl = Recording(tmp_path)
-    crawl.add_item({"name": "Tea"}, Response(SHOP, headers=headers, body=body, request=Request(SHOP, headers=sent)))
+    crawl = Recording(tmp_path, ["teas"])
+    crawl.parts["teas"].add_item(
+        {"name": "Tea"}, Response(SHOP, headers=headers, body=body, request=Request(SHOP, headers=sent))
+    )
     crawl.finish()
-    assert [read_pages(tmp_path / folder)[0].text for folder in ("requests", PAGES_FOLDER)] == [f"{TEXT}***"] * 2
+    assert [read_pages(tmp_path / folder)[0].text for folder in ("requests", f"0/{PAGES_FOLDER}")] == [f"{TEXT}***"] * 2

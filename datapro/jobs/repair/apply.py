@@ -182,6 +182,7 @@ def managed_fields(
     new = {field: found for field, found in result.fields.items() if found.status != "kept"}
     taken = failed | {field for field, found in new.items() if found.old_rule or (found.new_rule and not found.rank)}
     taken = (taken or set(result.fields)) | set(current.managed_fields if current else ())
+    taken |= {level.nested for level, one in result.levels.items() if level.nested and level.own(new, one.fields)}
     return [field for field in result.proposal.fields if field in taken]
 
 

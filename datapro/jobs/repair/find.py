@@ -8,17 +8,21 @@ from functools import partial
 
 from datapro.errors import DataProError
 from datapro.jobs.batches import extract
+from datapro.jobs.details import open_details
 from datapro.jobs.examples import pair_with_pages
 from datapro.jobs.gather import gather_pages
 from datapro.jobs.incidents import announce
 from datapro.jobs.pages import PagesUnavailable
 from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
+from datapro.jobs.repair.levels import good_run, search_levels
 from datapro.jobs.repair.revisit import Revisit, revisit
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.expectations import fails_only_expectations
 from datapro.jobs.run.judge import require_baseline
 from datapro.jobs.run.publish import has_pending, publish_pending
 from datapro.jobs.run.recover import recover_with_current_wrapper
+from datapro.maintenance.choices import NO_CHOICES, Choices
+from datapro.maintenance.levels import PROVED_PAGES
 from datapro.maintenance.repair import repair
 from datapro.maintenance.result import RepairResult
 from datapro.pages.page import Page
@@ -32,10 +36,9 @@ from datapro.store.incidents import Trouble
 from datapro.store.repairs import State, StoredRepair
 from datapro.store.runs import StoredRun
 from datapro.verification.settings import Settings
+from datapro.wrappers.levels import TOP
 
 SCANNED_PAGES = 20  # are fetched for a repair; more would add requests and little evidence
-# Parsed pages take much memory, and a repair holds them all at once. Applying it extracts the rest of the held run.
-_PROVED_PAGES = 200
 
 _SCRAPING_TIME = re.compile(
     r"(?i)(?:date.?)?(?:scrap|crawl|fetch|retriev)(?:ed?|ing)?.?(?:at|on|date|time(?:stamp)?|ts)?"
@@ -47,6 +50,7 @@ class Attempt:
     repair: StoredRepair
     result: RepairResult
     pages: Sequence[Page] = ()  # those that it was just found on
+    places: Sequence[str] = ()  # where those are, if the user named them
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,7 @@ def repair_source(project: Project, name: str, places: Sequence[str] = ()) -> At
     require_baseline(project, name)
     with project.store.lock(f"repair of {name}", wait=False):
         pages = gather_pages(project, name, places, limit=SCANNED_PAGES, lenient=True).pages if places else None
-        return _attempt(project, name, pages, automatic=False)
+        return _attempt(project, name, pages, places, automatic=False)
 
 
 def waiting_attempt(project: Project, name: str) -> Attempt | None:
@@ -93,7 +97,7 @@ def _maintain(project: Project, name: str, run_id: int | None) -> Maintenance:
     if reason := _reason_to_wait(project, name, run_id, changed_again=changed_again):
         return Maintenance(reason, waiting_attempt(project, name), is_news=False)
     try:
-        attempt = _attempt(project, name, None, automatic=True)
+        attempt = _attempt(project, name, None, (), automatic=True)
     except PagesUnavailable as error:
         return Maintenance(f"No repair was tried. {error}")
     if not _applies_itself(project, name, attempt.result) or attempt.repair.state != State.PROPOSED:
@@ -120,8 +124,9 @@ def _drop_useless_proposal(project: Project, name: str) -> bool:
         return False
     with project.store.reading() as db:
         pages = spread(contents.pages(db, failed.id), SCANNED_PAGES)
-    rows = extract(waiting.result.proposal, pages)
-    if not pages or all(any(map(cell_text, rows[field])) for field in waiting.result.proposal.fields):
+    first_level = waiting.result.proposal.at(TOP)
+    rows = extract(first_level, pages)
+    if not pages or all(any(map(cell_text, rows[field])) for field in first_level.fields):
         return False
     with project.store.writing() as db:
         repairs.outdate_proposal(db, name)
@@ -157,18 +162,20 @@ def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
     return project.source(name).repair.policy == "apply" and result.complete
 
 
-def _attempt(project: Project, name: str, given: Sequence[Page] | None, *, automatic: bool) -> Attempt:
+def _attempt(
+    project: Project, name: str, given: Sequence[Page] | None, places: Sequence[str], *, automatic: bool
+) -> Attempt:
     with project.lock(name):
         failed = failed_run(project, name)
         pages = pages_to_search(project, name, failed) if given is None else given
-        result, _ = search_pages(project, name, pages, may_fetch=given is None)
+        result = search_pages(project, name, pages, places)
         will_apply = automatic and _applies_itself(project, name, result)
         kept = run_step(
             "propose",
             lambda: keep_repair(project, name, result, failed, will_apply=will_apply),
             ending=lambda stored: StepEnding(stored.summary, "done" if stored.state == State.PROPOSED else "skipped"),
         )
-        return Attempt(kept, result, pages)
+        return Attempt(kept, result, pages, places)
 
 
 def pages_to_search(project: Project, name: str, failed: StoredRun | None) -> list[Page]:
@@ -179,26 +186,36 @@ def pages_to_search(project: Project, name: str, failed: StoredRun | None) -> li
 
 
 def search_pages(
-    project: Project, name: str, pages: Sequence[Page], *, may_fetch: bool
-) -> tuple[RepairResult, Revisit]:
-    """The repair, and what was fetched to prove it on. The caller holds the source's lock."""
+    project: Project,
+    name: str,
+    pages: Sequence[Page],
+    places: Sequence[str],
+    choices: Choices = NO_CHOICES,
+) -> RepairResult:
+    """The repair, with the user's choices in it. The caller holds the source's lock.
+
+    The pages are those at `places`. Without any, they are the source's own, and others may be fetched to prove it on.
+    """
     profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
-    sought, examples, proved = _sought(project, name), examples_of(project, name), spread(pages, _PROVED_PAGES)
-    search = partial(
-        repair,
-        profile,
-        examples=examples,
-        wrapper=current.wrapper if current else None,
-        fields=None if all(sought.values()) else [field for field in sought if sought[field]],
-    )
-    result = search(proved)
-    further = revisit(project, name, result, proved, examples) if may_fetch else Revisit()
-    return further.noted_in(search([*proved, *further.pages]) if further.pages else result), further
+    sought, examples, proved = _sought(project, name), examples_of(project, name), spread(pages, PROVED_PAGES)
+    wrapper, failed = current.wrapper if current else None, failed_run(project, name)
+    if wrapper and not wrapper.is_flat:
+        with open_details(project, name, places, run_id=failed.id if failed and not places else None) as details:
+            unwanted = {field for field in sought if not sought[field]}
+            return search_levels(good_run(project, name, wrapper, examples), pages, details, unwanted, choices)
+    fields = None if all(sought.values()) else [field for field in sought if sought[field]]
+    search = partial(repair, profile, examples=examples, wrapper=wrapper, fields=fields)
+    result = choices.earlier or search(proved)
+    further = Revisit() if places else revisit(project, name, result, proved, examples)
+    if further.pages and not choices.earlier:
+        result = search([*proved, *further.pages])
+    return choices.put_in(further.noted_in(result), profile, [*pages, *further.pages], examples, wrapper)
 
 
 def fits_settings(project: Project, name: str, result: RepairResult) -> bool:
     """False where `ignore:` has changed since the result was found."""
-    return all(is_sought == (field in result.fields) for field, is_sought in _sought(project, name).items())
+    found = {*result.fields, *(level.nested for level in result.levels)}
+    return all(is_sought == (field in found) for field, is_sought in _sought(project, name).items())
 
 
 def _sought(project: Project, name: str) -> dict[str, bool]:
@@ -229,6 +246,7 @@ def pages_at_hand(project: Project, name: str, places: Sequence[str] = ()) -> li
         newest, last = runs.latest_with_pages(db, name), runs.latest_judged(db, name)
         kept = dict.fromkeys(run.id for run in (newest, runs.latest_examples(db, name)) if run)
         pages = [page for run_id in kept for page in spread(contents.pages(db, run_id), SCANNED_PAGES)]
+        pages += [page for run_id in kept for page in spread([*contents.details(db, run_id).values()], SCANNED_PAGES)]
     if (newest is None or newest != last) and source.has_pages and not source.is_fetched:
         with suppress(DataProError):  # the scraper may have cleared its folder
             pages += spread(gather_pages(project, name, lenient=True).pages, SCANNED_PAGES)

@@ -1,10 +1,11 @@
-"""The rows that a repair would publish, beside the last good ones. Nothing is stored or fetched."""
+"""The rows that a repair would publish, beside the last good ones. Only missing detail pages are fetched."""
 
 from dataclasses import dataclass
 
 import pandas as pd
 
 from datapro.jobs.batches import extract
+from datapro.jobs.details import open_details
 from datapro.jobs.repair.apply import managed_fields
 from datapro.jobs.repair.find import Attempt, failed_run
 from datapro.jobs.run.holding import trusted_rows
@@ -46,7 +47,9 @@ def preview_repair(project: Project, attempt: Attempt) -> RepairPreview | None:
             pages = attempt.pages or (contents.pages(db, failed.id) if failed else [])
         if not pages:
             return None
-        records = extract(wrapper, pages)
+        run_id = failed.id if failed and not attempt.places else None
+        with open_details(project, name, attempt.places, run_id=run_id) as details:
+            records = extract(wrapper, *details.follow(wrapper, pages))
     before, after = as_table(old.to_frame() if old else pd.DataFrame()), as_table(records)
     key = source.key or require_baseline(project, name).profile.whole.items.key
     if not all(table.renamed(key).has(field) for table in (before, after) for field in key):

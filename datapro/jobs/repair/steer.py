@@ -6,7 +6,6 @@ from datapro.jobs.gather import gather_pages
 from datapro.jobs.repair.apply import store_choice
 from datapro.jobs.repair.find import (
     Attempt,
-    examples_of,
     failed_run,
     fits_settings,
     keep_repair,
@@ -14,13 +13,11 @@ from datapro.jobs.repair.find import (
     search_pages,
     waiting_attempt,
 )
-from datapro.jobs.repair.revisit import revisit
-from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.judge import require_baseline
+from datapro.maintenance.choices import Choices
 from datapro.maintenance.hints import SteeringRefused
-from datapro.maintenance.steer import Steering, steer
+from datapro.maintenance.steer import Steering
 from datapro.sources.project import Project
-from datapro.wrappers.induction.examples import read_examples
 
 
 def steer_repair(
@@ -33,19 +30,13 @@ def steer_repair(
     with project.store.lock(f"repair of {name}", wait=False):
         given = gather_pages(project, name, places, lenient=True).pages if places else None
         with project.lock(name):
-            profile, current = require_baseline(project, name).profile, wrapper_in_use(project, name)
             failed, waiting = failed_run(project, name), None if places else waiting_attempt(project, name)
             if waiting and not fits_settings(project, name, waiting.result):
                 waiting = None
             pages = given or pages_to_search(project, name, failed)
-            examples, wrapper = examples_of(project, name), current.wrapper if current else None
-            if waiting:
-                found, further = waiting.result, revisit(project, name, waiting.result, pages, examples)
-            else:
-                found, further = search_pages(project, name, pages, may_fetch=not places)
-            picked, proved = further.noted_in(found).pick(picks), [*pages, *further.pages]
-            result = steer(picked, steering, profile, proved, read_examples(examples), wrapper)
+            choices = Choices(steering, picks, waiting.result if waiting else None)
+            result = search_pages(project, name, pages, places, choices)
             if waiting is None:
-                return Attempt(keep_repair(project, name, result, failed, will_apply=False), result, pages)
+                return Attempt(keep_repair(project, name, result, failed, will_apply=False), result, pages, places)
             with project.store.writing() as db:
-                return Attempt(store_choice(db, waiting.repair, result), result, pages)
+                return Attempt(store_choice(db, waiting.repair, result), result, pages, places)

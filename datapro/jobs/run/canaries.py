@@ -18,15 +18,16 @@ CODE = "canary_failed"
 
 
 def check_canaries(project: Project, source: Source, records: pd.DataFrame, wrapper: "Wrapper | None") -> list[Finding]:
-    """With a wrapper, fetch each canary and extract it. Without, look for its values among the scraper's rows."""
+    """With a wrapper, fetch each canary and extract it. Where rows are not made from one page, look among them."""
     if not source.canaries:
         return []
-    if wrapper is not None and not source.is_external:
+    link = wrapper.link if wrapper else None
+    if wrapper is not None and not source.is_external and not link:
         return _check_pages(project, source, wrapper)
     rows = list(iter_records(records))
-    findings = []
+    findings, addresses = [], ["_url", link] if link else ["_url"]
     for canary in source.canaries:
-        own = [row for row in rows if redact(cell_text(row.get("_url"))) == redact(canary.url)]
+        own = [row for row in rows if any(redact(cell_text(row.get(at))) == redact(canary.url) for at in addresses)]
         if own or source.mode == "snapshot":  # an incremental run need not hold the canary's row
             findings += _compare(canary, own or rows)
     return findings

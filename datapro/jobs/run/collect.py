@@ -13,6 +13,7 @@ from datapro.jobs.run.deadline import TimedOut
 from datapro.jobs.run.exports import ExportQueue
 from datapro.jobs.run.masking import note_on_extracted
 from datapro.jobs.run.outputs import read_output
+from datapro.jobs.run.unreached import with_unreached
 from datapro.sources.config.model import Source
 from datapro.sources.project import Project
 from datapro.steps import RetryRule
@@ -21,6 +22,7 @@ from datapro.store.versions import WrapperVersion
 from datapro.wording import listed
 
 if TYPE_CHECKING:
+    from datapro.jobs.details import Details
     from datapro.pages.page import Page
     from datapro.wrappers.wrapper import Wrapper
 
@@ -81,32 +83,42 @@ def collect(project: Project, name: str, current: WrapperVersion | None, queue: 
     require_complete(name, source, current)
     batch = read_output(project, source, queue) if source.is_external else Batch(pd.DataFrame())
     if current and extracts_itself(source, current):
-        from datapro.jobs.gather import gather_pages
-
-        loaded = gather_pages(project, name)
-        batch = replace(batch, notes=[*batch.notes, *loaded.notes], origin=batch.origin or "its pages")
-        if source.is_external:
-            taken = f"DataPro extracted {listed(current.managed_fields)} itself; the scraper's own values are not used."
-            batch = replace(batch, notes=[*batch.notes, taken])
-        batch = extract_batch(source, batch, loaded.pages, current.wrapper, current.managed_fields, current.on_trial)
+        batch = _with_own_rows(project, name, batch, current)
     canaries = check_canaries(project, source, batch.records, current.wrapper if current else None)
-    return replace(batch, findings=canaries, at=project.now())
+    return replace(batch, findings=[*batch.findings, *canaries], at=project.now())
+
+
+def _with_own_rows(project: Project, name: str, batch: Batch, current: WrapperVersion) -> Batch:
+    from datapro.jobs.details import open_details
+    from datapro.jobs.gather import gather_pages
+
+    source, managed = project.source(name), current.managed_fields
+    with open_details(project, name) as details:
+        loaded = gather_pages(project, name, shared=details.fetcher)
+        notes = [*batch.notes, *loaded.notes]
+        if source.is_external:
+            notes.append(f"DataPro extracted {listed(managed)} itself; the scraper's own values are not used.")
+        batch = replace(batch, notes=notes, origin=batch.origin or "its pages")
+        return extract_batch(source, batch, loaded.pages, details, current.wrapper, managed, current.on_trial)
 
 
 def extract_batch(
     source: Source,
     batch: Batch,
     pages: "Sequence[Page]",
+    details: "Details",
     wrapper: "Wrapper",
-    managed_fields: Sequence[str],
-    on_trial: bool,
+    managed_fields: Sequence[str] = (),
+    on_trial: bool = False,
 ) -> Batch:
     """The batch with the rows that the wrapper gives; for an external source, with the fields that it took over."""
-    extracted = extract(wrapper, pages)
+    pages, behind = details.follow(wrapper, pages)
+    extracted = extract(wrapper, pages, behind)
     published = extracted[list(managed_fields)] if source.is_external else extracted
-    batch = replace(batch, notes=[*batch.notes, *note_on_extracted(published)])
+    batch = replace(batch, details=behind, notes=[*batch.notes, *note_on_extracted(published)])
     if on_trial:
         batch = replace(batch, on_trial=managed_fields if source.is_external else wrapper.fields)
     if source.is_external:
         return replace(batch, records=take_over(batch.records, extracted, managed_fields, source.key), pages=pages)
-    return replace(batch, records=extracted, pages=pages, page_count=len(pages))
+    batch = replace(batch, records=extracted, pages=pages, page_count=len(pages))
+    return with_unreached(batch, wrapper.link, details) if wrapper.link else batch

@@ -7,6 +7,7 @@ from typing import Any
 from datapro.errors import DataProError
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.expectations import Declared, checkpoint_plugin, declared_expectations
+from datapro.jobs.run.unreached import among_all_rows
 from datapro.sources.project import Project
 from datapro.store import versions
 from datapro.store.versions import Baseline
@@ -48,8 +49,9 @@ def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: V
         from datapro.jobs.run.trial import check_known_items
 
         ignores = Settings(**source.tuning).ignores
-        further += check_known_items(profile, batch.run, [field for field in open_fields if not ignores(field)])
-    return with_findings(further, verdict, source.tuning)
+        upsets = check_known_items(profile, batch.run, [field for field in open_fields if not ignores(field)])
+        verdict = with_findings(list(upsets), verdict, source.tuning)
+    return with_findings(further, among_all_rows(verdict, len(batch.records), batch.set_aside), source.tuning)
 
 
 def findings_of_pages(project: Project, name: str, profile: Profile, batch: Batch, verdict: Verdict) -> list[Finding]:

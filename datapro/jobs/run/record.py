@@ -162,7 +162,11 @@ def keep_contents(db: Connection, run: StoredRun, batch: Batch) -> None:
     """A held run keeps all its pages, to be extracted again. A good one keeps a few, to repair from."""
     contents.keep_rows(db, run.id, batch.records)
     traces.keep(db, run.id, batch.trace)
-    contents.keep_pages(db, run.id, spread(batch.pages, EXAMPLE_PAGES) if run.status == "pass" else batch.pages)
+    pages, details = batch.pages, list(batch.details.items())
+    if run.status == "pass":
+        pages, details = spread(pages, EXAMPLE_PAGES), spread(details, EXAMPLE_PAGES)
+    contents.keep_pages(db, run.id, pages)
+    contents.keep_details(db, run.id, dict(details))
 
 
 def prune(project: Project, db: Connection, name: str) -> None:

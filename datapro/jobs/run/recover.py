@@ -56,14 +56,20 @@ def extract_again(
     on_trial: bool,
     with_canaries: bool = False,
 ) -> Recovery:
-    """A wrapper that is `on_trial` must also leave the known items as they were."""
+    """A wrapper that is `on_trial` must also leave the known items as they were.
+
+    Detail pages that the held run did not reach are fetched now, and kept with it.
+    """
+    from datapro.jobs.details import open_details
+
     source, baseline = project.source(held.source), require_baseline(project, held.source)
     with project.store.reading() as db:
         records, pages = contents.rows(db, held.id), contents.pages(db, held.id)
     batch = Batch(pd.DataFrame() if records is None else records, at=held.at)
-    batch = extract_batch(source, batch, pages, wrapper, managed_fields, on_trial)
+    with open_details(project, held.source, run_id=held.id) as details:
+        batch = extract_batch(source, batch, pages, details, wrapper, managed_fields, on_trial)
     if with_canaries:
-        batch = replace(batch, findings=check_canaries(project, source, batch.records, wrapper))
+        batch = replace(batch, findings=[*batch.findings, *check_canaries(project, source, batch.records, wrapper)])
     return Recovery(held, batch.records, judge(project, held.source, baseline.profile, batch), baseline.version)
 
 
@@ -101,6 +107,7 @@ def record_recovery(project: Project, db: Connection, recovery: Recovery, wrappe
     contents.keep_rows(db, run.id, recovery.records)
     if run.output == Output.HELD:
         contents.keep_pages(db, run.id, contents.pages(db, held.id))
+        contents.keep_details(db, run.id, contents.details(db, held.id))
     runs.set_output(db, held.id, Output.REPLACED)
     return run
 

@@ -15,7 +15,7 @@ from datapro.maintenance.scan.similarity import SEVERAL
 from datapro.pages.text import squash
 from datapro.wrappers.induction.examples import agreement
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 RUNNERS_UP = 6  # candidates offered for a field; twice as many are ranked, since other fields may take some
 MAJORITY = 0.5  # an answer with a greater share is likelier than all its rivals together

@@ -14,7 +14,7 @@ from datapro.wrappers.induction.page_index import RuleKeys
 from datapro.wrappers.induction.selectors import words_of
 from datapro.wrappers.induction.struck import is_struck, names_struck
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 _HELD = 0.75  # a location counts as the field's old one with this share of the best location's accuracy,
 _HELD_GAP = 0.1  # if it is also within this of that accuracy

@@ -13,6 +13,7 @@ from datapro.patterns.learning import following, learn_prototype, with_patterns
 from datapro.patterns.prototype import Prototype, kind_from_dict
 from datapro.records import single_values
 from datapro.verification.baseline.gauges import Gauge
+from datapro.verification.baseline.nested import inner_columns
 from datapro.verification.baseline.observations import Observation, Reading, Tally, resampled, sampled_values
 from datapro.verification.statistics import pooled
 from datapro.verification.table.column import SAMPLE_ROWS, Column
@@ -98,6 +99,12 @@ class FieldProfile:
     def values(self) -> list[str]:
         """The sampled values and list items, with repeats."""
         return list(single_values(self.sample).elements())
+
+    @cached_property
+    def inner(self) -> Mapping[str, "FieldProfile"]:
+        """The fields of its nested rows. They are learned from the sample, and so follow drift with it."""
+        _, columns = inner_columns(self.sample)
+        return {name: learn_field(name, [one], budget=self.budget / len(columns)) for name, one in columns.items()}
 
     def readings(self, column: Column) -> Column:
         """The rows that are judged and learned from."""

@@ -56,6 +56,11 @@ class Suspicion:
     oddities: tuple[str, ...] = ()
     examples: tuple[str, ...] = ()
 
+    def finding(self, rows: int, severity: Severity) -> Finding:
+        count, rule = len(self.rows), AtPositions(self.rows.tolist()).to_dict()
+        message = f"{count:,} of {counted(rows, 'row')} {'is' if count == 1 else 'are'} suspect: {self.reason}."
+        return Finding(SUSPECT_ROWS, self.field, severity, message, "none", self.reason, self.examples, count, rule)
+
 
 def suspect_findings(new: TableRun) -> Iterator[Finding]:
     settings, rows = new.settings, new.table.rows
@@ -71,11 +76,7 @@ def suspect_findings(new: TableRun) -> Iterator[Finding]:
             continue
         count, effect = len(one.rows), settings.strictness(one.field).effect
         is_fault = count >= max(_FEWEST_TO_FAIL, _TOO_MANY * effect * rows)
-        found = f"{count:,} of {counted(rows, 'row')} {'is' if count == 1 else 'are'} suspect"
-        rule = AtPositions(one.rows.tolist()).to_dict()
-        severity: Severity = "critical" if is_fault else new.severity_of_news(SUSPECT_ROWS, one.field, count)
-        message = f"{found}: {one.reason}."
-        yield Finding(SUSPECT_ROWS, one.field, severity, message, "none", one.reason, one.examples, count, rule)
+        yield one.finding(rows, "critical" if is_fault else new.severity_of_news(SUSPECT_ROWS, one.field, count))
 
 
 def suspicions(

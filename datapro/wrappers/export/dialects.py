@@ -31,6 +31,7 @@ class Dialect(ABC):
     modules: tuple[str, ...]  # where its helpers are looked up
     parse: str  # the expression that makes `page` of `text`
     root: Code  # the <html> element, in a list
+    markup: str  # the expression that gives the HTML of `row`
 
     @abstractmethod
     def css(self, scope: Scope, css: str) -> Code: ...
@@ -54,6 +55,7 @@ class Parsel(Dialect):
     modules = (f"{_RUNTIME}.for_parsel", *_SHARED)
     parse = 'Selector(root=parse_html(text), type="html")'
     root = PAGE.nodes
+    markup = "row.get()"
 
     def css(self, scope: Scope, css: str) -> Code:
         return (Code(scope.variable) if scope.variable else scope.nodes).then(".css", literal(css))
@@ -72,6 +74,7 @@ class Soup(Dialect):
     modules = (*(f"{_RUNTIME}.{name}" for name in ("for_soup", "soup_labels", "soup_tables")), *_SHARED)
     parse = "parse_soup(text)"
     root = Code("page").then(".select", '":root"')
+    markup = "str(row)"
 
     def css(self, scope: Scope, css: str) -> Code:
         if scope == PAGE:

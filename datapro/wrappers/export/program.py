@@ -1,31 +1,39 @@
 """A wrapper as a Python module that stands alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from datapro.wrappers.export import steps
 from datapro.wrappers.export.bundling import bundle, global_names
 from datapro.wrappers.export.dialects import PAGE, Dialect, Scope
 from datapro.wrappers.export.soup_css import tags_of
 from datapro.wrappers.export.syntax import Code, identifier, indented, lay_out, lay_out_chain, literal
+from datapro.wrappers.levels import DETAIL, Level
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template, names_in
+from datapro.wrappers.wrapper import Wrapper
 
 _DISTRIBUTIONS = {"bs4": ("beautifulsoup4", "lxml")}
 # Shared by all the rules; each may use those before it.
-_SHARED = ("reply", "page", "xpath", "base", "things", "states", "tables")
+_SHARED = ("text_and_url", "reply", "page", "xpath", "base", "things", "states", "tables")
 
 
 def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
-    """The source of a module with `extract(text, url)`."""
-    bodies = [_TemplateWriter(template, dialect).write() for template in wrapper.templates]
-    body, designs = (bodies[0], []) if len(bodies) == 1 else _in_turn(bodies, wrapper.fields)
-    lines = [
-        'def extract(text, url=""):',
-        '    """The records on a page: `extract(response.text, response.url)`."""',
-        *indented([*_prologue(body, dialect), *body]),
-        *designs,
-    ]
-    code = "\n".join(lines)
+    """The source of a module with `extract(text, url)`, and `extract_detail(text, url)` if it follows a link."""
+    functions: dict[Level, str] = {}
+    for level in wrapper.levels:
+        if level.nested:
+            functions[level] = identifier(level.nested, "rows", functions.values())
+    on_first, on_detail = (
+        {str(level.nested): name for level, name in functions.items() if level.is_detail == is_detail}
+        for is_detail in (False, True)
+    )
+    about = "The records on a page: `extract(response.text, response.url)`."
+    parts = [_function("extract", about, wrapper.templates, dialect, on_first)]
+    if wrapper.link:
+        parts.append(_detail(wrapper, dialect, on_detail))
+    about = "The rows that are nested in a record."
+    parts += [_function(name, about, wrapper.levels[level], dialect, {}) for level, name in functions.items()]
+    code = "\n\n\n".join(parts)
     needs = bundle(code, dialect.modules)
     install = sorted({name for library in needs.libraries for name in _DISTRIBUTIONS.get(library, [library])})
     requirements = ", ".join(["Python 3.11+", *install])
@@ -34,9 +42,36 @@ def write_module(wrapper: Wrapper, dialect: Dialect) -> str:
     return f"{opening}\n\n\n{code}\n\n\n{needs.helpers}\n"
 
 
-def _in_turn(bodies: list[list[str]], fields: Sequence[str]) -> tuple[list[str], list[str]]:
+def _function(name: str, about: str, templates: Sequence[Template], dialect: Dialect, nested: Mapping[str, str]) -> str:
+    """One level's function. `nested` has the function for each field of nested rows."""
+    bodies = [_TemplateWriter(template, dialect, nested).write() for template in templates]
+    stem = "design" if name == "extract" else f"{name}_design"
+    body, designs = (bodies[0], []) if len(bodies) == 1 else _in_turn(stem, bodies, names_in(templates))
+    statements = indented([f'"""{about}"""', *_prologue(body, dialect), *body])
+    return "\n".join([f'def {name}(text, url=""):', *statements, *designs])
+
+
+def _detail(wrapper: Wrapper, dialect: Dialect, nested: Mapping[str, str]) -> str:
+    own = wrapper.at(DETAIL)
+    blank = f"dict.fromkeys([{', '.join(map(literal, own.fields))}])"
+    statements = [
+        '"""What the page at a record\'s LINK adds to it: `record | extract_detail(response.text, response.url)`."""',
+        f"record = next(iter(detail_records(text, url)), {blank})" if own.fields else "record = {}",
+        *(f"record[{literal(field)}] = {function}(text, url)" for field, function in nested.items()),
+        "return record",
+    ]
+    parts = [
+        f"LINK = {literal(wrapper.link or '')}",
+        "\n".join(['def extract_detail(text, url=""):', *indented(statements)]),
+    ]
+    if own.fields:
+        parts.append(_function("detail_records", "The first is the page's own.", own.templates, dialect, {}))
+    return "\n\n\n".join(parts)
+
+
+def _in_turn(stem: str, bodies: list[list[str]], fields: Sequence[str]) -> tuple[list[str], list[str]]:
     """Code that tries each design of the page until one gives records, and the function for each."""
-    calls = [Code(f"design_{n}({', '.join(_shared_in(body))})") for n, body in enumerate(bodies, 1)]
+    calls = [Code(f"{stem}_{n}({', '.join(_shared_in(body))})") for n, body in enumerate(bodies, 1)]
     lines = [
         *lay_out_chain("records = ", "or", calls, "", 1),
         f"blank = dict.fromkeys([{', '.join(map(literal, fields))}])",
@@ -58,7 +93,8 @@ def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
     reads_html = bool(used & {"page", "xpath", "things", "states"}) or ("base" in used and "reply" not in used)
     lines = ["reply = parse_reply(text)"] if "reply" in used else []
     lines += ["size = len(text)"] * ("states" in used)
-    if lines and reads_html:
+    lines += ["text_and_url = text, url"] * ("text_and_url" in used)
+    if "reply" in used and reads_html:
         lines += ["if reply is not None:", '    text = ""  # a JSON reply holds no elements']
     makers = {
         "xpath": "XPath(page, text)",
@@ -75,8 +111,9 @@ def _prologue(body: Sequence[str], dialect: Dialect) -> list[str]:
 class _TemplateWriter:
     """The statements that turn a page of one design into records."""
 
-    def __init__(self, template: Template, dialect: Dialect) -> None:
+    def __init__(self, template: Template, dialect: Dialect, nested: Mapping[str, str]) -> None:
         self._template = template
+        self._nested = nested
         self._dialect = dialect
         rows = template.rows
         self._json_rows = bool(rows and (rows.json or rows.ld))
@@ -90,15 +127,27 @@ class _TemplateWriter:
         entries = [line for name, rule in self._template.rules.items() for line in self._entry(name, rule)]
         body = [line for found, name in self._parsed.items() for line in lay_out(f"{name} = ", found, "", self._depth)]
         body += ["record = {", *indented(entries), "}"]
-        if self._template.rows is None:
+        nested = [f"record[{literal(field)}] = {name}({self._inside()})" for field, name in self._nested.items()]
+        if not self._template.rules:
+            return ["record = {}", *nested, "return [record] if any(record.values()) else []"]
+        if self._template.rows is None and not nested:
             return [*body, *lay_out_chain("return [record] if ", "and", self._conditions(), " else []", 1)]
-        body += [*lay_out_chain("if ", "and", self._conditions(), ":", 2), "    records.append(record)"]
+        body += [*lay_out_chain("if ", "and", self._conditions(), ":", self._depth), *indented(nested)]
+        if self._template.rows is None:
+            return [*body, "    return [record]", "return []"]
+        body.append("    records.append(record)")
         rows = self._rows(self._template.rows)
         if self._before_rows:
             loop = [*lay_out("rows = ", rows, "", 1), *self._before_rows, "for n, row in enumerate(rows):"]
         else:
             loop = lay_out("for row in ", rows, ":", 1)
         return ["records = []", *loop, *indented(body), "return records"]
+
+    def _inside(self) -> str:
+        """The arguments that give a row to the function of its nested rows."""
+        if self._template.rows is None:
+            return "*text_and_url"
+        return f"{'json.dumps(row)' if self._json_rows else self._dialect.markup}, base"
 
     def _rows(self, rule: Rule) -> Code:
         if self._json_rows:

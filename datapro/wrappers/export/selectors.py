@@ -8,8 +8,10 @@ from cssselect import HTMLTranslator, parse
 from datapro.pages.tables import label_key
 from datapro.wrappers.cleaning import CleaningStep, Conversion
 from datapro.wrappers.export.syntax import literal
+from datapro.wrappers.levels import TOP
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 _Entry = tuple[str, str]  # a kind of selector or step, and its text
 _PREFACE = """Run each selector of a field on the matches of the one before it.
@@ -19,10 +21,14 @@ _HEADER_ROWS = 3  # each row looks for the header anew, so a search of the whole
 
 def write_selectors(wrapper: Wrapper) -> str:
     blocks = [_PREFACE]
-    for n, template in enumerate(wrapper.templates):
-        if n:
-            blocks.append("If that gives no records, the page has another design:")
-        blocks += _template(template)
+    for level, templates in sorted(wrapper.levels.items(), key=lambda pair: (pair[0].is_detail, bool(pair[0].nested))):
+        where = f"the page that {literal(wrapper.link or '')} links to" if level.is_detail else "each record"
+        if level != TOP:
+            blocks.append(f"The rows of {literal(level.nested)}, in {where}:" if level.nested else f"On {where}:")
+        for n, template in enumerate(templates):
+            if n:
+                blocks.append("If that gives no records, the page has another design:")
+            blocks += _template(template)
     return "\n\n".join(blocks) + "\n"
 
 

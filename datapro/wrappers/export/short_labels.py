@@ -12,24 +12,25 @@ from datapro.pages.tables import label_key
 from datapro.pages.text import UNREAD, Element, squeeze
 from datapro.wrappers.extract import find_rows, is_blank, read_column
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 _Listing = tuple[Page, list[Any]]  # a page and its rows
 
 
 def with_short_labels(wrapper: Wrapper, pages: Sequence[Page]) -> Wrapper:
-    templates = []
-    for template in wrapper.templates:
+    def short(template: Template) -> Template:
         listings = [(page, find_rows(template.rows, page)) for page in pages if has_labels(wrapper)]
-        templates.append(Template(template.rows, {n: _shortened(r, listings) for n, r in template.rules.items()}))
-    return Wrapper.of_templates(*templates)
+        return Template(template.rows, {n: _shortened(r, listings) for n, r in template.rules.items()})
+
+    return Wrapper.of_levels({at: tuple(map(short, designs)) for at, designs in wrapper.levels.items()}, wrapper.link)
 
 
 def has_labels(wrapper: Wrapper) -> bool:
     def has_one(rule: Rule | None) -> bool:
         return rule is not None and (bool(rule.label) or has_one(rule.fallback))
 
-    return any(has_one(rule) for template in wrapper.templates for rule in template.rules.values())
+    return any(has_one(rule) for designs in wrapper.levels.values() for one in designs for rule in one.rules.values())
 
 
 def _shortened(rule: Rule, listings: Sequence[_Listing]) -> Rule:

@@ -8,7 +8,7 @@ from typing import Any
 from datapro.errors import DataProError
 from datapro.pages.page import Page
 from datapro.pages.text import squash, text_of
-from datapro.records import ORIGIN_FIELDS, cell_items, cell_text, cell_values, iter_records
+from datapro.records import ORIGIN_FIELDS, Record, cell_items, cell_text, cell_values, iter_records
 from datapro.wrappers.induction.transforms import Target
 
 Example = dict[str, list[str]]  # a field that the record does not mention is absent; an empty one has no texts
@@ -36,9 +36,9 @@ class Examples:
         return any(needle in text for text in texts for needle in needles)
 
 
-def read_examples(pairs: Iterable[tuple[Page, Any]]) -> Examples:
-    pages, records = [], []
-    cells: dict[str, list[Any]] = {}
+def example_pairs(pairs: Iterable[tuple[Page, Any]]) -> list[tuple[Page, list[Record]]]:
+    """Each page with its records as flat dicts, without the fields that say where they came from."""
+    checked = []
     for pair in pairs:
         if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], Page)):
             raise ExamplesUnusable("Each example must be a pair of a Page and its records: [(page, records), ...].")
@@ -46,12 +46,20 @@ def read_examples(pairs: Iterable[tuple[Page, Any]]) -> Examples:
             {name: cell for name, cell in record.items() if name not in ORIGIN_FIELDS}
             for record in iter_records([pair[1]] if isinstance(pair[1], dict) else pair[1])
         ]
+        checked.append((pair[0], rows))
+    return checked
+
+
+def read_examples(pairs: Iterable[tuple[Page, Any]]) -> Examples:
+    pages, records = [], []
+    cells: dict[str, list[Any]] = {}
+    for page, rows in example_pairs(pairs):
         for row in rows:
             for name, cell in row.items():
                 cells.setdefault(name, []).append(cell)
         texts = [{name: cell_values(cell, as_written=True) for name, cell in row.items()} for row in rows]
         if filled := [row for row in texts if any(row.values())]:
-            pages.append(pair[0])
+            pages.append(page)
             records.append(filled)
     targets = {name: target for name, column in cells.items() if (target := _target(column)).values}
     return Examples(pages, records, targets)

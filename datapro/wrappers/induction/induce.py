@@ -11,14 +11,24 @@ from datapro.pages.text import Element, squash
 from datapro.sampling import spread
 from datapro.wording import counted, listed, quoted
 from datapro.wrappers.extract import is_blank
-from datapro.wrappers.induction.examples import Example, Examples, ExamplesUnusable, comparable, read_examples
+from datapro.wrappers.induction.examples import (
+    Example,
+    Examples,
+    ExamplesUnusable,
+    comparable,
+    example_pairs,
+    read_examples,
+)
 from datapro.wrappers.induction.fit import Fit, fit_field, link_tail, with_fallback
 from datapro.wrappers.induction.locations import Unit
+from datapro.wrappers.induction.nested import Pairs, nested_examples, nested_fields
 from datapro.wrappers.induction.page_index import PageIndex
 from datapro.wrappers.induction.shortening import Shortener
 from datapro.wrappers.induction.views import PageView, RowSet, RowView, View, forgetting
+from datapro.wrappers.levels import TOP, Level
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template, Wrapper
+from datapro.wrappers.template import Template
+from datapro.wrappers.wrapper import Wrapper
 
 _MAX_PAGES = 8  # learned from; more only repeat what these show
 _MAX_RECORDS = 24
@@ -40,18 +50,44 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
     """Learn a wrapper from pages and some of the records on each.
 
     The records may cover only some rows of a page, and a few may hold a mistake. Pages of a second design get
-    fallback rules. A field whose values are on no page is an error. One whose values are there, but out of
-    any rule's reach, is left out with a warning. Another warning names the example values that a rule does not give.
+    fallback rules. A list of objects gets nested rows. A field whose values are on no page is an error. One whose
+    values are there, but out of any rule's reach, is left out with a warning. Another warning names the example values
+    that a rule does not give.
     """
-    known = read_examples(examples)
-    if not known.pages:
+    wrapper, doubts = induce_levels(example_pairs(examples))
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=2)
+    return wrapper
+
+
+def induce_levels(pairs: Pairs, *, as_rows: bool = False, lenient: bool = False) -> tuple[Wrapper, list[str]]:
+    """The wrapper, and what it does not give. With `lenient` nothing is an error, and it may have no fields."""
+    nested = nested_fields(record for _, records in pairs for record in records)
+    plain = [(page, [{n: c for n, c in one.items() if n not in nested} for one in some]) for page, some in pairs]
+    known = read_examples(plain)
+    if not (known.pages or nested or lenient):
         raise ExamplesUnusable("There are no example values. Give at least one page with one record that it holds.")
+    top = _induce_designs(known, as_rows=as_rows) if known.pages else Wrapper.of_templates()
+    levels, doubts = {TOP: top.templates}, [] if lenient else list(_doubts(top, known))
+    for name in nested:
+        level = Level(nested=name)
+        inner = read_examples(nested_examples(top, pairs, level))
+        wrapper = _induce_designs(inner, as_rows=True) if inner.pages else Wrapper.of_templates()
+        levels[level] = wrapper.templates
+        doubts += [] if lenient else [f"{level.describe()}: {doubt}" for doubt in _doubts(wrapper, inner)]
+    return Wrapper.of_levels(levels), doubts
+
+
+def _induce_designs(known: Examples, *, as_rows: bool) -> Wrapper:
     with forgetting(known.pages):
-        templates = [induce_template(known).template]
+        templates = [induce_template(known, as_rows=as_rows).template]
         unread = [n for n, page in enumerate(known.pages) if not _reads(templates[0], page, known.records[n], known)]
         if 0 < len(unread) < len(known.pages):
-            templates = _combined(templates[0], induce_template(known.only(unread)).template)
-    wrapper = Wrapper.of_templates(*map(Shortener(known.pages).template, templates))
+            templates = _combined(templates[0], induce_template(known.only(unread), as_rows=as_rows).template)
+    return Wrapper.of_templates(*map(Shortener(known.pages).template, templates))
+
+
+def _doubts(wrapper: Wrapper, known: Examples) -> Iterator[str]:
     lost = [name for name in known.targets if name not in wrapper.fields]
     if absent := [name for name in lost if not known.shows(name)]:
         raise ExamplesUnusable(
@@ -62,13 +98,11 @@ def induce(examples: Iterable[tuple[Page, Any]]) -> Wrapper:
         message = f"No rule gives the example values of {_with_examples(lost, known)}. Write one by hand."
         if not wrapper.fields:
             raise ExamplesUnusable(message)
-        warnings.warn(f"{message} The wrapper has the other fields.", stacklevel=2)
-    for message in examples_not_given(wrapper, known):
-        warnings.warn(message, stacklevel=2)
-    return wrapper
+        yield f"{message} The wrapper has the other fields."
+    yield from _examples_not_given(wrapper, known)
 
 
-def examples_not_given(wrapper: Wrapper, known: Examples) -> Iterator[str]:
+def _examples_not_given(wrapper: Wrapper, known: Examples) -> Iterator[str]:
     """A sentence for each field whose rule misses some of its example values."""
     extracted = [wrapper.extract(page) for page in known.pages]
     for name in wrapper.fields:
@@ -89,11 +123,14 @@ def _with_examples(names: list[str], known: Examples) -> str:
     return "; ".join(f"{name!r} (such as {known.targets[name].values[0][:60]!r})" for name in names[:5])
 
 
-def induce_template(examples: Examples, *, effort: int = 5) -> Induced:
-    """The template that reproduces most of the examples. `effort` is how many kinds of row are tried."""
+def induce_template(examples: Examples, *, effort: int = 5, as_rows: bool = False) -> Induced:
+    """The template that reproduces most of the examples. `effort` is how many kinds of row are tried.
+
+    `as_rows` says that the pages are lists, even if each has one example.
+    """
     known = examples.only(spread(range(len(examples.pages)), _MAX_PAGES))
     whole = PageView.of(known.pages)
-    if any(len(records) > 1 for records in known.records):
+    if as_rows or any(len(records) > 1 for records in known.records):
         return _best_rows(whole, known, effort) or Induced(Template(None, {}), whole, {}, 0.0)
     single = _fit_view(whole, [records[0] for records in known.records], known)
     # One record may also be the first row of a list. Then its selectors match several elements, or need a position.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from datapro.pages.page import Page
 from datapro.wrappers.rules import Rule
-from datapro.wrappers.wrapper import Template
+from datapro.wrappers.template import Template
 
 _PLAIN_TAG = re.compile(r'"[^"]*"|(?<![^ ])(span|div)\.([\w-]+)')
 
