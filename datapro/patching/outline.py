@@ -108,12 +108,23 @@ def outline(trace: Trace) -> list[PageKind]:
         if page.has_arrived:
             labelled[page.kind].append(page)
     kinds: list[list[TracedPage]] = []
-    for pages in labelled.values():
+    for pages in (branch for pages in labelled.values() for branch in _branches(pages)):
         if alike := next((kind for kind in kinds if _likeness(kind, pages) > _SAME_KIND), None):
             alike += pages
         else:
             kinds.append(pages)
     return list(map(kind_of, kinds))
+
+
+def _branches(pages: Sequence[TracedPage]) -> list[list[TracedPage]]:
+    """One callback may serve both lists and items, and then makes none of the same calls on the two."""
+    branches: list[list[TracedPage]] = []
+    for page in sorted(pages, key=lambda page: not page.calls):
+        if alike := next((branch for branch in branches if not page.calls or _likeness(branch, [page])), None):
+            alike.append(page)
+        else:
+            branches.append([page])
+    return branches if len(branches) > 1 else [list(pages)]
 
 
 def sort_pages(kinds: Sequence[PageKind], trace: Trace) -> dict[PageKind, list[TracedPage]]:
