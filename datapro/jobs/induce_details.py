@@ -66,7 +66,8 @@ def induce_following(
 
     wrapper, doubts = induced(moved)
     on_both = {name for name in tried.fields if name not in moved and on_detail[name] == on_list[name]}
-    if cut := _cut_in_lists(wrapper, tried, on_both, pages, details):
+    cut = {name for name in on_both if _needs_a_cut(wrapper, name) and not _needs_a_cut(tried, name)}
+    if cut := cut | _cut_in_lists(wrapper, tried, on_both, pages, details):
         wrapper, doubts = induced(moved | cut)
     if unused := len(rows) - len(items):
         doubts.append(f"{unused} of the {counted(len(rows), 'example row')} were on no page, and were not used.")
@@ -110,6 +111,11 @@ def _links_to_lacking(items: Sequence[_Item], pages: Sequence[Page], details: De
 def _holds(page: Page, item: _Item) -> bool:
     vocabulary, cells = Vocabulary(page), (item.lacking or item.example).values()
     return 2 * sum(map(vocabulary.shows, cells)) >= len(cells)
+
+
+def _needs_a_cut(wrapper: Wrapper, name: str) -> bool:
+    """A value that is cut from a link or a sentence is less safe than one with an element of its own."""
+    return any(rule.regex or rule.split for one in wrapper.templates if (rule := one.rules.get(name)))
 
 
 def _cut_in_lists(

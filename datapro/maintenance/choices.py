@@ -23,11 +23,10 @@ class Choices:
 
     def at(self, level: Level, fields: Sequence[str]) -> "Choices":
         """Those for one level's fields. Once the link is another, so are the detail pages."""
-        earlier = self.earlier
-        if earlier and level.is_detail and earlier.link in (*self.picks, *self.steering.fields):
-            earlier = None
-        own = self.steering.at(level, fields), level.own(self.picks, fields)
-        return Choices(*own, earlier.levels.get(level) if earlier else None)
+        is_relinked = self.earlier and level.is_detail and self.earlier.link in (*self.picks, *self.steering.fields)
+        earlier = self.earlier.levels.get(level) if self.earlier and not is_relinked else None
+        fields = [name for name in fields if earlier is None or name in earlier.fields]
+        return Choices(self.steering.at(level, fields), level.own(self.picks, fields), earlier)
 
     def put_in(
         self, result: RepairResult, profile: Profile, pages: Sequence[Page], examples: Pairs, wrapper: Wrapper | None

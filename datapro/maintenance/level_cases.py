@@ -46,8 +46,8 @@ class GoodRun:
     lists: Pairs
     details: Mapping[str, Page]
 
-    def case(self, level: Level, parents: Sequence[Parent]) -> LevelCase | None:
-        """None if the level has no good values to look for."""
+    def case(self, level: Level, parents: Sequence[Parent], also: Sequence[str] = ()) -> LevelCase | None:
+        """None if the level has no good values to look for. `also` are fields of another level."""
         pages = [parent.page for parent in parents]
         if level.nested:
             rows = [inner for row in self.rows for inner in cell_objects(row.get(level.nested))]
@@ -57,7 +57,7 @@ class GoodRun:
             examples = nested_examples(self.wrapper.at(TOP), self._pairs(level), level)
         else:
             names = self._names(level)
-            rows = [_only(row, names) | origin for row, origin in self._origins(level, parents)]
+            rows = [_only(row, [*names, *also]) | origin for row, origin in self._origins(level, parents)]
             examples = [(page, [_only(row, names) for row in found]) for page, found in self._pairs(level)]
         rows = [row for row in rows if any(cell_text(row[name]) for name in row if name not in ORIGIN_FIELDS)]
         if not rows:

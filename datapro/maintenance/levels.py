@@ -1,7 +1,7 @@
 """Repairing a wrapper that follows a link or has nested rows: one level after another, each as a flat one is."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import replace
 
 from datapro.maintenance.level_cases import GoodRun, LevelCase, Parent
@@ -13,7 +13,7 @@ from datapro.pages.page import Page
 from datapro.records import cell_objects, cell_text
 from datapro.sampling import spread
 from datapro.verification.baseline.items import FEWEST_ITEMS
-from datapro.wrappers.levels import TOP, Level
+from datapro.wrappers.levels import DETAIL, TOP, Level
 from datapro.wrappers.wrapper import Wrapper
 
 Solve = Callable[[LevelCase], RepairResult]
@@ -38,7 +38,32 @@ def repair_levels(good: GoodRun, pages: Sequence[Page], solve: Solve, open_links
         for level in good.wrapper.levels
         if level != TOP
     }
-    return RepairResult.of_levels({TOP: top, **results}, good.wrapper.link)
+    results = {TOP: top, **results}
+    return RepairResult.of_levels(results | _moved_to_details(good, results, behind, solve), good.wrapper.link)
+
+
+def _moved_to_details(
+    good: GoodRun, results: Mapping[Level, RepairResult], behind: Sequence[Parent], solve: Solve
+) -> dict[Level, RepairResult]:
+    """Both levels anew, where the detail pages are sure to hold a field that a slimmer list has dropped."""
+    old, top = good.wrapper.at(TOP), results[TOP]
+    lost = [name for name in old.fields if name not in (*top.wrapper.fields, good.wrapper.link)]
+    if not (lost and behind) or (case := good.case(DETAIL, behind, lost)) is None:
+        return {}
+    wider, sure = solve(case), results[DETAIL].wrapper.fields if DETAIL in results else ()
+    found = [name for name in lost if name in wider.wrapper.fields]
+    if not found or not set(sure) <= set(wider.wrapper.fields):
+        return {}
+    fields = dict(wider.fields)
+    for name in found:
+        reasons = dict.fromkeys(("It is now read from the detail page.", *fields[name].reasons))
+        fields[name] = replace(fields[name], old_rule=old.describe(name), reasons=tuple(reasons))
+    return {TOP: _without(top, found), DETAIL: _without(replace(wider, fields=fields), set(lost).difference(found))}
+
+
+def _without(result: RepairResult, names: Container[str]) -> RepairResult:
+    fields = {name: field for name, field in result.fields.items() if name not in names}
+    return replace(result, fields=fields, candidates={name: result.candidates.get(name, ()) for name in fields})
 
 
 def _repaired(good: GoodRun, level: Level, parents: Sequence[Parent], solve: Solve) -> RepairResult:

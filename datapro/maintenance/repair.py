@@ -30,7 +30,6 @@ from datapro.wrappers.induction.examples import Examples, example_pairs, read_ex
 from datapro.wrappers.induction.induce import chain
 from datapro.wrappers.induction.locations import Unit
 from datapro.wrappers.induction.views import forgetting
-from datapro.wrappers.levels import TOP
 from datapro.wrappers.template import Template
 from datapro.wrappers.wrapper import Wrapper
 
@@ -111,7 +110,7 @@ def repair_with_levels(
     def solve(case: LevelCase) -> RepairResult:
         level, profile, old = case.level, case.profile, case.wrapper
         filled = [name for name, column in profile.columns.items() if column.values]
-        sought = [name for name in filled if name in old.fields or (level == TOP and name not in unwanted)]
+        sought = [name for name in filled if name in old.fields or level.called(name) not in unwanted]
         own = choices.at(level, sought)
         found = own.earlier or repair(profile, case.pages, examples=case.examples, wrapper=old, fields=sought)
         return own.put_in(_with_unprofiled(found, old), profile, case.pages, case.examples, old)

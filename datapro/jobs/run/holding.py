@@ -40,7 +40,9 @@ def hold_suspects(
     withheld = [at for at in positions if states[at][1] != Fate.RELEASED]
     earlier = last or runs.latest_good(db, run.source)
     stand_ins: dict[int, Row] = {}
-    key = source.key or whole.items.key
+    key, current = source.key or whole.items.key, versions.wrapper(db, run.source)
+    if current and current.wrapper.link and set(key) & set(current.wrapper.detail_fields):
+        key = (current.wrapper.link,)  # a row whose page did not arrive lacks its key
     if is_snapshot and is_newest and earlier and key:
         stand_ins = _last_good_rows(db, earlier, records, withheld, key)
     contents.keep_substitutes(db, run.id, dict.fromkeys(withheld) | stand_ins)

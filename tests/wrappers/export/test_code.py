@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from scrapy.http import HtmlResponse
 
 from datapro import DataProError, Page, Wrapper, induce
-from datapro.wrappers import wrapper as wrappers
+from datapro.wrappers import template as designs
 from datapro.wrappers.cleaning import CONVERSIONS
 from datapro.wrappers.export import STYLES, export_wrapper
 from datapro.wrappers.rules import _ROW_KEYS, Rule
@@ -41,7 +41,7 @@ def test_the_cases_use_the_whole_rule_language():
     assert {key for rule in rules for key in rule.to_dict()} == {field.name for field in dataclasses.fields(Rule)}
     assert {rule.convert for rule in rules} == {None, *CONVERSIONS}
     assert {key for template in templates if template.rows for key in template.rows.to_dict()} == set(_ROW_KEYS)
-    assert {key for case in CASES.values() for key in case.wrapper.to_dict()} == {"format", "version", *wrappers._KEYS}
+    assert {key for case in CASES.values() for key in case.wrapper.to_dict()} == {"format", "version", *designs.KEYS}
 
 
 @pytest.mark.parametrize("style", STYLES)
