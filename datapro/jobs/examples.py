@@ -47,7 +47,7 @@ def homes_of(rows: Sequence[Record], pages: Sequence[Page], names: Mapping[str, 
     return homes if any(homes) else _homes_by_words(rows, pages)
 
 
-class Vocabulary:
+class PageWords:
     """The words of a page's source."""
 
     def __init__(self, page: Page) -> None:
@@ -67,7 +67,7 @@ class Vocabulary:
 
 
 def _homes_by_words(rows: Sequence[Record], pages: Sequence[Page]) -> list[Page | None]:
-    vocabularies = {page: Vocabulary(page) for page in pages}
+    vocabularies = {page: PageWords(page) for page in pages}
     claims: list[tuple[Page | None, float]] = []
     best = dict.fromkeys(pages, 0.0)
     for row in rows:

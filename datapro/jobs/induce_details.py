@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from datapro.jobs.details import Details
-from datapro.jobs.examples import Vocabulary, homes_of
+from datapro.jobs.examples import PageWords, homes_of
 from datapro.pages.page import Page
 from datapro.pages.text import squash
 from datapro.records import ORIGIN_FIELDS, Record, cell_text
@@ -76,7 +76,7 @@ def induce_following(
 
 def _items(rows: Sequence[Record], pages: Sequence[Page], names: Mapping[str, Page]) -> list[_Item]:
     """The examples that are rows of a list. Their pages are found by the fields that the pages show."""
-    vocabularies = list(map(Vocabulary, pages))
+    vocabularies = list(map(PageWords, pages))
     shown = Counter(name for row in rows for name in row if any(one.shows(row[name]) for one in vocabularies))
     telling = {name for name, count in shown.items() if 2 * count >= len(rows)} | ORIGIN_FIELDS
     homes = homes_of([{name: row[name] for name in row if name in telling} for row in rows], pages, names)
@@ -109,7 +109,7 @@ def _links_to_lacking(items: Sequence[_Item], pages: Sequence[Page], details: De
 
 
 def _holds(page: Page, item: _Item) -> bool:
-    vocabulary, cells = Vocabulary(page), (item.lacking or item.example).values()
+    vocabulary, cells = PageWords(page), (item.lacking or item.example).values()
     return 2 * sum(map(vocabulary.shows, cells)) >= len(cells)
 
 
