@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,8 @@ from datapro.errors import DataProError
 from datapro.files import write_text
 
 Model = TypeVar("Model")
+
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 
 
 class DocumentUnreadable(DataProError):
@@ -52,9 +55,19 @@ class DocumentFormat:
             ) from error
 
 
+def document_text(document: Mapping[str, Any]) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def conflict_line(text: str) -> int | None:
+    """The first line on which git has marked a conflict."""
+    marker = _CONFLICT_MARKER.search(text)
+    return text.count("\n", 0, marker.start()) + 1 if marker else None
+
+
 def write_document(path: str | os.PathLike[str], document: Mapping[str, Any]) -> None:
     """Save a stamped document, replacing the file whole or not at all."""
-    write_text(path, json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n")
+    write_text(path, document_text(document))
 
 
 def read_document(path: str | os.PathLike[str], from_dict: Callable[[Any], Model]) -> Model:
@@ -64,6 +77,11 @@ def read_document(path: str | os.PathLike[str], from_dict: Callable[[Any], Model
     except OSError as error:
         raise DocumentUnreadable(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and (line := conflict_line(error.doc)):
+            raise DocumentUnreadable(
+                f"{path} has git's conflict markers, from line {line} on. Take one side whole, "
+                "with `git checkout --ours FILE` or `--theirs`."
+            ) from error
         raise DocumentUnreadable(f"{path} is not valid JSON ({error}). Mend it, or restore it from a copy.") from error
     try:
         return from_dict(document)

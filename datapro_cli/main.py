@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import keyword
 import os
 import sys
 import traceback
@@ -28,11 +29,14 @@ COMMANDS = (
     "accept",
     "rollback",
     "export",
+    "import",
     "run",
     "serve",
     "deployments",
     "status",
     "mute",
+    "rename",
+    "remove",
     "docs",
     "urls",
     "store",
@@ -46,7 +50,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"datapro_cli.commands.{cmd_name}"), cmd_name)
+        name = f"{cmd_name}_" if keyword.iskeyword(cmd_name) else cmd_name
+        command: click.Command = getattr(importlib.import_module(f"datapro_cli.commands.{name}"), name)
         return command
 
     def resolve_command(

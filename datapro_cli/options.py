@@ -10,6 +10,7 @@ from datapro.errors import DataProError
 from datapro_cli.output import JSON_WANTED
 
 if TYPE_CHECKING:
+    from datapro.jobs.past_runs import PastRuns
     from datapro.sources.config.model import Source
     from datapro.sources.project import Project
 
@@ -92,6 +93,34 @@ def with_reading(source: "Source", read: dict[str, str], *, has_files: bool = Tr
         known = f"the settings are {', '.join(options.model_fields)}"
         cause = known if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, ")
         raise DataProError(f"--read {fault['loc'][0]}: {cause}.") from None
+
+
+# More than a profile remembers, and few enough to hold in memory at once.
+_LAST_VERSIONS = 100
+
+
+def git_options(command: Command) -> Command:
+    """--git and --last. Read the runs with `past_runs`."""
+    last = click.option(
+        "--last", type=click.IntRange(1), metavar="N", help=f"With --git, how many. Default: {_LAST_VERSIONS}."
+    )
+    return click.option("--git", is_flag=True, help="Take the file's committed versions as runs.")(last(command))
+
+
+def past_runs(
+    project: "Project", source: "Source", files: Sequence[str], *, git: bool, last: int | None
+) -> "PastRuns | None":
+    """With --git, the versions of the one file that is named, or else of the source's own."""
+    if last and not git:
+        raise click.UsageError("--last counts a file's committed versions, so it needs --git.")
+    if not git:
+        return None
+    from datapro.jobs.past_runs import read_past_runs
+
+    if len(files) > 1 or "-" in files or not (files or (source.file and "*" not in source.file)):
+        raise DataProError("--git takes the past versions of one file. Name the one that the scraper commits.")
+    path = Path(files[0]) if files else project.path(source.file or "")
+    return read_past_runs(source, path, last or _LAST_VERSIONS)
 
 
 def as_places(project: "Project", given: Sequence[str]) -> list[str]:

@@ -19,5 +19,5 @@ def copy_store(project: Project, url: str) -> dict[str, int]:
         except LockTaken:
             raise LockTaken("`datapro serve` is running, and its next runs would be left behind. Stop it.") from None
         for name in sorted(project.config.sources):
-            locks.enter_context(project.lock(name))
+            locks.enter_context(project.bare_lock(name))
         return copy_tables(project.store, Store(resolve(url)))

@@ -1,13 +1,14 @@
 """Where each source stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
 
+from datapro.errors import DataProError
 from datapro.sources.config.times import Schedule
 from datapro.sources.project import Project
-from datapro.store import held_rows, incidents, repairs, runs, sources
+from datapro.store import held_rows, incidents, repairs, runs, sources, whole_sources
 from datapro.store.incidents import Incident, Trouble
 from datapro.store.repairs import StoredRepair
 from datapro.store.runs import Kind, StoredRun
@@ -38,17 +39,43 @@ class SourceStatus:
     due_at: datetime | None
     muted_until: datetime | None
     held_rows: int
+    fault: str | None = None  # why its baseline or wrapper file cannot be read
 
     @property
     def last_run(self) -> StoredRun | None:
         return self.history[0] if self.history else None
 
 
+@dataclass(frozen=True)
+class StrayHistory:
+    """Of a source that is no longer in datapro.yaml."""
+
+    name: str
+    runs: int
+    last_run_at: datetime | None
+
+
+def stray_histories(project: Project) -> list[StrayHistory]:
+    with project.store.reading() as db:
+        left = {name: runs.recent(db, name) for name in sorted(whole_sources.names(db) - set(project.config.sources))}
+    return [StrayHistory(name, len(history), history[0].at if history else None) for name, history in left.items()]
+
+
 def fleet_status(project: Project, names: list[str] | None = None) -> list[SourceStatus]:
     """Worst first, then by name."""
+    faults = {name: _fault_in_files(project, name) for name in names or project.config.sources}
     with project.store.reading() as db:
-        fleet = [source_status(project, db, name) for name in names or project.config.sources]
+        fleet = [source_status(project, db, name) for name in faults]
+    fleet = [replace(one, state="cannot check", fault=fault) if (fault := faults[one.name]) else one for one in fleet]
     return sorted(fleet, key=lambda status: (STATES.index(status.state), status.name))
+
+
+def _fault_in_files(project: Project, name: str) -> str | None:
+    try:
+        project.catch_up(name)
+    except DataProError as error:
+        return str(error)
+    return None
 
 
 def due_at(project: Project, db: Connection, name: str) -> datetime | None:

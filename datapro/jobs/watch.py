@@ -20,7 +20,7 @@ def watch_fleet(project: Project) -> tuple[list[str], list[str]]:
 
 def _open_if_overdue(project: Project, name: str) -> bool:
     try:
-        with project.lock(name, wait=False), project.store.writing() as db:
+        with project.bare_lock(name, wait=False), project.store.writing() as db:
             due = due_at(project, db, name)
             if due is None or not is_overdue(project, name, due):
                 return False

@@ -2,8 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -13,9 +13,12 @@ from urllib.parse import quote
 from datapro.errors import DataProError
 from datapro.files import write_text
 from datapro.secrets import resolve
-from datapro.sources.config.file import add_source, load_config
-from datapro.sources.config.model import NAME_RULE, SOURCE_NAME, Config, Source
-from datapro.store.database import Store
+from datapro.sources.config import editing
+from datapro.sources.config.file import load_config
+from datapro.sources.config.model import NAME_RULE, Config, Source
+from datapro.sources.config.publish import SOURCE_NAME
+from datapro.sources.source_files import BaselineFile, SourceFile, WrapperFile
+from datapro.store.database import LockTaken, Store
 
 CONFIG_NAME = "datapro.yaml"
 STATE_NAME = ".datapro"
@@ -94,13 +97,51 @@ class Project:
     def add_source(self, name: str, settings: Mapping[str, Any]) -> None:
         """Or add settings to one. A new source holds its suspect rows, which an older one never asked for."""
         settings = settings if name in self.config.sources else {**settings, "suspect_rows": "hold"}
+        self._edit(lambda path: editing.add_source(path, name, settings))
+
+    def rename_source(self, old: str, new: str) -> None:
+        self._edit(lambda path: editing.rename_source(path, old, new))
+
+    def remove_source(self, name: str) -> None:
+        self._edit(lambda path: editing.remove_source(path, name))
+
+    def _edit(self, change: Callable[[Path], None]) -> None:
         with self.store.lock(CONFIG_NAME):
-            add_source(self.root / CONFIG_NAME, name, settings)
+            change(self.root / CONFIG_NAME)
             self.config = load_config(self.root / CONFIG_NAME)
 
-    def lock(self, source: str, *, wait: bool = True) -> AbstractContextManager[None]:
-        """Held by whatever changes a source, so that its runs and decisions happen one after another."""
+    def published_name(self, name: str) -> str:
+        """What a source's targets know it by. It outlasts a change of the source's own name."""
+        return self.source(name).published_name(name)
+
+    @contextmanager
+    def lock(self, source: str, *, wait: bool = True) -> Iterator[None]:
+        """Held by whatever changes a source, so that its runs and decisions happen one after another.
+
+        Its baseline and wrapper files are read at the start if they have changed, and brought up to date at the end.
+        """
+        with self.bare_lock(source, wait=wait), ExitStack() as files:
+            for file in self._files_of(source):
+                files.enter_context(file.kept_in_step())
+            yield
+
+    def bare_lock(self, source: str, *, wait: bool = True) -> AbstractContextManager[None]:
+        """The same lock, for what has no use for the baseline and the wrapper."""
         return self.store.lock(f"source {source}", wait=wait)
+
+    def catch_up(self, source: str) -> None:
+        """Read a source's files if they have changed. Whoever holds its lock has just done so."""
+        if any(file.has_news() for file in self._files_of(source)):
+            with suppress(LockTaken), self.lock(source, wait=False):
+                pass
+
+    def _files_of(self, name: str) -> list[SourceFile]:
+        source = self.config.sources.get(name) or Source()
+        return [
+            kind(name, self.path(written), written, self.store, self.state_folder / "sightings", self.now)
+            for kind, written in ((BaselineFile, source.baseline_file), (WrapperFile, source.wrapper_file))
+            if written
+        ]
 
     def serving(self) -> AbstractContextManager[None]:
         """Held by `datapro serve`. A second one would pause the first one's schedules when it stops."""

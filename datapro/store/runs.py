@@ -12,6 +12,8 @@ from datapro.store.schema import run_rows, runs, snapshots, traces
 if TYPE_CHECKING:
     from datapro.verification.verdict import Verdict
 
+SCRAPY_ORIGIN = "a Scrapy crawl"
+
 
 class Kind(StrEnum):
     """What made a run."""

@@ -11,6 +11,7 @@ from datapro.documents import DocumentFormat, read_document, write_document
 from datapro.errors import DataProError
 from datapro.patterns.prototype import Prototype
 from datapro.records import Records, is_frame
+from datapro.verification import profile_lines
 from datapro.verification.baseline.describe import describe_field
 from datapro.verification.baseline.field import ACCEPTED_RUNS, FieldProfile, learn_field
 from datapro.verification.baseline.gauges import find_gauges
@@ -194,13 +195,15 @@ class Profile:
 
         def build(body: Mapping[str, Any]) -> "Profile":
             columns = {column.name: column for column in map(FieldProfile.from_dict, body["fields"])}
+            if body["version"] == profile_lines.VERSION:
+                body = {**body, "items": profile_lines.by_column(body["items"])}
             whole = TableProfile.from_dict(body)
             named = {*whole.key, *whole.content_fields, *whole.items.cells, *whole.items.key}
             if unknown := named.difference(columns, [ADDRESS]):
                 raise ValueError(f"unknown field {unknown.pop()!r}")
             return cls(columns, whole, list(map(dict, body["sample_rows"])))
 
-        return _FORMAT.parse(document, build)
+        return replace(_FORMAT, version=profile_lines.VERSION).parse(document, build)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the profile as readable JSON."""
@@ -208,7 +211,7 @@ class Profile:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Profile":
-        """Read a profile that `save` wrote."""
+        """Read a profile that `save` wrote, or a source's `baseline_file`."""
         return read_document(path, cls.from_dict)
 
     def __repr__(self) -> str:

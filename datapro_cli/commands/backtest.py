@@ -12,9 +12,18 @@ from datapro_cli.showing import warn_of
 @click.argument("files", nargs=-1, type=click.Path(readable=False))
 @click.option("--learn-from", default=1, type=click.IntRange(1), metavar="N", help="Files to learn from. Default: 1.")
 @click.option("--sensitivity", type=click.Choice(["low", "normal", "high"]), help="In place of the source's own.")
+@options.git_options
 @options.read_option
 @options.common_options
-def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: str | None, read: dict[str, str]) -> None:
+def backtest(
+    name: str,
+    files: tuple[str, ...],
+    learn_from: int,
+    sensitivity: str | None,
+    git: bool,
+    last: int | None,
+    read: dict[str, str],
+) -> None:
     """Replay past exports, and show which would have alarmed.
 
     Give the files oldest first. Without any, those of the source's `file:` are used. Nothing is recorded, and the
@@ -23,6 +32,7 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     \b
     Example:
       datapro backtest shop exports/*.csv --learn-from 3
+      datapro backtest shop data.json --git
     """
     from datapro.jobs.run.outputs import read_files, read_own_files
     from datapro.verification.backtest import backtest as replay
@@ -31,8 +41,9 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     source = options.with_reading(project.source_or_new(name) if files else project.source(name), read)
     if not (files or source.file):
         raise DataProError(f"{name} has no `file:` to replay. Name the exports: `datapro backtest {name} FILES`.")
-    batches = read_files(source, files) if files else read_own_files(project, source)
-    notes = [f"{batch.origin}: {note}" for batch in batches for note in batch.notes]
+    past = options.past_runs(project, source, files, git=git, last=last)
+    batches = past.batches if past else read_files(source, files) if files else read_own_files(project, source)
+    notes = [*(past.notes if past else ()), *(f"{batch.origin}: {note}" for batch in batches for note in batch.notes)]
     tuning = source.tuning | ({"sensitivity": sensitivity} if sensitivity else {})
     verdicts = replay(
         [batch.run for batch in batches], learn_from=learn_from, key=source.key, mode=source.mode, **tuning
@@ -40,7 +51,10 @@ def backtest(name: str, files: tuple[str, ...], learn_from: int, sensitivity: st
     judged = list(zip((batch.origin for batch in batches[learn_from:]), verdicts, strict=True))
 
     rows = [(batch.origin, "learned", counted(len(batch.records), "row")) for batch in batches[:learn_from]]
-    say_table(("File", "Result", ""), [*rows, *((file, badge(one.status), one.summary) for file, one in judged)])
+    say_table(
+        ("Commit" if past else "File", "Result", ""),
+        [*rows, *((file, badge(one.status), one.summary) for file, one in judged)],
+    )
     alarms = sum(verdict.status == "fail" for verdict in verdicts)
     say()
     say(f"{alarms} of {counted(len(verdicts), 'run')} would have alarmed.")

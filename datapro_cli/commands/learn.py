@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 )
 @click.option("--pages", multiple=True, metavar="PLACE", help="A URL or folder with the pages, for repair.")
 @click.option("--keep-unlike", is_flag=True, help="Also learn from files that are unlike the rest.")
+@click.option(
+    "--baseline-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Keep the baseline in this file from now on, for you to commit.",
+)
+@options.git_options
 @options.read_option
 @options.common_options
 def learn(
@@ -33,6 +39,9 @@ def learn(
     mode: str | None,
     pages: tuple[str, ...],
     keep_unlike: bool,
+    baseline_file: Path | None,
+    git: bool,
+    last: int | None,
     read: dict[str, str],
 ) -> None:
     """Learn a source's baseline from good output.
@@ -43,29 +52,40 @@ def learn(
     \b
     Example:
       datapro learn shop exports/*.jsonl --key sku
+      datapro learn shop data.json --git --baseline-file baselines/shop.json
     """
     from datapro.jobs.learn import learn_source
     from datapro.jobs.run.outputs import read_files
+    from datapro.verification.profile import Profile
 
     project = options.open_project(or_new=bool(files))
     source = options.with_reading(project.source_or_new(name), read, has_files=bool(files))
+    past = options.past_runs(project, source, files, git=git, last=last)
+    if baseline_file and baseline_file.exists():
+        Profile.load(baseline_file)  # any other file is refused, before datapro.yaml names it
+    own_file = project.relative(Path(files[0])) if past and files else _pattern(project, files)
     given: dict[str, Any] = {
-        "file": _pattern(project, files) if name not in project.config.sources else None,
+        "file": own_file if name not in project.config.sources else None,
         "read": source.read.model_dump(mode="json", exclude_unset=True) if read else None,
         "pages": options.as_places(project, pages) if pages else None,
         "key": list(key),
         "mode": mode,
+        "baseline_file": baseline_file and project.relative(baseline_file),
     }
     settings = {setting: value for setting, value in given.items() if value}
-    learned = learn_source(project, name, read_files(source, files), settings=settings, keep_unlike=keep_unlike)
+    batches = past.batches if past else read_files(source, files)
+    learned = learn_source(project, name, batches, settings=settings, keep_unlike=keep_unlike)
+    notes = [*(past.notes if past else ()), *learned.notes]
 
     for origin, verdict in learned.left_out.items():
         warn(f"{origin} is unlike the rest, and was left out (--keep-unlike keeps it). {verdict.summary}")
-    warn_of(learned.notes)
+    warn_of(notes)
     say(Styled(name), ": ", str(learned.profile).partition("\n")[0])
     say_lines(str(learned.profile).partition("\n")[2])
     say()
     say(f"Saved as baseline {learned.version}. Check the next run with: datapro check {name} FILE")
+    if written := project.source(name).baseline_file:
+        say(f"Commit {written} and datapro.yaml, so that a fresh clone can check. The baseline quotes scraped values.")
     report(
         {
             "source": name,
@@ -73,7 +93,7 @@ def learn(
             "summary": learned.summary,
             "fields": {field: {"kind": column.kind} for field, column in learned.profile.columns.items()},
             "left_out": {origin: verdict.summary for origin, verdict in learned.left_out.items()},
-            "notes": learned.notes,
+            "notes": notes,
         }
     )
 

@@ -13,14 +13,13 @@ from datapro_cli.output import say, warn
 def serve(port: int) -> None:
     """Run the sources on their schedules, and repair those that fail.
 
-    It uses your Prefect server if one is configured, and else starts one on loopback. Restart it after adding a source
-    or changing a schedule.
+    It uses your Prefect server if one is configured, and else starts one on loopback. It picks up changes to the
+    sources and schedules in datapro.yaml.
 
     \b
     Example:
       datapro serve --port 4200
     """
-    from datapro_flows.plans import plan_deployments
     from datapro_flows.servers import prefect_server
 
     project = options.open_project()
@@ -34,4 +33,4 @@ def serve(port: int) -> None:
         say(f"Serving {counted(len(scheduled), 'scheduled source')} of {project.name}. Ctrl-C stops it.")
         say(f"Prefect: {url.removesuffix('/api')}")
         say(f"Reports: {project.docs_link()}")
-        serving.serve(project, plan_deployments(project))
+        serving.serve(project, say, warn)

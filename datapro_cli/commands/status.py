@@ -11,7 +11,7 @@ from datapro_cli.output import Styled, badge, report, say, say_table
 from datapro_cli.showing import moment
 
 if TYPE_CHECKING:
-    from datapro.jobs.status import SourceStatus
+    from datapro.jobs.status import SourceStatus, StrayHistory
 
 _MARKS = {"pass": ".", "fail": "F", "inconclusive": "?", "error": "E"}
 _OTHER_LINES = 5  # the heading, the totals and the prompt
@@ -29,16 +29,29 @@ def status(name: str | None, shows_all: bool) -> None:
     Example:
       datapro status
     """
-    from datapro.jobs.status import fleet_status
+    from datapro.jobs.status import fleet_status, stray_histories
 
-    fleet = fleet_status(options.open_project(), [name] if name else None)
-    if name:
+    project = options.open_project()
+    strays = [one for one in stray_histories(project) if name in (None, one.name)]
+    fleet = [] if name and strays else fleet_status(project, [name] if name else None)
+    if name and fleet:
         _show_source(fleet[0])
     elif fleet:
         _show_fleet(fleet, shows_all=shows_all)
-    else:
+    elif not strays:
         say("There are no sources yet. Add one with: datapro learn NAME FILES")
-    report({"sources": [asdict(one) for one in fleet]})
+    _show_strays(strays)
+    report({"sources": [asdict(one) for one in fleet], "histories_without_source": [asdict(one) for one in strays]})
+
+
+def _show_strays(strays: list["StrayHistory"]) -> None:
+    for one in strays:
+        last = f", up to {moment(one.last_run_at)}" if one.last_run_at else ""
+        say(Styled(one.name), f" has left datapro.yaml, and its history is kept: {counted(one.runs, 'run')}{last}.")
+    if strays:
+        name = strays[0].name if len(strays) == 1 else "SOURCE"
+        say(f"If it has a new name:  datapro rename {name} NEW_NAME")
+        say(f"If it is gone:         datapro remove {name}")
 
 
 def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
@@ -65,6 +78,7 @@ def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
 
 def _note(one: "SourceStatus") -> str:
     notes = [
+        one.fault or "",
         "Muted." if one.muted_until else "",
         one.patch.summary if one.patch else "A repair waits." * bool(one.proposal),
     ]
@@ -75,6 +89,7 @@ def _note(one: "SourceStatus") -> str:
 def _show_source(one: "SourceStatus") -> None:
     say(Styled(one.name), ": ", badge(one.state))
     facts = {
+        "Fault": one.fault,
         "Incident": one.incident and f"since {moment(one.incident.opened_at)}. {one.incident.summary}",
         "Repair": one.proposal and f"{one.proposal.summary} See: datapro repair {one.name}",
         "Patch": one.patch and f"{one.patch.summary} See: datapro export patch {one.name}",

@@ -80,6 +80,14 @@ def build_reports(project: Project) -> Path:
     return index
 
 
+def move_pages(project: Project, old: str, new: str | None) -> None:
+    """After a source was renamed or removed. GX's results go along, since the store does not have them."""
+    if new:
+        with suppress(OSError):
+            (project.docs_folder / "validations" / old).rename(project.docs_folder / "validations" / new)
+    build_reports(project)
+
+
 def _refresh_fleet(project: Project, *, thorough: bool) -> Path:
     index = project.docs_folder / places.FLEET
     with project.store.lock("fleet's report"):

@@ -1,15 +1,16 @@
 """Prefect artifacts: a short account of a run or a repair, with a link to its page in Data Docs."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from prefect.artifacts import create_markdown_artifact
 
 from datapro.jobs.run.record import Outcome
+from datapro.jobs.summaries import findings_table
+from datapro.markdown import as_markdown, markdown_table
 from datapro.secrets import redact
 from datapro.sources.project import Project
-from datapro.wording import printable, shortened
+from datapro.wording import printable
 from datapro_flows.names import artifact_key
 from datapro_flows.outcomes import SourceReport
 
@@ -17,15 +18,10 @@ if TYPE_CHECKING:
     from datapro.jobs.patch.make import KeptPatch
     from datapro.jobs.repair.find import Attempt
 
-CELL_LENGTH = 300  # a finding or a rule fits; the report has the rest
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-
 
 def publish_run(project: Project, outcome: Outcome, page: str | None) -> None:
     run = outcome.run
-    findings = outcome.verdict.findings if outcome.verdict is not None else ()
-    rows = [(one.severity, one.field or "", one.message, " | ".join(one.examples)) for one in findings]
-    table = _table(("Severity", "Field", "Finding", "Examples"), rows)
+    table = findings_table(outcome.verdict.findings if outcome.verdict is not None else ())
     _publish((project.name, run.source), f"{run.source}, run {run.id}", outcome.fault or run.summary, table, page)
 
 
@@ -34,14 +30,14 @@ def publish_repair(project: Project, attempt: "Attempt", summary: str, page: str
         (name, field.status, attempt.result.marked(field.old_rule), field.new_rule or "", " | ".join(field.values[:3]))
         for name, field in attempt.result.fields.items()
     ]
-    table = _table(("Field", "Status", "Old rule", "New rule", "Values"), rows)
+    table = markdown_table(("Field", "Status", "Old rule", "New rule", "Values"), rows)
     source = attempt.repair.source
     _publish((project.name, source, "repair"), f"{source}, repair {attempt.repair.id}", summary, table, page)
 
 
 def publish_patch(project: Project, kept: "KeptPatch", page: str | None) -> None:
     rows = [(one.place, one.old, one.fault, ", ".join(one.feeds), one.outcome) for one in kept.patch.selectors]
-    table = _table(("Where", "Selector", "Fault", "Feeds", "Patch"), rows)
+    table = markdown_table(("Where", "Selector", "Fault", "Feeds", "Patch"), rows)
     # An indented block shows its text as it is, and nothing in it can end it.
     diff = "".join(f"    {printable(redact(line.expandtabs(4)))}\n" for line in kept.patch.diff.splitlines())
     source, body = kept.repair.source, "\n\n".join(filter(None, [table, diff]))
@@ -51,17 +47,7 @@ def publish_patch(project: Project, kept: "KeptPatch", page: str | None) -> None
 def publish_fleet(project: Project, reports: Sequence[SourceReport], page: str | None) -> None:
     rows = [(one.source, one.status, one.fault or one.summary) for one in reports if one.status != "pass" or one.fault]
     summary = f"{len(reports) - len(rows)} of {len(reports)} sources passed."
-    _publish((project.name,), project.name, summary, _table(("Source", "Result", "Summary"), rows), page)
-
-
-def as_markdown(text: str) -> str:
-    """Scraped text for Markdown: with all punctuation escaped it can be no link, image, tag or table."""
-    return _PUNCTUATION.sub(r"\\\g<0>", printable(shortened(redact(text), CELL_LENGTH)))
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    body = [[as_markdown(cell) for cell in row] for row in rows]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body)) if body else ""
+    _publish((project.name,), project.name, summary, markdown_table(("Source", "Result", "Summary"), rows), page)
 
 
 def _publish(key: Sequence[str], title: str, summary: str, table: str, page: str | None) -> None:

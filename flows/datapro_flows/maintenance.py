@@ -13,6 +13,7 @@ from datapro.jobs.alerts import send_alerts
 from datapro.jobs.explain import has_failed_trace
 from datapro.jobs.repair import find
 from datapro.jobs.repair.apply import Applied, NoProposal, apply_proposal, decline_proposal
+from datapro.markdown import as_markdown
 from datapro.sources.project import Project
 from datapro.store.repairs import State
 from datapro_expectations.reports import write_repair_page, write_run_page
@@ -96,9 +97,7 @@ def approve(source: str, repair: int, project: str = ".") -> RepairReport:
     waiting = find.waiting_attempt(opened, source)
     if waiting is None or waiting.repair.id != repair:
         return RepairReport(summary=f"Repair {repair} no longer waits for a decision.")
-    question = (
-        f"{artifacts.as_markdown(waiting.repair.summary)} Leave **apply** on to apply it, or turn it off to decline."
-    )
+    question = f"{as_markdown(waiting.repair.summary)} Leave **apply** on to apply it, or turn it off to decline."
     decision = suspend_flow_run(Decision.with_initial_data(description=question), key="decision")
     try:
         applied = apply_proposal(opened, source, repair_id=repair) if decision.apply else None

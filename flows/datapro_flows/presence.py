@@ -65,7 +65,7 @@ def present(*, one_at_a_time: bool = False) -> Callable[[Callable[Arguments, Res
 def holds_lock(project: Project, run: FlowRun) -> bool:
     """Whether it may. Its source's lock counts too, since a run that an earlier version started holds no other."""
     source = run.parameters.get("source")
-    locks = [project.lock(source, wait=False)] if source else []
+    locks = [project.bare_lock(source, wait=False)] if source else []
     locks += [project.store.lock(name, wait=False) for name in _life_locks(run.id)]
     try:
         for lock in locks:

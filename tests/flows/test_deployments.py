@@ -1,5 +1,6 @@
 """Schedules, the trigger and approval, on `datapro serve` and on a work pool."""
 
+import json
 import os
 import signal
 import subprocess
@@ -46,6 +47,18 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
 
         coming = {"flows": {"name": {"any_": ["datapro-verify"]}}}
         eventually(lambda: any(run["auto_scheduled"] for run in reading.ask(url, "flow_runs/filter", **coming)))
+
+        config = project.root / "datapro.yaml"
+        written = json.loads(config.read_text())
+        config.write_text("sources: [")
+        eventually(lambda: "The schedules stay as they were" in log.read_text(), while_alive=serve)
+        written["sources"] = {"cups": {"file": "cups.csv", "schedule": "0 6 29 2 *"}}
+        config.write_text(json.dumps(written))
+        eventually(lambda: "No longer serving datapro-verify/served-teas" in log.read_text(), while_alive=serve)
+        (cups,) = reading.ask(url, "deployments/filter", **coming)
+        assert (cups["name"], cups["schedules"][0]["schedule"]["cron"]) == ("served-cups", "0 6 29 2 *")
+        eventually(lambda: reading.ask(url, "deployments/filter", **coming)[0]["last_polled"], while_alive=serve)
+
         assert requests.get(f"http://127.0.0.1:{port}/", timeout=60).ok
         second = datapro("serve", "--project", project.root)
         assert (second.exit_code, "Another process" in second.stderr) == (2, True)
@@ -72,6 +85,15 @@ def test_a_worker_runs_the_written_deployments(tmp_path, shop, prefect, prefect_
     assert "datapro-watch-pooled-start" in [run["created_by"]["display_value"] for run in watches]
     assert reading.states(prefect_url, "datapro-verify", project) == ["BadData"]
     assert published(project) == [[tea.record for tea in shop.teas]]
+
+    def deployed():
+        found = reading.ask(prefect_url, "deployments/filter", deployments={"name": {"like_": "pooled-"}})
+        return [(one["name"], one["parameters"]["source"], one["work_pool_name"], one["entrypoint"]) for one in found]
+
+    assert datapro("rename", "teas", "leaves", "--project", project.root).exit_code == 0
+    assert deployed() == [("pooled-leaves", "leaves", "scrapers", deployment.entrypoint)]
+    assert datapro("remove", "leaves", "--yes", "--project", project.root).exit_code == 0
+    assert deployed() == []
 
 
 def pool_template():

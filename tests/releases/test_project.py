@@ -3,12 +3,15 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import psycopg
 import pytest
+from sqlalchemy import select, text
 
 from datapro.jobs.run.run import run_source
 from datapro.sources.project import Project
+from datapro.store import schema
 from tests.projects import datapro, read_csv
 from tests.releases import invented
 from tests.releases.verdicts import assert_as_released
@@ -50,6 +53,14 @@ def holds(now, then):
 def table(name):
     with closing(sqlite3.connect("warehouse.db")) as db:
         return db.execute(f"SELECT name, code, origin, price FROM {name}").fetchall()
+
+
+def test_the_store_is_migrated_to_the_revision_that_the_manual_names(expected):
+    with Project.find().store.reading() as db:
+        revision = db.scalar(text(f"SELECT version_num FROM {schema.VERSION_TABLE}"))
+        assert db.execute(select(schema.traces)).all() == []
+    assert revision == schema.REVISION
+    assert f"Alembic revision `{revision}`" in (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
 
 
 def test_the_history_is_whole(expected):

@@ -58,6 +58,11 @@ def extracts_itself(source: Source, current: WrapperVersion | None) -> bool:
 def require_complete(name: str, source: Source, current: WrapperVersion | None) -> None:
     if source.is_external or (source.has_pages and current):
         return
+    if source.has_pages and source.wrapper_file:
+        raise SourceIncomplete(
+            f"{name} has no wrapper, since {source.wrapper_file} is not there. Commit that file where {name} was "
+            f"induced, or run `datapro induce {name} EXAMPLES`."
+        )
     if source.has_pages:
         raise SourceIncomplete(
             f"{name} has pages but no wrapper. Run `datapro induce {name} EXAMPLES`, or write its `wrapper:`."

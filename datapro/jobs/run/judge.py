@@ -26,8 +26,14 @@ class NotLearned(DataProError):
 
 def require_baseline(project: Project, name: str) -> Baseline:
     source = project.source(name)
+    project.catch_up(name)
     with project.store.reading() as db:
         baseline = versions.baseline(db, name)
+    if baseline is None and source.baseline_file:
+        raise NotLearned(
+            f"{name} has no baseline, since {source.baseline_file} is not there. Commit that file where {name} was "
+            f"learned, or learn from good output: `datapro learn {name} [FILES]`."
+        )
     if baseline is None:
         raise NotLearned(f"{name} has no baseline yet. Learn one from good output: `datapro learn {name} [FILES]`.")
     profile = with_settings(baseline.profile, source.key, source.mode)  # they may have been edited since
@@ -36,7 +42,7 @@ def require_baseline(project: Project, name: str) -> Baseline:
 
 def judge(project: Project, name: str, profile: Profile, batch: Batch, verify: Verify | None = None) -> Verdict:
     """The profile's verdict on the rows, with the source's own expectations and what the rows alone cannot show."""
-    source, declared = project.source(name), declared_expectations(project, name)
+    source, declared = project.source_or_new(name), declared_expectations(project, name)
     if verify:
         verdict = verify(profile, batch.run, declared)
     elif declared:

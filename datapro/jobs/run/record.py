@@ -44,7 +44,7 @@ class Outcome:
 
 
 def describe_run(
-    project: Project, name: str, kind: Kind, batch: Batch, verdict: Verdict, baseline: Baseline
+    project: Project, name: str, kind: Kind, batch: Batch, verdict: Verdict, baseline: Baseline | None
 ) -> StoredRun:
     """The run as it stands before it is stored."""
     return StoredRun(
@@ -54,7 +54,7 @@ def describe_run(
         status=verdict.status,
         summary=verdict.summary,
         notes=list(batch.notes),
-        baseline_version=baseline.version,
+        baseline_version=baseline.version if baseline else None,
         origin=batch.origin,
         rows=len(batch.records),
         pages=batch.page_count,

@@ -4,6 +4,7 @@ It reads one job as JSON from standard input, and prints the result for each sou
 """
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -27,11 +28,14 @@ from datapro.sources.project import Project
 from datapro.sources.readers.tables import read_table
 from datapro.sources.saved_pages import read_pages
 from datapro.sources.traces import TURNED_OFF, read_trace
+from datapro.store.runs import SCRAPY_ORIGIN
 from datapro.verification.profile import Profile
 from datapro.verification.verdict import Verdict
 from datapro.wording import listed, printable
 
 _COMPARED_ROWS = 100  # enough to tell which of two ways to write a field the baseline has
+# Most services set the first. Jenkins, Azure Pipelines, TeamCity and CodeBuild each have their own.
+_CI_VARIABLES = ("CI", "JENKINS_URL", "TF_BUILD", "TEAMCITY_VERSION", "CODEBUILD_BUILD_ID")
 
 
 def check_crawl(job: dict[str, Any], name: str, earlier: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
@@ -55,12 +59,14 @@ def _read_trace(job: dict[str, Any], root: Path) -> tuple[Trace | None, list[str
 def _check(
     job: dict[str, Any], project: Project, name: str, batch: Batch, earlier: Mapping[str, Mapping[str, Any]]
 ) -> dict[str, Any]:
-    if job["learn"] or name not in project.config.sources:
+    if job["learn"]:
         return _learn(project, name, _in_known_form(batch, None))
+    if name not in project.config.sources:
+        return _without_baseline(job, project, name, batch)
     try:
         outcome = check_batch(project, name, _in_known_form(batch, lambda: require_baseline(project, name).profile))
     except NotLearned:
-        return _learn(project, name, _in_known_form(batch, None))
+        return _without_baseline(job, project, name, batch)
     verdict = outcome.verdict
     assert verdict is not None
     result: dict[str, Any] = {
@@ -88,7 +94,7 @@ def _read_batch(folder: Path, troubles: Sequence[str]) -> Batch:
             copy.write(hide_known(b"".join(lines)))
     records = read_table(masked)
     pages = read_pages(folder / PAGES_FOLDER) if read_entries(folder / PAGES_FOLDER) else []
-    return Batch(records, pages, origin="a Scrapy crawl", notes=troubles)
+    return Batch(records, pages, origin=SCRAPY_ORIGIN, notes=troubles)
 
 
 def _in_known_form(batch: Batch, baseline: Callable[[], Profile] | None) -> Batch:
@@ -115,6 +121,21 @@ def _told(verdict: Verdict) -> str:
     return str(verdict)
 
 
+def _without_baseline(job: dict[str, Any], project: Project, name: str, batch: Batch) -> dict[str, Any]:
+    """In CI nobody looks at a first crawl, and where baselines are committed, every crawl could be taken for one."""
+    is_ci = any(os.environ.get(variable, "").lower() not in ("", "0", "false") for variable in _CI_VARIABLES)
+    expects_files = is_ci and any(source.baseline_file for source in project.config.sources.values())
+    is_unused = batch.records.empty and len(job["sources"]) > 1 and name not in project.config.sources
+    if (job["auto_learn"] and not expects_files) or is_unused:  # nothing is learned from an item class without items
+        return _learn(project, name, _in_known_form(batch, None))
+    file = project.source_or_new(name).baseline_file
+    lack = f"{file} is not there" if file else f"{name} has no baseline"
+    rule = "In CI nothing is learned unasked" if expects_files else "DATAPRO_AUTO_LEARN is off"
+    commit = f", and commit {file or 'its `baseline_file:`'}" if file or expects_files else ""
+    advice = f"Learn a good crawl with -s DATAPRO_LEARN=1{commit}."
+    return {"status": "error", "summary": f"The crawl was not checked: {lack}. {rule}. {advice}"}
+
+
 def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
     from datapro.jobs.learn import learn_source
 
@@ -122,8 +143,9 @@ def _learn(project: Project, name: str, batch: Batch) -> dict[str, Any]:
         summary = f"Nothing was learned, because this crawl is not a good one. {' '.join(troubles)}"
         return {"status": "skipped", "summary": summary}
     learned = learn_source(project, name, [replace(batch, at=project.now())])
+    place = project.source(name).baseline_file or project.root
     report = (
-        f"{learned.summary} Later crawls are checked against this one, which is kept in {project.root}. "
+        f"{learned.summary} Later crawls are checked against this one, which is kept in {place}. "
         "If it was not a good one, crawl again with -s DATAPRO_LEARN=1."
     )
     return {"status": "learned", "summary": learned.summary, "report": report}

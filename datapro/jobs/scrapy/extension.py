@@ -176,6 +176,7 @@ class ScrapyExtension:
             "project": str(settings.get("DATAPRO_PROJECT") or Path(closest_scrapy_cfg()).parent),
             "sources": {name: str(part.folder) for name, part in self._crawl.parts.items()},
             "learn": settings.getbool("DATAPRO_LEARN"),
+            "auto_learn": settings.getbool("DATAPRO_AUTO_LEARN", True),
             "troubles": self._troubles(reason),
             "secrets": sorted(self._crawl.finish()),
             "trace": self._trace and self._trace.job,

@@ -1,20 +1,18 @@
-"""Reading datapro.yaml with errors that give the line, and adding a source without disturbing the rest."""
+"""Reading datapro.yaml with errors that give the line."""
 
 import difflib
-import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.util import load_yaml_guess_indent
 
+from datapro.documents import conflict_line
 from datapro.errors import DataProError
-from datapro.files import write_text
 from datapro.secrets import redact
 from datapro.sources.config.model import VERSION, Config
 
@@ -36,33 +34,10 @@ class ConfigInvalid(DataProError):
 
 
 def load_config(path: Path) -> Config:
-    return _parse(_read(path), path.name)
+    return parse_config(read_config_text(path), path.name)
 
 
-def add_source(path: Path, name: str, settings: Mapping[str, Any]) -> None:
-    """Add a source, or settings to one, keeping the file's comments, order and indentation."""
-    text = _read(path) if path.exists() else ""
-    editor = YAML()
-    editor.preserve_quotes = True
-    editor.width = 4096
-    document = editor.load(text)
-    if document is None:
-        text += f"\nversion: {VERSION}\n"
-        document = editor.load(text.lstrip("\n"))
-    _, indent, dash_offset = load_yaml_guess_indent(text)
-    editor.indent(
-        mapping=2, sequence=indent if dash_offset is not None else 4, offset=dash_offset or 2 * (dash_offset is None)
-    )
-    document["sources"] = document.get("sources") or {}
-    document["sources"][name] = document["sources"].get(name) or {}
-    document["sources"][name].update(settings)
-    edited = io.StringIO()
-    editor.dump(document, edited)
-    _parse(edited.getvalue(), path.name)
-    write_text(path, edited.getvalue())
-
-
-def _read(path: Path) -> str:
+def read_config_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ConfigInvalid(f"{path} is over {MAX_BYTES >> 20} MB. Move long lists of pages to a sitemap or hub.")
@@ -75,10 +50,14 @@ def _read(path: Path) -> str:
         return raw.decode("cp1252", errors="replace").replace("\r\n", "\n")
 
 
-def _parse(text: str, name: str) -> Config:
+def parse_config(text: str, name: str) -> Config:
     try:
         document = YAML(typ="safe", pure=True).load(text)
     except (YAMLError, RecursionError, ValueError, TypeError) as error:
+        if line := conflict_line(text):
+            raise ConfigInvalid(
+                f"{name}, line {line}: this is one of git's conflict markers. Finish the merge."
+            ) from None
         raise ConfigInvalid(_explain_syntax(error, name)) from None
     version = document.get("version") if isinstance(document, dict) else None
     if isinstance(version, int) and version > VERSION:

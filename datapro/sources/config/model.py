@@ -1,6 +1,7 @@
 """The settings of datapro.yaml. The descriptions here become its JSON Schema."""
 
 import hashlib
+import posixpath
 import re
 from contextlib import suppress
 from datetime import timedelta
@@ -22,14 +23,12 @@ from datapro.errors import DataProError
 from datapro.secrets import resolve
 from datapro.sources.config.crawl import CrawlOptions
 from datapro.sources.config.pagination import Pagination
-from datapro.sources.config.publish import Publish
+from datapro.sources.config.publish import SOURCE_NAME, Publish
 from datapro.sources.config.times import ScheduleText, parse_duration, parse_zone
 from datapro.sources.fetching.options import FetchOptions, Texts, WebAddress
 from datapro.sources.readers.options import ReadOptions
 
 VERSION = 1
-# A source's name goes into file names, Prefect deployments and artifact keys, on any operating system.
-SOURCE_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
 NAME_RULE = "a source's name is up to 63 lower-case letters, digits, dashes and underscores"
 
 Duration = Annotated[
@@ -131,6 +130,8 @@ class Source(_Settings):
         default=0.05, ge=0, le=1, description="The share of pages that may fail to load before a run is given up."
     )
     wrapper: dict[str, Any] | None = Field(default=None, description="Extraction rules written by hand.")
+    wrapper_file: str | None = Field(default=None, description="A file that holds the wrapper, for you to commit.")
+    baseline_file: str | None = Field(default=None, description="A file that holds the baseline, for you to commit.")
     canaries: tuple[Canary, ...] = Field(default=(), description="Pages whose values are known.")
 
     key: Texts = Field(default=(), description="The fields that identify a row.")
@@ -193,11 +194,16 @@ class Source(_Settings):
     def _holds_together(self) -> Self:
         if sum(place is not None for place in (self.file, self.url, self.sql)) > 1:
             raise ValueError("the output is in one place: give only one of file, url and sql")
+        if self.wrapper is not None and self.wrapper_file:
+            raise ValueError("the wrapper is in one place: give only one of wrapper and wrapper_file")
         if self.mode == "incremental" and self.publish and "{run}" not in (self.publish.file or "{run}"):
             raise ValueError("each incremental run would replace the last one's file: put {run} in publish.file")
         if self.publish and self.publish.upsert and not self.key:
             raise ValueError("publish.upsert must know which row is which: give the source a key")
         return self
+
+    def published_name(self, name: str) -> str:
+        return (self.publish and self.publish.name) or name
 
     @property
     def is_external(self) -> bool:
@@ -252,6 +258,20 @@ class Config(_Settings):
     @classmethod
     def _may_be_blank(cls, given: object) -> object:
         return {} if given is None else given
+
+    @field_validator("sources")
+    @classmethod
+    def _keep_apart(cls, sources: dict[str, Source]) -> dict[str, Source]:
+        files, publishers = dict[str, str](), dict[str, str]()
+        for name, source in sources.items():
+            if source.publish and (other := publishers.setdefault(source.published_name(name), name)) != name:
+                both = f"{other} and {name} would both publish as {source.published_name(name)}"
+                raise ValueError(f"{both}: give the newer one another publish.name")
+            for setting in ("baseline_file", "wrapper_file"):
+                own, path = f"{name}.{setting}", getattr(source, setting)
+                if path and (other := files.setdefault(posixpath.normpath(path), own)) != own:
+                    raise ValueError(f"{other} and {own} would overwrite each other: give each a file of its own")
+        return sources
 
     @field_validator("timezone")
     @classmethod

@@ -4,6 +4,9 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+# A source's name goes into file names, Prefect deployments and artifact keys, on any operating system.
+SOURCE_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+
 
 class Publish(BaseModel):
     """Where the rows of runs that pass go."""
@@ -15,6 +18,11 @@ class Publish(BaseModel):
     )
     sql: str | None = Field(default=None, repr=False, description="A SQLAlchemy URL, which may hold ${NAME}.")
     table: str | None = Field(default=None, description="With sql, the table. Default: the source's name.")
+    name: str | None = Field(
+        default=None,
+        pattern=SOURCE_NAME,
+        description="Stands for the source's name in its table and receipts. `datapro rename` sets it.",
+    )
     upsert: bool = Field(default=False, description="With sql, update the row that has the same key, or else add one.")
     inconclusive: bool = Field(default=False, description="Also publish runs that are too small to judge.")
 

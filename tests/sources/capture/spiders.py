@@ -7,6 +7,7 @@ import dataclasses
 import datetime as dt
 import json
 import logging
+import os
 import sys
 from decimal import Decimal
 
@@ -111,6 +112,7 @@ class Circular(Teas):
 
 
 def crawl(job):
+    os.environ["CI"] = job.get("ci", "")
     lines = []
     handler = logging.Handler()
     handler.emit = lambda record: lines.append(f"{record.levelname} {record.getMessage()}")

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from datapro.jobs.run.outputs import read_file
 from datapro.jobs.run.run import check_batch
 from datapro.sources.project import Project
 from datapro.store import contents, runs
+from tests.projects import configure
 from tests.sources.capture.tea_shop import item_page, shop_pages, teas
 
 ASYNCIO = "twisted.internet.asyncioreactor.AsyncioSelectorReactor"
@@ -45,10 +47,10 @@ def scrapy():
 
 @pytest.fixture
 def crawl(scrapy, site, tmp_path):
-    def crawl(design="old", spider="Teas", *, pages=None, arguments=None, run=scrapy, **settings):
+    def crawl(design="old", spider="Teas", *, pages=None, arguments=None, run=scrapy, ci="", **settings):
         site.pages = shop_pages(design) | (pages or {})
         settings = {"DATAPRO_PROJECT": str(tmp_path), **settings}
-        return run({"url": site.url, "spider": spider, "settings": settings, "arguments": arguments or {}})
+        return run({"url": site.url, "spider": spider, "settings": settings, "arguments": arguments or {}, "ci": ci})
 
     return crawl
 
@@ -163,6 +165,18 @@ def test_nothing_is_learned_from_a_crawl_with_errors(crawl, tmp_path):
     assert stats["datapro/status"] == "skipped"
     assert "raised an error on 20 of its pages" in stats["datapro/summary"]
     assert not (tmp_path / "datapro.yaml").exists()
+
+
+def test_nothing_is_learned_unasked_if_it_is_told_so_or_in_ci_with_baseline_files(crawl, tmp_path):
+    stats, _ = crawl(DATAPRO_AUTO_LEARN=False)
+    assert (stats["datapro/status"], list(tmp_path.iterdir())) == ("error", [])
+
+    configure(tmp_path, {"tea-shop": {"baseline_file": "teas.json", "repair": {"max_attempts": 0}}})
+    _, log = crawl("new price", ci="true")
+    assert log.startswith("ERROR The crawl was not checked: teas.json is not there. In CI nothing is learned unasked.")
+    assert crawl(ci="true", DATAPRO_LEARN=True)[0]["datapro/status"] == "learned"
+    shutil.rmtree(tmp_path / ".datapro")
+    assert crawl("new price", ci="true")[0]["datapro/failed_fields"] == ["price"]
 
 
 def test_items_of_any_type_are_recorded_without_secrets_under_twisteds_own_reactor(crawl, tmp_path):

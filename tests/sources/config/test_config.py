@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from datapro.sources.config.file import ConfigInvalid, add_source, load_config
+from datapro.sources.config.editing import add_source
+from datapro.sources.config.file import ConfigInvalid, load_config
 from datapro.sources.config.model import Config
 from datapro.sources.config.schema import config_schema
 from datapro.sources.config.times import Schedule, parse_duration

@@ -34,6 +34,11 @@ class Delivery:
     notes: list[str] = field(default_factory=list)
     repeated: list[int] = field(default_factory=list)  # for each target, how many of the first rows it had already
 
+    @property
+    def name(self) -> str:
+        """What the target knows the source by."""
+        return self.project.published_name(self.run.source)
+
     @cached_property
     def rows(self) -> Rows:
         with self.project.store.reading() as db:
@@ -92,9 +97,9 @@ class Delivery:
 
     def receipt(self, number: int, *, with_digest: bool = True) -> Receipt:
         if self.run.kind == Kind.RELEASE:  # no export starts with its rows
-            return Receipt(self.run.source, collected(self.run), number, self.run.origin, 0, "")
+            return Receipt(self.name, collected(self.run), number, self.run.origin, 0, "")
         digest = _digest(self._row_keys) if with_digest else ""
-        return Receipt(self.run.source, collected(self.run), number, self.run.origin, self.rows.count, digest)
+        return Receipt(self.name, collected(self.run), number, self.run.origin, self.rows.count, digest)
 
     def new_rows(self, receipts: Sequence[Receipt]) -> Rows:
         """The rows, less any at their start that were the last run's, or the last from the same file.

@@ -40,12 +40,15 @@ def owners(project: Project, name: str, sharers: Sequence[str]) -> tuple[str | N
     replacing = [one for one in last if replaces_rows(project.source(one))]
     adding = [one for one in last if one not in replacing]
     of_snapshot = max(replacing, key=last.__getitem__, default=name if replaces_rows(project.source(name)) else None)
-    return of_snapshot, adding[0] if len(adding) == 1 else None
+    of_increments = project.published_name(adding[0]) if len(adding) == 1 else None
+    return of_snapshot and project.published_name(of_snapshot), of_increments
 
 
 def _table_of(project: Project, name: str) -> str | None:
     target = project.source(name).publish
-    return (target.table or name).lower().removeprefix("public.") if target and target.sql else None
+    if not (target and target.sql):
+        return None
+    return (target.table or project.published_name(name)).lower().removeprefix("public.")
 
 
 def _database_of(project: Project, name: str) -> tuple[object, ...] | None:

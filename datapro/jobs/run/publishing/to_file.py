@@ -43,8 +43,10 @@ def _publish_numbered(delivery: Delivery, written: str) -> None:
     """No run's file replaces another's."""
     project, run = delivery.project, delivery.run
     is_incremental = project.source(run.source).mode == "incremental"
-    kept = _receipts_beside(project, written, run.source) if is_incremental else _snapshot_receipts(project, run.source)
-    receipts = kept.read(run.source)
+    kept = (
+        _receipts_beside(project, written, delivery.name) if is_incremental else _snapshot_receipts(project, run.source)
+    )
+    receipts = kept.read(delivery.name)
     if (own := delivery.own_receipt(receipts)) and own.is_done:
         return
     rows = delivery.new_rows(receipts) if is_incremental else delivery.outgoing()
@@ -79,4 +81,4 @@ def _receipts_beside(project: Project, written: str, name: str) -> ReceiptFile:
 
 
 def _snapshot_receipts(project: Project, name: str) -> ReceiptFile:
-    return ReceiptFile(project.state_folder / "receipts" / f"{name}.files")
+    return ReceiptFile(project.state_folder / "receipts" / f"{project.published_name(name)}.files")

@@ -21,10 +21,10 @@ def publish_table(delivery: Delivery, target: Publish, written: str) -> bool:
     url, sharers, receipt = project.database_url(written), sources_of_table(project, name), None
     delivery.deadline.check()
     with transaction(url, read_only=False, seconds=delivery.deadline.left) as connection:
-        table = SqlTable(Session(connection), target.table or name)
+        table = SqlTable(Session(connection), target.table or delivery.name)
         if table.is_shared or len(sharers) > 1:
             of_snapshot, of_increments = owners(project, name, sharers)
-            table.share(name, of_snapshot=of_snapshot, of_increments=of_increments)
+            table.share(delivery.name, of_snapshot=of_snapshot, of_increments=of_increments)
         if replaces_rows(source):
             table.replace(delivery.outgoing())
         else:
@@ -41,11 +41,11 @@ def _receipts_of(delivery: Delivery, table: SqlTable, url: str) -> Receipts:
     if (beside := ReceiptTable(table)).prepare():
         return beside
     which = hashlib.sha256(repr((identity_of(url), table.schema, table.name)).encode()).hexdigest()[:8]
-    return ReceiptFile(delivery.project.state_folder / "receipts" / f"{delivery.run.source}.{which}")
+    return ReceiptFile(delivery.project.state_folder / "receipts" / f"{delivery.name}.{which}")
 
 
 def _add(delivery: Delivery, table: SqlTable, kept: Receipts, *, is_upsert: bool) -> Receipt | None:
-    receipts = kept.read(delivery.run.source)
+    receipts = kept.read(delivery.name)
     if (own := delivery.own_receipt(receipts)) and own.is_done:
         return None
     rows = delivery.new_rows(receipts) if table.exists else delivery.outgoing()
