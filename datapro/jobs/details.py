@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from datapro.jobs.pages import PagesUnavailable, fetch_each, open_fetcher
 from datapro.pages.page import Page
+from datapro.sampling import spread
 from datapro.secrets import redact
 from datapro.sources.config.model import is_web_address
 from datapro.sources.fetching.fetcher import Fetcher
 from datapro.sources.project import Project
-from datapro.store import contents
+from datapro.store import contents, versions
 from datapro.urls.parse import parse
 from datapro.urls.selection import is_safe_to_try
 from datapro.wrappers.wrapper import Wrapper
@@ -33,6 +34,7 @@ class Details:
     fetcher: Callable[[], Fetcher] | None
     threads: int = 1
     most_lost: float = _MOST_LOST
+    good_links: Callable[[], Sequence[str]] = tuple  # some that the baseline has; without any, the rule is the user's
     pages: dict[str, Page] = field(default_factory=dict)
     lost: dict[str, str] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)  # those of `lost` that a later try may get
@@ -42,8 +44,7 @@ class Details:
         listed = {page.url: page for page in lists}
         # Rows may link to another host than the list's, as an API's do. A lone stranger is an advertisement.
         hosts = {*map(_host, listed), *(host for host, _ in Counter(map(_host, links)).most_common(1))} - {None}
-        # One item may be named "delete". If most links are so, the rule has slipped to a button.
-        are_buttons = 2 * sum(map(is_safe_to_try, links)) < sum(_host(link) is not None for link in links)
+        are_buttons = self._are_buttons(links)
         wanted = []
         for link in dict.fromkeys(link for link in links if self._is_open(link)):
             if self.fetcher is None and (saved := listed.get(link) or listed.get(_address(link))):
@@ -77,6 +78,13 @@ class Details:
     def are_many(self, lost: int, links: int) -> bool:
         return lost > max(1, self.most_lost * links)
 
+    def _are_buttons(self, links: Sequence[str]) -> bool:
+        """One item may be named "delete". If most links newly are, their rule has slipped."""
+        odd = [link for link in links if _host(link) and not is_safe_to_try(link)]
+        if 2 * len(odd) <= len(links) or not (good := self.good_links()):
+            return False
+        return 2 * sum(not is_safe_to_try(link, good) for link in odd) > len(links)
+
     def _is_open(self, link: str) -> bool:
         return link not in self.pages and link not in self.lost
 
@@ -99,7 +107,7 @@ class Details:
 
 @contextmanager
 def open_details(
-    project: Project, name: str, places: Sequence[str] = (), *, run_id: int | None = None
+    project: Project, name: str, places: Sequence[str] = (), *, run_id: int | None = None, is_guarded: bool = True
 ) -> Iterator[Details]:
     """For the source's pages, or those at `places`. A stored run lends its detail pages, and keeps the new ones."""
     source, urls = project.source_or_new(name), [place for place in places if is_web_address(place)]
@@ -113,6 +121,8 @@ def open_details(
         details = Details(
             fetcher if may_fetch else None, source.fetch.max_per_host, max(_MOST_LOST, source.max_failed_pages)
         )
+        if is_guarded:
+            details.good_links = partial(_good_links, project, name)
         if run_id is None:
             yield details
             return
@@ -125,6 +135,13 @@ def open_details(
             if fetched := {link: page for link, page in details.pages.items() if link not in kept}:
                 with project.store.writing() as db:
                     contents.keep_details(db, run_id, fetched)
+
+
+def _good_links(project: Project, name: str) -> Sequence[str]:
+    with project.store.reading() as db:
+        baseline, current = versions.baseline(db, name), versions.wrapper(db, name)
+    column = baseline.profile.columns.get(current.wrapper.link or "") if baseline and current else None
+    return spread(column.values, _TRIED_LINKS) if column else ()
 
 
 def _host(url: str | None) -> str | None:

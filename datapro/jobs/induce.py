@@ -45,7 +45,7 @@ def induce_from_examples(
 ) -> InducedWrapper:
     """`places` are written as in datapro.yaml. Without any, the source's own pages are used."""
     source = project.source_or_new(name)
-    with open_details(project, name, places) as details:
+    with open_details(project, name, places, is_guarded=False) as details:
         loaded = gather_pages(project, name, places, lenient=True, shared=details.fetcher)
         names = _file_names(project, places or source.pages, loaded.pages)
         followed = induce_following(list(iter_records(examples)), loaded.pages, names, details)
@@ -65,7 +65,8 @@ def _induce_on_pages(
     if not (paired := pair_with_pages(examples, pages, names)):
         raise DataProError(
             f"None of the {counted(len(examples), 'example row')} is on any of the {counted(len(pages), 'page')}. "
-            "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column."
+            "Copy the values as the pages show them, or name each row's page in a `_url` or `_page` column. "
+            "For values on a detail page, add a column with each row's link to it."
         )
     wrapper, notes = induce_levels(paired)
     if unused := len(examples) - sum(len(rows) for _, rows in paired):

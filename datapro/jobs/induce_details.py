@@ -99,7 +99,8 @@ def _links_to_lacking(items: Sequence[_Item], pages: Sequence[Page], details: De
     for tried, item in enumerate(sorted(items, key=lambda one: -len(one.lacking))[:_FOLLOWED_EXAMPLES]):
         if not links and (tried == _FRUITLESS_EXAMPLES or not item.lacking):
             break
-        safe = list(filter(is_safe_to_try, item.links))[:_TRIED_LINKS]
+        named = [item.page.url or "", *map(cell_text, item.example.values())]
+        safe = [link for link in item.links if is_safe_to_try(link, named)][:_TRIED_LINKS]
         for link in dict.fromkeys([*safe[place : place + 1], *safe]):
             page = details.open([link], pages).get(link)
             if page and page not in (item.page, *map(details.pages.get, links.values())) and _holds(page, item):

@@ -108,7 +108,7 @@ def outline(trace: Trace) -> list[PageKind]:
         if page.has_arrived:
             labelled[page.kind].append(page)
     kinds: list[list[TracedPage]] = []
-    for pages in (branch for pages in labelled.values() for branch in _branches(pages)):
+    for pages in (branch for label in labelled.values() for branch in _branches(label)):
         if alike := next((kind for kind in kinds if _likeness(kind, pages) > _SAME_KIND), None):
             alike += pages
         else:

@@ -84,11 +84,15 @@ def _page_of(address: Address, names: set[str], *, path_tells: bool) -> Address:
     return address._replace(query=tuple(sorted(query)))
 
 
-def is_safe_to_try(url: str) -> bool:
-    """False for files, and for links that look as if they did something."""
+def is_safe_to_try(url: str, like: Iterable[str] = ()) -> bool:
+    """False for files, and for links that look as if they did something, in words that the pages `like` it lack."""
     address = parse(url)
     if address is None or _NOT_A_PAGE.search("/".join(address.segments)):
         return False
+    return _acts(address) <= {word for page in map(parse, like) if page for word in _acts(page)}
+
+
+def _acts(address: Address) -> set[str]:
     words = [segment.partition(".")[0] for segment in address.segments]
     words += [part for pair in address.query for part in pair]
-    return not any(_ACTS.fullmatch(word.rpartition(":")[2].rpartition("/")[2]) for word in words)
+    return {word for word in words if _ACTS.fullmatch(word.rpartition(":")[2].rpartition("/")[2])}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from datapro import DataProError, Wrapper
+from datapro import DataProError
 from datapro.jobs.batches import frame
 from datapro.jobs.induce import induce_from_examples
 from datapro.jobs.repair.find import maintain, waiting_attempt
@@ -138,18 +138,24 @@ def test_a_good_run_keeps_a_few_detail_pages_apart_from_its_lists(tmp_path, shop
         assert [link == page.url for link, page in contents.details(db, run).items()] == [True] * 10
 
 
-def test_links_to_another_host_or_to_a_button_are_not_followed(tmp_path, shop):
-    rules = {"rows": "li", "fields": {"url": {"css": "a::attr(href)", "convert": "url"}}}
-    wrapper = Wrapper(rules | {"follow": {"link": "url", "fields": {"name": "h1"}}})
-    project = configure(tmp_path, {"teas": {"pages": shop.lists, "wrapper": wrapper.to_dict()}})
-    result = datapro("learn", "teas", "--project", project.root)
-    assert "looks as if it did something" in result.output
-    assert sorted(shop.asked) == ["/teas/0", "/teas/1"]
+def test_a_rule_that_has_slipped_to_a_button_is_not_followed(tmp_path, shop):
+    project, _ = linked(tmp_path, shop)
+    for path in ("/teas/0", "/teas/1"):
+        shop.site.pages[path] = shop.site.pages[path].replace('href="/tea/', 'href="/delete/')
+    verdict = run_source(project, "teas").verdict
+    assert "looks as if it did something" in verdict.suspects[0][2]
+    assert verdict.status == "fail"
+    assert not any("delete" in path for path in shop.asked)
 
+
+def test_a_link_stays_text_and_one_to_another_host_is_not_followed(tmp_path, shop):
+    rules = {"rows": "li", "fields": {"url": {"css": "a::attr(href)", "convert": "url"}}}
+    wrapper = rules | {"follow": {"link": "url", "fields": {"name": "h1"}}}
+    project = configure(tmp_path, {"teas": {"pages": shop.lists[:1], "wrapper": wrapper}})
     with serve_site({"*": "<h1>Buy now</h1>"}) as stranger:
-        items = [f"{shop.site.url}/tea/{n}" for n in shop.numbers] + [f"{stranger.url}/offer", "${HOME}"]
-        shop.site.pages["/teas/0"] = "".join(f'<li><a href="{link}">Tea</a></li>' for link in items)
-        shop.site.pages["/teas/1"] = shop.site.pages["/teas/0"].split("</li>")[0]
-        assert datapro("learn", "teas", "--project", project.root).exit_code == 0
+        links = [*(f"/vote/{n}" for n in range(10)), f"{stranger.url}/offer", "${HOME}"]
+        shop.site.pages = {"/teas/0": "".join(f'<li><a href="{link}">Tea</a></li>' for link in links)}
+        shop.site.pages |= {f"/vote/{n}": f"<h1>Motion {n}</h1>" for n in range(10)}
+        assert "Learned from 12 rows" in datapro("learn", "teas", "--project", project.root).output
         assert stranger.requests == []
     assert "/teas/$%7BHOME%7D" in shop.asked

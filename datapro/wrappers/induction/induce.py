@@ -67,7 +67,7 @@ def induce_levels(pairs: Pairs, *, as_rows: bool = False, lenient: bool = False)
     known = read_examples(plain)
     if not (known.pages or nested or lenient):
         raise ExamplesUnusable("There are no example values. Give at least one page with one record that it holds.")
-    top = _induce_designs(known, as_rows=as_rows) if known.pages else Wrapper.of_templates()
+    top = _induce_designs(known, as_rows=as_rows, is_one=lenient) if known.pages else Wrapper.of_templates()
     levels, doubts = {TOP: top.templates}, [] if lenient else list(_doubts(top, known))
     for name in nested:
         level = Level(nested=name)
@@ -78,11 +78,12 @@ def induce_levels(pairs: Pairs, *, as_rows: bool = False, lenient: bool = False)
     return Wrapper.of_levels(levels), doubts
 
 
-def _induce_designs(known: Examples, *, as_rows: bool) -> Wrapper:
+def _induce_designs(known: Examples, *, as_rows: bool, is_one: bool = False) -> Wrapper:
+    """Where values may be on no page, those that are missing do not show a second design."""
     with forgetting(known.pages):
         templates = [induce_template(known, as_rows=as_rows).template]
         unread = [n for n, page in enumerate(known.pages) if not _reads(templates[0], page, known.records[n], known)]
-        if 0 < len(unread) < len(known.pages):
+        if 0 < len(unread) < len(known.pages) and not is_one:
             templates = _combined(templates[0], induce_template(known.only(unread), as_rows=as_rows).template)
     return Wrapper.of_templates(*map(Shortener(known.pages).template, templates))
 
@@ -130,6 +131,9 @@ def induce_template(examples: Examples, *, effort: int = 5, as_rows: bool = Fals
     """
     known = examples.only(spread(range(len(examples.pages)), _MAX_PAGES))
     whole = PageView.of(known.pages)
+    # What holds all the rows of a page also gives the first of them.
+    if as_rows and (rows := _best_rows(whole, known, effort, fewest=len(known.pages) + 1)):
+        return rows
     if as_rows or any(len(records) > 1 for records in known.records):
         return _best_rows(whole, known, effort) or Induced(Template(None, {}), whole, {}, 0.0)
     single = _fit_view(whole, [records[0] for records in known.records], known)
@@ -155,11 +159,11 @@ def _fit_view(view: View, examples: list[Example], known: Examples) -> Induced:
     return Induced(Template(view.rows.rule if view.rows else None, rules), view, fits, accuracy)
 
 
-def _best_rows(whole: PageView, known: Examples, effort: int) -> Induced | None:
+def _best_rows(whole: PageView, known: Examples, effort: int, fewest: int = 2) -> Induced | None:
     pairs = zip(known.pages, known.records, strict=True)
     sample = spread([(page, record) for page, records in pairs for record in records], _MAX_RECORDS)
     best, best_score = None, 0.0
-    for matched, row_sets in _matching_rows(whole, sample, known)[:effort]:
+    for matched, row_sets in _matching_rows(whole, sample, known, fewest)[:effort]:
         coverage = len(matched) / len(sample)
         if coverage < best_score:
             continue
@@ -182,7 +186,7 @@ def _best_rows(whole: PageView, known: Examples, effort: int) -> Induced | None:
 
 
 def _matching_rows(
-    whole: PageView, sample: list[tuple[Page, Example]], known: Examples
+    whole: PageView, sample: list[tuple[Page, Example]], known: Examples, fewest: int
 ) -> list[tuple[list[tuple[int, Unit]], list[RowSet]]]:
     """Ways to give each example a row of its own, best first, each with the row sets that have those rows."""
     needles = [
@@ -199,7 +203,7 @@ def _matching_rows(
             for element in _holders(page, needle):
                 holds[element][n] += 1
     found: dict[tuple[tuple[int, int], ...], tuple[float, list[tuple[int, Unit]], list[RowSet]]] = {}
-    for rows in whole.row_sets():
+    for rows in whole.row_sets(fewest=fewest):
         offers = []
         for order, unit in enumerate(rows.units):
             if not rows.is_json:
@@ -238,7 +242,7 @@ def _nested(rows: RowSet, orders: Iterable[int]) -> bool:
 
 
 def _holders(page: Page, needle: str) -> set[Element]:
-    """The elements whose text contains `needle`, or failing that, whose links do."""
+    """The elements whose text contains `needle`, or failing that, whose links or titles do."""
     page_index = PageIndex.of(page)
     found: set[Element] = set()
     stack = [element for element, text in page_index.parts if needle in text]
@@ -248,8 +252,8 @@ def _holders(page: Page, needle: str) -> set[Element]:
             child for child in element if not page_index.is_too_long(child) and needle in page_index.squashed(child)
         ]
     if not found:
-        for element, link in page_index.links:
-            if needle in link:
+        for element, text in page_index.attributes:
+            if needle in text:
                 found.update((element, *element.iterancestors()))
     return found
 

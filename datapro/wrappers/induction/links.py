@@ -14,6 +14,9 @@ _SHORTEST_VALUE = 4  # a shorter value is in a link's words by chance
 
 def links_to_try(row: Any, page: Page, example: Record, other_rows: Sequence[Any]) -> list[str]:
     """The likeliest first: one that the example has, then one whose words it has. Other rows have other links."""
+    holders = {parent for other in other_rows if isinstance(other, Element) for parent in other.iterancestors()}
+    while isinstance(row, Element) and (parent := row.getparent()) is not None and parent not in holders:
+        row = parent  # the fields that were found may all stand in one part of the item
     shared = {link for other in other_rows for link, _ in _links(other, page)}
     values = {squash(text) for cell in example.values() for text in cell_values(cell, as_written=True)}
 

@@ -91,10 +91,10 @@ class PageIndex:
         return found
 
     @cached_property
-    def links(self) -> list[tuple[Element, str]]:
-        """Each element that points somewhere, and where."""
-        found = ((element, element.get("href") or element.get("src")) for element in self._marked)
-        return [(element, squash(link)) for element, link in found if link]
+    def attributes(self) -> list[tuple[Element, str]]:
+        """Where each element points, and its title, which is whole where a list cuts the text."""
+        found = ((element, element.get(name)) for element in self._marked for name in ("href", "src", "title"))
+        return [(element, squash(text)) for element, text in found if text]
 
     @cached_property
     def titled(self) -> set[Element]:
