@@ -50,7 +50,8 @@ def open_fetcher(project: Project, source: Source, also: Sequence[str] = ()) -> 
     own += [source.url] if source.url else []
     own += source.crawl.own_urls if source.crawl else ()
     store = project.store if (project.root / CONFIG_NAME).exists() else None  # outside a project, leave nothing
-    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds(), store=store)
+    cache = project.state_folder / "pages" if store else None
+    return Fetcher(source.fetch, own_urls=own, seconds=source.timeout.total_seconds(), store=store, cache=cache)
 
 
 def allow_login_again(project: Project, name: str) -> bool:
@@ -92,7 +93,7 @@ def fetch_each(
 def fetch_page(fetcher: Fetcher, url: str, is_new: Callable[[Reply], bool] = lambda _: True) -> Loaded:
     """`is_new` sees the reply of a real page, before its secrets are masked, and may turn it down."""
     try:
-        reply = fetcher.get(url)
+        reply = fetcher.get(url, conditional=True)
         if reply.status in GONE:
             return Loaded(gone=[redact(url)])
         if not reply.ok:

@@ -8,6 +8,7 @@ from datapro.documents import DocumentFormat
 from datapro.pages.page import Page
 from datapro.urls.model import FEWEST_HUBS, TooFewHubs, UrlModel, model_of
 from datapro.urls.parse import absolute, shown_url
+from datapro.urls.rows import PlacedLink
 
 _FORMAT = DocumentFormat("hubs", 1)
 _MOST_REMARKS = 3  # what is wrong with one list is mostly wrong with all
@@ -21,6 +22,8 @@ class Hub:
     links: tuple[str, ...]
     is_sitemap: bool = False
     page: Page | None = field(default=None, compare=False, repr=False)
+    rows: Sequence[PlacedLink] = field(default=(), compare=False, repr=False)
+    word: str = field(default="", compare=False)  # of the search that it is a result of
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Crawl:
     failures: int = 0
     cut_short: bool = False
     remarks: Sequence[str] = ()
+    markup: frozenset[str] = frozenset()  # of the first few hubs
 
     @property
     def notes(self) -> list[str]:
@@ -48,14 +52,17 @@ class Crawl:
     def links(self) -> list[str]:
         return list(dict.fromkeys(link for hub in self.hubs for link in hub.links))
 
-    def learn(self, *, fewest_hubs: int = FEWEST_HUBS) -> UrlModel:
+    def require_hubs(self, fewest_hubs: int = FEWEST_HUBS) -> None:
         usable = [hub for hub in self.hubs if hub.links]
         if len(usable) < fewest_hubs and not any(hub.is_sitemap for hub in usable):
             raise TooFewHubs(
                 f"Too few hubs to learn from: {len(usable)} with links on the site, and at least {fewest_hubs} needed. "
                 "Give more start URLs or keywords, or a sitemap. If scripts draw the links, set fetch.render."
             )
-        return model_of([hub.links for hub in usable])
+
+    def learn(self, *, fewest_hubs: int = FEWEST_HUBS) -> UrlModel:
+        self.require_hubs(fewest_hubs)
+        return model_of([hub.links for hub in self.hubs if hub.links])
 
     def to_dict(self) -> dict[str, Any]:
         hubs = [

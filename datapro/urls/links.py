@@ -56,5 +56,9 @@ def _links_in_json(data: object) -> Iterator[str]:
         value = waiting.pop()
         if isinstance(value, dict | list):
             waiting += reversed(value.values() if isinstance(value, dict) else value)
-        elif isinstance(value, str) and value.startswith(("http://", "https://", "/")):
-            yield value
+        elif is_link_in_json(value):
+            yield str(value)
+
+
+def is_link_in_json(value: object) -> bool:
+    return isinstance(value, str) and value.startswith(("http://", "https://", "/"))

@@ -4,6 +4,7 @@ import click
 
 from datapro.wording import listed
 from datapro_cli import options
+from datapro_cli.moves import decide_on_move
 from datapro_cli.output import report, say
 from datapro_cli.showing import values_line, warn_of
 
@@ -47,7 +48,7 @@ def baseline(name: str) -> None:
 )
 @options.common_options
 def repair(name: str, force: bool) -> None:
-    """Apply the repair that waits, with its best guesses.
+    """Apply the repair that waits, with its best guesses, or go on at a site's new addresses.
 
     The held runs are extracted again, and published if they pass. `datapro rollback wrapper` undoes it.
 
@@ -60,7 +61,8 @@ def repair(name: str, force: bool) -> None:
     from datapro.jobs.repair.find import waiting_attempt
 
     project = options.open_project()
-    project.source(name)
+    if decide_on_move(project, name, accept=True):
+        return
     waiting = waiting_attempt(project, name)
     fields = waiting.result.fields if waiting else {}
     unsure, lost = ([field for field in fields if fields[field].status == status] for status in ("unsure", "not found"))

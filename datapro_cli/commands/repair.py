@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from datapro_cli import options
+from datapro_cli.moves import decide_on_move
 from datapro_cli.output import report, say, wants_json
 from datapro_cli.preview import preview_json, show_preview
 from datapro_cli.rows import limit_option
@@ -102,6 +103,12 @@ def repair(
         raise click.UsageError("--decline takes no pages, --pick, --rule, --example or --apply.")
     project = options.open_project()
     source = project.source(name)
+    if (
+        (decline or applies)
+        and not (pages or picks or rules or examples)
+        and decide_on_move(project, name, accept=applies)
+    ):
+        return
     if decline:
         declined = decline_proposal(project, name)
         say(f"Repair {declined.id} is declined. The wrapper is unchanged.")

@@ -5,10 +5,11 @@ import pytest
 from datapro import DataProError
 from datapro.jobs.batches import frame
 from datapro.jobs.crawl.learn import learn_model, load_model, wanted_prototypes
+from datapro.jobs.gather import gather_pages
 from datapro.jobs.induce import induce_from_examples
 from datapro.jobs.run.run import run_source
-from tests.projects import configure, published
-from tests.urls.shop import TeaPages, record, second_design
+from tests.projects import configure, datapro, published
+from tests.urls.shop import TeaPages, document, record, second_design
 
 MOVED = "/shop/leaf-{}.html"
 
@@ -92,14 +93,15 @@ def test_pages_are_found_when_the_old_links_stay_but_are_dead(tmp_path, teas):
     assert_runs(project, teas)
 
 
-def test_a_move_waits_for_the_user_unless_repairs_are_applied(tmp_path, teas):
+@pytest.mark.parametrize("command", ["accept repair teas", "urls learn teas --apply"])
+def test_a_move_waits_for_the_user_unless_repairs_are_applied(tmp_path, teas, command):
     project = source(tmp_path, teas, policy="propose")
     teas.addresses = (MOVED,)
-    assert "datapro urls learn teas --apply" in assert_stops(project)
+    assert "datapro accept repair teas" in assert_stops(project)
     with pytest.raises(DataProError, match="hold the data"):
         learn_model(project, "teas")
     assert wanted(project) == ["tea/{number}"]
-    learn_model(project, "teas", apply=True)
+    assert datapro(*command.split(), "--project", tmp_path).exit_code == 0
     assert_runs(project, teas)
 
 
@@ -155,10 +157,78 @@ def test_a_day_without_new_items_is_no_move(tmp_path, teas):
     assert_runs(project, teas)
 
 
-def move_some(teas):
+def move_some(teas, opening="<b><a"):
+    """Their links are in a box of their own, unless `opening` leaves them as they were."""
     listing = teas.listing
-    teas.listing = lambda page: listing(page).replace('"/tea/11', '"/shop/leaf-11')
+    teas.listing = lambda page: listing(page).replace('<a href="/tea/11', f'{opening} href="/shop/leaf-11')
     teas.unlinked = ("/shop/leaf-{}",)
+
+
+def test_a_link_that_stands_as_the_wanted_ones_do_is_wanted(tmp_path, teas):
+    move_some(teas, "<a")
+    project = source(tmp_path, teas, policy="propose")
+    assert assert_runs(project, teas) == ""
+    assert len(teas.asked()) == len(teas.numbers)
+
+
+def test_such_links_are_left_out_with_a_warning_if_they_lead_to_another_kind_of_page(tmp_path, teas):
+    listing, others = teas.listing, "".join(f'<li><a href="/growers/visit/{n}">A visit</a></li>' for n in range(5))
+    teas.listing = lambda page: listing(page).replace("</ul>", f"{others}</ul>")
+    assert "Left out 5 links" in assert_runs(source(tmp_path, teas), teas)
+    assert len(teas.asked()) == len(teas.numbers)
+    assert assert_runs(source(tmp_path, teas, crawl={"unlike": f"{teas.site.url}/growers/visit/1"}), teas) == ""
+
+
+def move_lists(teas, dead):
+    teas.lists, teas.otherwise = "/range/", lambda _: dead
+    menu = '<a href="/growers/all">Growers</a> <a href="/cart/add/1">Our teas</a> <a href="/range/1">Shop</a>'
+    teas.site.pages["/"] = document(f"<h1>Welcome to our shop</h1>{menu}")
+
+
+@pytest.mark.parametrize("dead", [(404, "Not found"), (302, "", {"Location": "/"})], ids=["not found", "sent home"])
+def test_a_hub_that_moves_is_sought_once(tmp_path, teas, dead):
+    project = source(tmp_path, teas)
+    move_lists(teas, dead)
+    teas.numbers = range(200, 224)
+    assert f"is now at {teas.site.url}/range/1" in assert_runs(project, teas)
+    assert not [path for path in teas.asked() if path.startswith(("/cart", "/logout"))]
+    assert assert_runs(project, teas) == ""
+    assert len(teas.asked()) == len(teas.numbers)
+
+
+def test_hubs_and_pages_that_move_together_wait_as_one_repair(tmp_path, teas):
+    project = source(tmp_path, teas, policy="propose")
+    move_lists(teas, (404, "Not found"))
+    teas.addresses, listing = (MOVED,), teas.listing
+    teas.listing = lambda page: listing(page).replace("Our teas", "The range")
+    assert "/range/1" in assert_stops(project)
+    assert "declined" in datapro("repair", "teas", "--decline", "--project", tmp_path).output
+    assert_stops(project)
+    assert "shop/{text}.html" in datapro("accept", "repair", "teas", "--project", tmp_path).output
+    assert_runs(project, teas)
+
+
+def test_runs_repeat_the_searches_that_found_pages_and_try_few_others(tmp_path, teas):
+    def results(request):
+        word = request.path.partition("=")[2]
+        found = (n for n in teas.numbers if word in record(n)["name"].lower())
+        return document(
+            "".join(f'<p><a href="/tea/{n}">{record(n)["name"]}</a></p>' for n in found) + "<p>Searched.</p>"
+        )
+
+    def searches():
+        return sum(path.startswith("/search") for path in teas.asked())
+
+    names = "".join(f"<p>{record(number)['name']}</p>" for number in teas.numbers)
+    teas.site.pages |= {"/": document(f'{names}<form action="/search"><input name="q"></form>'), "/search": results}
+    project = configure(tmp_path, {"teas": {"crawl": {"search": {"page": teas.site.url}, "like": teas.crawl["like"]}}})
+    assert len(learn_model(project, "teas").wanted) == len(teas.numbers)
+    learning, tried = searches(), []
+    for _ in range(2):
+        assert len(gather_pages(project, "teas").pages) == len(teas.numbers)
+        tried.append({request.path for request in teas.site.requests})
+        assert searches() <= learning - 7
+    assert len(tried[1] - tried[0]) == 1
 
 
 def test_when_some_pages_move_both_classes_are_fetched(tmp_path, teas):
@@ -173,7 +243,7 @@ def test_when_some_pages_move_each_run_says_so_until_the_user_decides(tmp_path, 
     move_some(teas)
     for _ in range(2):
         assert "Pages of a new class hold the data too" in " ".join(run_source(project, "teas").run.notes)
-    learn_model(project, "teas", apply=True)
+    assert datapro("accept", "repair", "teas", "--project", tmp_path).exit_code == 0
     assert_runs(project, teas)
 
 

@@ -68,6 +68,17 @@ def sections(d):
 
 
 SCHEMES = {
+    "blog with short titles in sections": Scheme(
+        {
+            "post": (10, lambda d, q: f"/{sections(d)}/{d.slug(1, 3)}.html"),
+            "tag": (3, lambda d, q: f"/tag/{d.among(9)}"),
+        },
+        {"home": "/", "about": "/about"},
+    ),
+    "blog with folders before dates": Scheme(
+        {"post": (10, lambda d, q: f"/{d.folders(0, 2)}/{d.date()}/{d.slug(1, 3)}.html".replace("//", "/"))},
+        {"home": "/", "about": "/about"},
+    ),
     "shop with folders": Scheme(
         {
             "product": (12, lambda d, q: f"/products/{d.slug(1, 5)}" + d.choice(["", "", f"?variant={d.n()}"])),

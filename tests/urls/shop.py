@@ -37,6 +37,7 @@ class TeaPages:
     numbers: range = range(100, 124)
     otherwise: object = lambda _: (404, "Not found")
     unlinked: tuple = ()
+    lists: str = "/list/"
 
     def __post_init__(self):
         self.site.pages.update({"*": self.reply, "/robots.txt": (404, "Not found")})
@@ -49,15 +50,15 @@ class TeaPages:
         """The paths requested since the last call, without the lists."""
         paths = [request.path for request in self.site.requests]
         self.site.requests.clear()
-        return [path for path in paths if not path.startswith(("/list/", "/robots.txt"))]
+        return [path for path in paths if not path.startswith((self.lists, "/robots.txt"))]
 
     def reply(self, request):
         path = request.path
         for number in self.numbers:
             if path in (address.format(number) for address in (*self.addresses, *self.unlinked)):
                 return document(self.design(Tea.numbered(number)))
-        if path.startswith("/list/"):
-            return document(self.listing(int(path.removeprefix("/list/"))))
+        if path.startswith(self.lists) and (page := path.removeprefix(self.lists)).isdecimal():
+            return document(self.listing(int(page)))
         if path in ("/", "/about") or path.startswith(("/reviews/", "/growers/")):
             return document(f"<h1>Notes</h1><p>What our customers and growers have written, at {path}.</p>")
         return self.otherwise(request)
@@ -70,5 +71,5 @@ class TeaPages:
             for number in self.numbers[(page - 1) * TEAS_PER_LIST : page * TEAS_PER_LIST]
             for address in self.addresses
         ]
-        pager = f'<a href="/list/{page + 1}">Next</a>' * (page * TEAS_PER_LIST < len(self.numbers))
+        pager = f'<a href="{self.lists}{page + 1}">Next</a>' * (page * TEAS_PER_LIST < len(self.numbers))
         return f"<h1>Our teas</h1><ul>{''.join(items)}</ul>{pager}"

@@ -203,3 +203,10 @@ def test_a_hand_edited_prototype_is_used(shop):
     saved = shop.to_dict()
     saved["classes"][0]["prototype"] = "site.example/goods/{number}"
     assert UrlModel.from_dict(saved).classify(f"{SITE}/goods/7") == "site.example/goods/{number}"
+
+
+def test_an_item_with_a_short_name_that_most_hubs_show_is_of_its_class():
+    menu = ["/shop/", "/basket/", "/shop/sencha_7/", *(f"/shop/category/kind_{n}/" for n in range(6))]
+    hubs = [[SITE + path for path in (*menu, *(f"/shop/a-fine-tea_{hub}{n}/" for n in range(9)))] for hub in range(4)]
+    model = learn_urls(hubs)
+    assert model.classify(f"{SITE}/shop/sencha_7/") == model.classify(hubs[0][-1]) == "site.example/shop/{text}"

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from datapro.jobs.crawl.moves import SAMPLED_PAGES
 from datapro.jobs.crawl.settings import crawl_options, merged_settings, with_settings
 from datapro.jobs.crawl.state import examples_of, named, read_state
 from datapro.jobs.crawl.visit import Visit
@@ -68,13 +67,16 @@ def learn_model(
     """
     tried = with_settings(project, name, settings or {})
     with open_fetcher(project, tried.source(name)) as fetcher:
-        visit = Visit(tried, name, fetcher, lambda urls: fetch_pages(fetcher, urls), apply=apply)
+        visit = Visit(tried, name, fetcher, lambda urls: fetch_pages(fetcher, urls), apply=apply, afresh=True)
+        if not visit.options.like:
+            visit.crawl.require_hubs()
         with project.lock(name):
             visit.choose()
             if visit.has_dwindled():
-                visit.look_for_move(visit.load(visit.wanted[:SAMPLED_PAGES]))
+                visit.look_for_move(visit.load_sample())
             model = visit.store(relearn=True, names=names or {})
             if settings:
                 project.add_source(name, {"crawl": merged_settings(project, name, settings)})
     wanted = wanted_links(visit.links, visit.examples, today=model)
+    wanted = list(dict.fromkeys([*wanted, *visit.fellows.links]))
     return LearnedUrls(named(model, visit.options.names, visit.notes), visit.crawl, wanted, visit.notes)

@@ -56,6 +56,9 @@ class CrawlOptions(BaseModel):
     like: WebAddresses = Field(
         default=(), description="Examples of the wanted pages. Links of other classes are not requested."
     )
+    unlike: WebAddresses = Field(
+        default=(), description="Examples of pages that are not wanted, though the lists show them among the wanted."
+    )
     names: dict[str, str] = Field(
         default_factory=dict, description="Names for classes of URLs: each name with an example URL or a prototype."
     )

@@ -8,12 +8,13 @@ from pathlib import Path
 
 from datapro.errors import DataProError
 from datapro.pages.diagnosis import diagnose_page
-from datapro.pages.page import Page
+from datapro.pages.page import Page, PageUnreadable
 from datapro.secrets import harmless_headers, resolve
 from datapro.sources.config.crawl import CrawlOptions, SearchOptions
 from datapro.sources.crawl.forms import SearchForm, find_form
 from datapro.sources.crawl.keywords import Vocabulary
 from datapro.sources.crawl.pager import Pager
+from datapro.sources.crawl.recall import Likeness, Recall, seek_hub
 from datapro.sources.crawl.site import Site
 from datapro.sources.crawl.sitemaps import read_sitemap
 from datapro.sources.fetching.fetcher import Fetcher
@@ -23,15 +24,24 @@ from datapro.sources.saved_pages import read_saved_pages
 from datapro.urls.hubs import Crawl, Hub, is_saved_crawl
 from datapro.urls.links import base_of, links_of, stated_address
 from datapro.urls.parse import Address, parse, shown_url
+from datapro.urls.rows import markup_of, placed_links
 
 # After this many searches in a row that found nothing new, the site's own words have shown all that they can.
 _FRUITLESS_SEARCHES = 8
 # With words of its own choosing, the crawler gives each a tenth of the budget, so that the hubs are varied.
 _OWN_SEARCHES = 10
+# A run that knows its searches spends this share of its requests, and at least one, on trying other words.
+_EXPLORING = 0.02
+# It searches on in full when they find less than this share of the usual links.
+_SHORTFALL = 0.9
+# When so many lost hubs were not found, the others are not sought.
+_SEEKS_IN_VAIN = 2
+_MARKUP_HUBS = 3  # show the frame that all of a site's pages have
 # So many failures in a row mean that the site is down or refuses the crawl. Asking on would be rude.
 _FAILURES_IN_A_ROW = 5
 # What frameworks answer to a form whose one-time token is spent.
 _TOKEN_SPENT = frozenset({400, 403, 419, 422})
+_WAY_OUT = "Put its new address in crawl.start, or take it out."
 
 
 class NoHubs(DataProError):
@@ -44,22 +54,29 @@ class _Listing:
 
     url: str
     pager: Pager | None = None
+    word: str = ""
 
 
-def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path(), site: Site | None = None) -> Crawl:
+def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path()) -> Crawl:
     """Gather hubs within the budget. `folder` is where relative paths of saved pages start."""
-    crawler = _Crawler(options, fetcher, site or Site(options))
-    with fetcher.confined(crawler.site.holds):
-        return crawler.run(folder)
+    return Crawler(options, fetcher, Site(options), Recall()).run(folder)
 
 
-class _Crawler:
-    def __init__(self, options: CrawlOptions, fetcher: Fetcher, site: Site) -> None:
-        self.options, self.fetcher, self.site = options, fetcher, site
+class Crawler:
+    """One crawl. After it, `likenesses`, `moved` and `words` hold what the next may recall."""
+
+    def __init__(self, options: CrawlOptions, fetcher: Fetcher, site: Site, recall: Recall) -> None:
+        self.options, self.fetcher, self.site, self.recall = options, fetcher, site, recall
+        starts = set(map(shown_url, options.start))
+        self.likenesses = {url: likeness for url, likeness in recall.likenesses.items() if url in starts}
+        self.moved = {url: now for url, now in recall.moved.items() if url in starts}
+        self.words: list[str] = []
+        self.markup: set[str] = set()
+        self.wanted: set[Address | None] = set()
         self.hubs: list[Hub] = []
         self.problems: list[str] = []
         self.remarks: list[str] = []
-        self.requests = self.failures = self.in_a_row = 0
+        self.requests = self.failures = self.in_a_row = self.seeks_in_vain = 0
         self.cut_short = False
         self.visited: set[Address | None] = set()
         self.found: set[Address] = set()
@@ -67,18 +84,26 @@ class _Crawler:
         self.vocabulary: Vocabulary | None = None
 
     def run(self, folder: Path) -> Crawl:
+        with self.fetcher.confined(self.site.holds):
+            self._gather(folder)
+        if not self.hubs:
+            raise NoHubs(f"No hub could be read. {self._why_empty()}")
+        told = (self.problems, self.failures, self.cut_short, self.remarks)
+        return Crawl(self.hubs, self.requests, *told, frozenset(self.markup))
+
+    def _gather(self, folder: Path) -> None:
         for written in self.options.saved:
             self._read_saved(folder / Path(written).expanduser())
         for url in self.options.start:
-            self._visit(_Listing(url))
+            self._start(url)
         self._read_sitemaps()
         if self.options.search:
             self._search(self.options.search)
+        self._read_waiting()
+
+    def _read_waiting(self) -> None:
         while self.waiting:  # the lists take turns, so that an endless one cannot starve the others
             self._visit(self.waiting.popleft())
-        if not self.hubs:
-            raise NoHubs(f"No hub could be read. {self._why_empty()}")
-        return Crawl(self.hubs, self.requests, self.problems, self.failures, self.cut_short, self.remarks)
 
     def _why_empty(self) -> str:
         if self.problems:
@@ -93,9 +118,9 @@ class _Crawler:
         self.cut_short |= self.requests >= self.options.max_hubs
         return not self.cut_short and self.in_a_row < _FAILURES_IN_A_ROW
 
-    def _request(self, url: str, data: list[tuple[str, bytes]] | None = None) -> Reply:
+    def _request(self, url: str, data: list[tuple[str, bytes]] | None = None, *, conditional: bool = True) -> Reply:
         self.requests += 1
-        reply = self.fetcher.get(url) if data is None else self.fetcher.post(url, data)
+        reply = self.fetcher.get(url, conditional=conditional) if data is None else self.fetcher.post(url, data)
         if url in self.options.own_urls:
             self.site.add(reply.url)
         return reply
@@ -108,36 +133,86 @@ class _Crawler:
             self.failures += 1
             self.in_a_row += not isinstance(error, _Missing)
 
+    def _start(self, written: str) -> None:
+        """Read a list's first page, wherever it is by now."""
+        name = shown_url(written)
+        url, known = self.moved.get(name, written), self.likenesses.get(name)
+        address = parse(resolve(url) if url == written else url)
+        if address in self.visited or not self._may_request():
+            return
+        try:
+            reply = self._request(url)
+            is_lost = known is not None and _is_lost(reply, address, known)
+            if is_lost and known and (now := self._seek(resolve(written), known)):
+                reply, is_lost = self._request(now), False
+                self.moved[name] = shown_url(now)
+            if is_lost and not reply.ok:
+                raise _Missing(f"The list at {name} is gone, and was not found elsewhere on the site. {_WAY_OUT}")
+            if is_lost:
+                self.remarks.append(
+                    f"The list at {name} now leads to another page, {shown_url(reply.url)} . {_WAY_OUT}"
+                )
+            if parse(reply.url) not in self.visited:
+                page = self._read_list(reply, _Listing(url))
+                if not is_lost:
+                    self.likenesses[name] = Likeness.of(page)
+        except DataProError as error:
+            self._fail(error)
+        self.visited.add(address)
+
+    def _seek(self, lost: str, known: Likeness) -> str | None:
+        """The search has a budget of its own."""
+        others = {parse(url) for url in (*map(resolve, self.options.start), *self.moved.values())} - {parse(lost)}
+
+        def fetch(url: str) -> Page | None:
+            try:
+                return _real(_page(self.fetcher.get(url)))
+            except (FetchFailed, PageUnreadable):
+                return None
+
+        def may_be_hub(url: str) -> bool:
+            return self.site.holds(url) and parse(url) not in others and not self.recall.is_wanted(url)
+
+        if self.seeks_in_vain >= _SEEKS_IN_VAIN:
+            return None
+        found = seek_hub(lost, known, fetch, may_be_hub)
+        self.seeks_in_vain += found is None
+        return found
+
     def _visit(self, listing: _Listing) -> None:
-        address = parse(resolve(listing.url) if listing.url in self.options.start else listing.url)
+        address = parse(listing.url)
         if address in self.visited or not self._may_request():
             return
         try:
             reply = self._request(listing.url)
             if parse(reply.url) not in self.visited:
-                self._read_list(reply, listing.pager)
-        except _Missing as error:
-            if listing.url in self.options.start:  # else it is a search that found nothing, or the end of a list
-                self._fail(error)
+                self._read_list(reply, listing)
+        except _Missing:
+            pass  # a search that found nothing, or the end of a list
         except DataProError as error:
             self._fail(error)
         self.visited.add(address)
 
-    def _read_list(self, reply: Reply, pager: Pager | None = None) -> Page:
+    def _read_list(self, reply: Reply, listing: _Listing) -> Page:
         """Keep a page of a list, and have the next one wait."""
-        page = _real(_page(reply))
+        page, pager = _real(_page(reply)), listing.pager
         self.remarks += reply.notes
         if pager is None and self.options.pagination:
             pager = Pager(self.options.pagination, self.remarks)
         if pager is None or pager.read(page, reply.headers.get("link", "")):
-            self._keep(page)
+            self._keep(page, listing.word)
         if pager and pager.following and self.site.holds(pager.following):
-            self.waiting.append(_Listing(pager.following, pager))
+            self.waiting.append(_Listing(pager.following, pager, listing.word))
         return page
 
-    def _keep(self, page: Page) -> None:
+    def _keep(self, page: Page, word: str = "") -> None:
         links = tuple(filter(self.site.holds, links_of(page)))
-        self.hubs.append(Hub(page.url or "", links, page=None if self.options.like else copy.copy(page)))
+        if self.options.like:
+            self.hubs.append(Hub(page.url or "", links, rows=placed_links(page), word=word))
+            self.markup |= markup_of(page) if len(self.hubs) <= _MARKUP_HUBS else set()
+            self.wanted.update(map(parse, filter(self.recall.is_wanted, links)))
+        else:
+            self.hubs.append(Hub(page.url or "", links, page=copy.copy(page)))
         self.in_a_row = 0
         self.visited.add(here := parse(page.url))
         # Links that only page or sort this list are no find.
@@ -189,7 +264,7 @@ class _Crawler:
                 )
 
     def _read_form(self, search: SearchOptions) -> SearchForm:
-        page = _page(self._request(search.page))
+        page = _page(self._request(search.page, conditional=False))  # its token must be fresh
         if self.vocabulary:
             self.vocabulary.read(page)
         form = find_form(page, selector=search.form, field=search.field)
@@ -203,15 +278,17 @@ class _Crawler:
     def _search(self, search: SearchOptions) -> None:
         if not self._may_request():
             return
-        self.vocabulary = None if search.keywords else Vocabulary()
+        self.vocabulary = None if search.keywords else Vocabulary([*self.recall.searches, *self.recall.spent_words])
         form = self._read_form(search)
         share = max(1, (self.options.max_hubs - self.requests) // (len(search.keywords) or _OWN_SEARCHES))
         for keyword in search.keywords or self._own_keywords():
             if not self._may_request():
                 return
-            others, self.waiting = self.waiting, deque()
+            others, self.waiting, known = self.waiting, deque(), len(self.wanted)
             try:
                 form = self._submit(form, keyword, search)
+                if self.recall.searches and keyword not in self.recall.searches and len(self.wanted) == known:
+                    self.waiting.clear()  # a word that is only tried gets one page to show something new
                 # Some sites keep the query in the session, so a list is paged before the next one is asked for.
                 self._page_on(share - 1)
             except _Missing:
@@ -232,7 +309,7 @@ class _Crawler:
     def _submit(self, form: SearchForm, keyword: str, search: SearchOptions) -> SearchForm:
         """Search once. Gives the form for the next search, whose hidden fields may be new."""
         if not form.is_post:
-            self._visit(_Listing(form.url(keyword)))
+            self._visit(_Listing(form.url(keyword), word=keyword))
             return form
         reply = self._request(form.action, form.data(keyword))
         if reply.status in _TOKEN_SPENT and self.requests + 2 <= self.options.max_hubs:
@@ -240,7 +317,7 @@ class _Crawler:
             reply = self._request(form.action, form.data(keyword))
         # The same addresses now page through other results.
         self.visited.clear()
-        page = self._read_list(reply)
+        page = self._read_list(reply, _Listing(form.action, word=keyword))
         try:
             fresh = find_form(page, selector=search.form, field=form.field)
         except FormUnusable:
@@ -248,15 +325,33 @@ class _Crawler:
         return fresh if (fresh.action, fresh.is_post) == (form.action, True) else form
 
     def _own_keywords(self) -> Iterator[str]:
+        """The searches that found pages last time, and then new words until they stop finding more."""
+        yield from self.recall.searches
+        patience, finds = _FRUITLESS_SEARCHES, self.wanted if self.recall.searches else self.found
+        is_whole = False
+        if self.recall.searches:
+            self._read_waiting()
+            if is_whole := len(self.wanted) >= _SHORTFALL * self.recall.usual:
+                patience = max(1, int(_EXPLORING * (self.requests + len(self.wanted))))
         fruitless = 0
-        while fruitless < _FRUITLESS_SEARCHES and self.vocabulary and (keyword := self.vocabulary.take()):
-            before = len(self.found)
+        while fruitless < patience and self.vocabulary and (keyword := self.vocabulary.take()):
+            before = len(finds)
             yield keyword
-            fruitless = 0 if len(self.found) > before else fruitless + 1
+            self.words.append(keyword)
+            fruitless = fruitless + 1 if len(finds) == before else fruitless if is_whole else 0
 
 
 class _Missing(FetchFailed):
     """The server says that there is no such page."""
+
+
+def _is_lost(reply: Reply, asked: Address | None, known: Likeness) -> bool:
+    """Sites also send a dead address to a page above it, with a status that says that all is well."""
+    if not reply.ok:
+        return reply.status in (404, 410)
+    ended = parse(reply.url)
+    is_above = asked and ended and ended != asked and asked.segments[: len(ended.segments)] == ended.segments
+    return bool(is_above) and known.heading != Likeness.of(_page(reply)).heading
 
 
 def _holds_keyword(listings: deque[_Listing], keyword: str) -> bool:

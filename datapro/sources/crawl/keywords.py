@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from datapro.pages.page import Page
 
@@ -12,10 +13,10 @@ _WORD = re.compile(r"[\u3040-\u9fff]{2}|(?<!\w)[^\W\d_\u3040-\u9fff]{4,20}(?!\w)
 class Vocabulary:
     """A word that is common in the results so far is likely common in the rest, and so finds much of it."""
 
-    def __init__(self) -> None:
+    def __init__(self, used: Iterable[str] = ()) -> None:
         self._counts: Counter[str] = Counter()
         self._passages: set[int] = set()
-        self._used: set[str] = set()
+        self._used = set(used)
 
     def read(self, page: Page) -> None:
         """Count each passage once, so that the menus of every page do not drown the content."""

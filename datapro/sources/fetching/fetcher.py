@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from urllib.parse import urlencode, urljoin
 
@@ -17,6 +18,7 @@ from requests.cookies import RequestsCookieJar
 from datapro.pages.endings import cut_off
 from datapro.secrets import remember, resolve, secrets_in
 from datapro.sources.fetching.addresses import Origin, Resolver, Territory, look_up, normalise, without_userinfo
+from datapro.sources.fetching.cache import PageCache
 from datapro.sources.fetching.cookies import borrowed, new_jar
 from datapro.sources.fetching.credentials import Credentials
 from datapro.sources.fetching.options import FetchOptions
@@ -60,6 +62,7 @@ class _Call:
     for_login: bool = False
     # Asked for by a script on another site's page, which gets none of the source's rights.
     for_stranger: bool = False
+    is_conditional: bool = False
     # The cookies of one rendered page, in place of the source's.
     jar: RequestsCookieJar | None = None
 
@@ -69,7 +72,7 @@ class Fetcher:
 
     `own_urls` are the URLs that the user wrote. Their hosts get the credentials and may be private, and only in
     them is `${NAME}` expanded. `adapter` and `resolver` take the place of the network and of DNS. Processes that
-    give the same `store` keep one pace.
+    give the same `store` keep one pace. `cache` is the folder for the pages of conditional requests.
     """
 
     def __init__(
@@ -81,6 +84,7 @@ class Fetcher:
         resolver: Resolver = look_up,
         seconds: float = math.inf,
         store: Store | None = None,
+        cache: Path | None = None,
     ) -> None:
         self._store = store
         self._until = time.monotonic() + seconds  # after this it starts no fetch
@@ -102,6 +106,8 @@ class Fetcher:
             max_wait=options.max_wait,
         )
         self._allows: Callable[[str], bool] | None = None
+        asker = options.model_dump_json(include={"user_agent", "headers", "cookies", "login"})
+        self._cache = PageCache(cache, resolve(asker)) if cache and options.conditional else None
         self._renderer = None
         if options.render:
             from datapro.sources.fetching.rendering import Renderer
@@ -129,6 +135,8 @@ class Fetcher:
     def close(self) -> None:
         if self._renderer:
             self._renderer.close()
+        if self._cache:
+            self._cache.prune()
         self._transport.close()
 
     @contextmanager
@@ -147,9 +155,12 @@ class Fetcher:
         """Whether the URL is on one of the source's own hosts."""
         return self._territory.owns_page(url)
 
-    def get(self, url: str) -> Reply:
-        """The reply, whatever its status once the retries are spent. With no reply, raise FetchFailed."""
-        return self._fetch(_Call("GET", url))
+    def get(self, url: str, *, conditional: bool = False) -> Reply:
+        """The reply, whatever its status once the retries are spent. With no reply, raise FetchFailed.
+
+        With `conditional`, a page that the site says is unchanged comes from the cache.
+        """
+        return self._fetch(_Call("GET", url, is_conditional=conditional))
 
     def post(self, url: str, data: FormData) -> Reply:
         """Submit a form, with the outcomes of `get`."""
@@ -202,7 +213,7 @@ class Fetcher:
         fragment = call.url.strip().partition("#")[2]
         call = first = replace(call, url=without_userinfo(normalise(call.url)))
         for _ in range(self._options.max_redirects + 1):
-            reply = self._try_repeatedly(call, named_by_user=first.url in self._named)
+            reply = self._try_cached(call, named_by_user=first.url in self._named)
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 return replace(reply, fragment=fragment, is_redirected=call is not first)
             fragment = reply.headers["location"].partition("#")[2] or fragment
@@ -235,6 +246,13 @@ class Fetcher:
                 "a redirect would send the form to another host. If that is meant, add it to fetch.trusted_hosts.",
             )
         return replace(call, url=target)
+
+    def _try_cached(self, call: _Call, *, named_by_user: bool) -> Reply:
+        def send(conditions: Mapping[str, str]) -> Reply:
+            asking = replace(call, headers={**call.headers, **conditions})
+            return self._try_repeatedly(asking, named_by_user=named_by_user)
+
+        return self._cache.fetched(call.url, send) if self._cache and call.is_conditional else send({})
 
     def _try_repeatedly(self, call: _Call, *, named_by_user: bool) -> Reply:
         options = self._options

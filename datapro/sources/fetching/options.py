@@ -81,6 +81,9 @@ class FetchOptions(BaseModel):
     allow_cut_pages: bool = Field(
         default=False, description="Read pages, fetched or saved, that look cut off: for a site that never ends them."
     )
+    conditional: bool = Field(
+        default=True, description="Keep pages that have an ETag or a date, and ask next time if they have changed."
+    )
     max_redirects: int = Field(default=10, ge=0, description="Most redirects followed for one URL.")
     user_agent: str = Field(
         default="DataPro", min_length=1, description="Sent with requests, and sought in robots.txt."

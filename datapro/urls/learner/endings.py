@@ -83,7 +83,8 @@ def _are_titled(ended: Sequence[_Ended], ending: Slots) -> bool:
     """Whether most have a title, and each its own: the same items in every folder are views of them."""
     position = -2 if ending[-1].startswith(NUMBER) else -1
     titles = {route.segments[position] for _, route in ended}
-    return sum(map(segment_kinds.is_slug, titles)) >= 0.6 * len(ended)
+    is_dated = len(ending) == 4  # whatever follows a whole date is a title, however short
+    return (len(titles) if is_dated else sum(map(segment_kinds.is_slug, titles))) >= 0.6 * len(ended)
 
 
 def _share_a_word(sections: dict[str, list[_Ended]], ending: Slots) -> bool:

@@ -71,6 +71,12 @@ def is_slug(segment: str) -> bool:
     return word_count(segment) >= 3 or len(segment) > 30
 
 
+def numbered(segment: str) -> str:
+    """How a name is joined to its item's number, as in "sencha_41" and "41-sencha", or nothing."""
+    found = re.search(r"^\d+[-_.,]|[-_.,]\d+$", stem(segment))
+    return re.sub(r"\d+", NUMBER, found[0]) if found else ""
+
+
 def prefix(segment: str) -> str:
     found = _PREFIX.match(segment)
     return found[0] if found else ""

@@ -4,6 +4,7 @@ F_X is the first evidence: the site's words are in most hubs. It is not enough. 
 rare kind of page is in few, so what lies beneath a segment counts as well.
 """
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -204,6 +205,21 @@ def _sections(branches: Sequence[Branch]) -> set[Branch]:
             found.update(names)  # makes with their models, or regions with their towns, however often they are linked
         elif len(rare := [branch for branch in group if not branch.frequent]) >= _MANY + 4 * (outline == ("#",)):
             found.update(rare)
+    return found | _of_short_titles(groups)
+
+
+def _of_short_titles(groups: Mapping[tuple[tuple[str, ...], bool], list[Branch]]) -> set[Branch]:
+    """Sections whose titles are short, or too few to judge alone. By custom a plural names a kind of page instead."""
+    by_outline: dict[tuple[str, ...], list[Branch]] = defaultdict(list)
+    for (outline, _), group in groups.items():
+        names = ((branch, branch.segment.lower()) for branch in _not_in_menus(group))
+        by_outline[outline] += (b for b, name in names if name not in KINDS and not re.search("[^s]s$", name))
+    found: set[Branch] = set()
+    for outline, group in by_outline.items():
+        titles = [tail[-1] for branch in group for tail in branch.tails if len(tail) == len(outline)]
+        is_titled = 2 * sum(segment_kinds.word_count(title) > 1 for title in titles) > len(titles)
+        if len(group) >= 5 and outline[-1] == "*" and is_titled and len(set(titles)) >= 0.9 * len(titles):
+            found.update(group)
     return found
 
 
@@ -259,6 +275,7 @@ def _absorbed(
     outlines = {_outline(tail, shared.get(branch, set())) for branch in data for tail in branch.tails}
     names = {name for branch in data for name in branch.names()}
     largest = max(len(branch.tails) for branch in data)
+    endings = Counter(segment_kinds.numbered(branch.segment) for branch in data)
     found = set()
     for branch in branches:
         words = shared.get(branch, set())
@@ -266,6 +283,8 @@ def _absorbed(
         modest = len(branch.tails) <= 2 * largest and (
             branch.size < _FRUITFUL or branch.names() <= names or bool(words)
         )
-        if known and modest and (not at_top or segment_kinds.is_slug(branch.segment) or (words and len(data) >= _MANY)):
+        ending = segment_kinds.numbered(branch.segment)
+        looks_like_data = segment_kinds.is_slug(branch.segment) or bool(ending and 2 * endings[ending] > len(data))
+        if known and modest and (not at_top or looks_like_data or (words and len(data) >= _MANY)):
             found.add(branch)
     return found
