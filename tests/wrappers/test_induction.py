@@ -48,6 +48,13 @@ def test_a_whole_element_beats_a_cut_from_the_text_around_it():
     assert learned(design, ["Green", "Black", "Oolong"], "Herbal Blends") == "Herbal Blends"
 
 
+def test_a_date_is_read_from_its_own_element_and_not_picked_from_what_surrounds_it():
+    design = "<article><p>{}</p> <p><span><i>{}</i></span></p></article>"
+    days = ["1990-04-29", "1965-03-03", "2002-02-10"]
+    wrapper = datapro.induce([(Page(design.format("Moved.", day)), {"x": day}) for day in days])
+    assert wrapper.extract(Page(design.format("Moved on 2011-05-06.", "1971-01-02"))) == [{"x": "1971-01-02"}]
+
+
 def test_a_rule_does_not_rest_on_the_state_of_the_example_items():
     wrapper = datapro.induce(
         [(Page(f'<p>Tea</p><p class="instock note">{n} kg</p>'), {"x": f"{n} kg"}) for n in (1, 2)]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from datapro.pages.text import lines_of, squash
-from datapro.patterns.types.dates import find_date
+from datapro.patterns.types.dates import find_date, is_whole_date
 from datapro.patterns.types.numbers import to_number
 from datapro.records import cell_values
 from datapro.sampling import spread
@@ -85,7 +85,7 @@ def fit_field(field: str, target: Target, view: View, examples: Sequence[Example
         beside = view.locations_beside(lambda t: known(t) or any(test([t]) for test in anywhere), many=target.many)
         fits += fits_among(list(beside))
     ranked = sorted(fits, key=lambda fit: -fit.score)
-    wholes = [fit for fit in ranked if "regex" not in fit.rule.to_dict()]
+    wholes = [fit for fit in ranked if not _cuts(fit)]
     while ranked and (not _is_faithful(ranked[0], view) or any(_is_cut_from(ranked[0], one) for one in wholes)):
         wholes = [fit for fit in wholes if fit is not ranked[0]]
         del ranked[0]
@@ -104,11 +104,17 @@ def _is_faithful(fit: Fit, view: View) -> bool:
     )
 
 
+def _cuts(fit: Fit) -> bool:
+    """Whether the value is picked out of a longer text. The next one may have another word, or an earlier date."""
+    firsts = (texts[0] for texts in fit.location.cells if texts)
+    return bool(fit.rule.regex) or (fit.rule.convert == "date" and not any(map(is_whole_date, firsts)))
+
+
 def _is_cut_from(fit: Fit, whole: Fit) -> bool:
-    """Whether a regex cuts out what an element inside holds whole. The next value may have another word."""
+    """Whether the rule cuts out what an element inside holds whole."""
     outer, inner = fit.location.element, whole.location.element
     is_inside = outer is not None and inner is not None and outer in inner.iterancestors()
-    return bool(fit.rule.regex) and is_inside and whole.accuracy >= fit.accuracy and not whole.rule.lines
+    return is_inside and whole.accuracy >= fit.accuracy and not whole.rule.lines and _cuts(fit)
 
 
 def with_fallback(fits: Sequence[Fit]) -> tuple[Rule, float]:

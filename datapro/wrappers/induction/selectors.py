@@ -25,8 +25,9 @@ _STATE = re.compile(
     re.IGNORECASE,
 )
 _UTILITY = re.compile(
-    r"(?:[mp][trblxyse]?|[whzd]|col|row|text|font|bg|border|flex|grid|gap|items|justify|align|self|leading|tracking"
+    r"(?:[mp][trblxyse]?|[whzd]|row|text|font|bg|border|flex|grid|gap|items|justify|align|self|leading|tracking"
     r"|rounded|shadow|max|min|space|overflow|order|float|pull|top|left|right|bottom|inline|u|tw|fa)-"
+    r"|col-(?:\d|(?:x*[sl]|sm|md|lg|auto|span|start|end)\b)"  # of a grid; `col-price` names a table's column
     r"|(?:flex|grid|block|inline|relative|absolute|container|left|right|center|bold|small|large|hidden|col|\w{1,2})\Z"
 )
 _WORD = re.compile(r"[A-Z]?[^\W\dA-Z_]+|[A-Z]+(?![a-z])|\d+")
