@@ -8,8 +8,9 @@ from datapro.jobs.crawl.learn import learn_model, load_model, wanted_prototypes
 from datapro.jobs.gather import gather_pages
 from datapro.jobs.induce import induce_from_examples
 from datapro.jobs.run.run import run_source
+from datapro.wrappers.wrapper import Wrapper
 from tests.projects import configure, datapro, published
-from tests.urls.shop import TeaPages, document, record, second_design
+from tests.urls.shop import TeaPages, document, first_design, record, second_design
 
 MOVED = "/shop/leaf-{}.html"
 
@@ -177,6 +178,27 @@ def test_such_links_are_left_out_with_a_warning_if_they_lead_to_another_kind_of_
     assert "Left out 5 links" in assert_runs(source(tmp_path, teas), teas)
     assert len(teas.asked()) == len(teas.numbers)
     assert assert_runs(source(tmp_path, teas, crawl={"unlike": f"{teas.site.url}/growers/visit/1"}), teas) == ""
+
+
+@pytest.mark.parametrize("design", [first_design, second_design])
+def test_moved_pages_are_found_by_their_own_fields_when_most_are_behind_a_link(tmp_path, teas, design):
+    def linked(design):
+        return lambda tea: f'{design(tea)}<a class="more" href="/facts/{tea.record["code"]}">Facts</a>'
+
+    facts = ("grade", "harvest", "garden", "cup")
+    for n in teas.numbers:
+        page = document("".join(f'<p class="{fact}">The {fact} of {n}</p>' for fact in facts))
+        teas.site.pages[f"/facts/{record(n)['code']}"] = page
+    teas.design = linked(first_design)
+    project = configure(tmp_path, {"teas": {"crawl": teas.crawl, "repair": {"policy": "apply"}}})
+    own = {name: f".{name}" for name in record(100)} | {"more": {"css": ".more", "attr": "href", "convert": "url"}}
+    rules = {"fields": own, "follow": {"link": "more", "fields": {fact: f".{fact}" for fact in facts}}}
+    Wrapper(rules).save(tmp_path / "rules.json")
+    for command in (("import", "wrapper", "teas", tmp_path / "rules.json"), ("learn", "teas")):
+        assert datapro(*command, "--project", tmp_path).exit_code == 0
+    teas.addresses, teas.design = (MOVED,), linked(design)
+    assert len(gather_pages(project, "teas").pages) == len(teas.numbers)
+    assert wanted(project) == ["shop/{text}.html"]
 
 
 def move_lists(teas, dead):

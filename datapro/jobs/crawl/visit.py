@@ -20,8 +20,9 @@ from datapro.sources.project import CONFIG_NAME, Project
 from datapro.store import versions
 from datapro.urls.model import UrlModel
 from datapro.urls.parse import shown_url
-from datapro.urls.selection import carry_names, covers_links, links_like, wanted_links
+from datapro.urls.selection import carry_names, covers_links, is_safe_to_try, links_like, wanted_links
 from datapro.verification.settings import Settings
+from datapro.wrappers.levels import TOP
 
 # Lists grow and shrink. When they lose half of their wanted links at once, those may have new addresses.
 _DWINDLED = 0.5
@@ -266,7 +267,8 @@ class Visit:
 
     def _where_now(self, found: Sequence[Trial]) -> str:
         lost = f"The hubs of {self.name} lead to no page like {shown_url(self.examples[0])}"
-        offered = [t.example for t in found] or [c.examples[0] for c in self._today.classes[:_OFFERED_CLASSES]]
+        largest = [one.examples[0] for one in self._today.classes if is_safe_to_try(one.examples[0])]
+        offered = [trial.example for trial in found] or largest[:_OFFERED_CLASSES]
         said = "Several classes hold the data" if found else "Their largest classes have links"
         examples = " , ".join(map(shown_url, offered))
         return f"{lost} . {said}, such as {examples} . Give one of the wanted pages as crawl.like."
@@ -285,6 +287,9 @@ def _scores(project: Project, name: str) -> list[Score]:
     settings = Settings(**project.source(name).tuning)
     profile, wrapper = baseline.profile, current.wrapper if current else None
     fields = [field for field, column in profile.columns.items() if column.values and not settings.ignores(field)]
+    if wrapper and not wrapper.is_flat:  # a sample has no detail pages, and the search finds no nested rows
+        wrapper = wrapper.at(TOP)
+        fields = [field for field in fields if field in wrapper.fields]
     if not fields:
         return []
 

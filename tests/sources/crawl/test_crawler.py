@@ -103,7 +103,9 @@ def test_a_ring_of_pages_is_walked_once_whatever_its_sessions(site):
         return html(f"/tea/{following}", more=f'<a href="?page={following}&PHPSESSID={len(site.requests)}">Next</a>')
 
     site.pages["/list"] = ring
-    assert len(crawl(start=f"{site.url}/list?page=1").hubs) == len(asked(site)) == 3
+    found = crawl(start=f"{site.url}/list?page=1")
+    assert len(found.hubs) == len(asked(site)) == 3
+    assert "leads back to a page already read after 3 pages" in found.notes[0]
 
 
 def test_a_redirect_loop_costs_one_hub(site):
