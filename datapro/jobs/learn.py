@@ -67,7 +67,8 @@ def learn_source(
     require_expectations_met(project, name, profile, batches)
     if settings or name not in project.config.sources:
         project.add_source(name, settings or {})
-    summary = f"Learned from {counted(sum(len(batch.records) for batch in batches), 'row')}"
+    aside = sum(len(batch.set_aside) for batch in batches)
+    summary = f"Learned from {counted(sum(len(batch.records) for batch in batches) - aside, 'row')}"
     summary += f" in {counted(len(batches), 'run')}." if len(batches) > 1 else "."
     with project.lock(name):
         last = batches[-1]
@@ -76,6 +77,8 @@ def learn_source(
         with project.store.writing() as db:
             version = store_baseline(project, db, name, profile, last, summary).baseline_version or 0
     notes = [f"{batch.origin}: {note}" for batch in (*batches[:-1], last) for note in batch.notes]
+    if aside:
+        notes.append(f"Left out for want of a detail page: {counted(aside, 'row')}.")
     whole = profile.whole
     table, repeats = last.run.table.renamed(profile.fields), whole.cadence.history[-1].repeated_keys
     if whole.key and (trouble := key_trouble(whole, table, repeats, is_strange=whole.items.strange_runs > 0)):

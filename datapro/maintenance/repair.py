@@ -120,17 +120,18 @@ def repair_with_levels(
     return choices.steering.checked(result)
 
 
-def holds_rows(profile: Profile, pages: Iterable[Page]) -> bool:
-    """Whether pages from which nothing was extracted still hold most of the profile's fields.
+def holds_rows(profile: Profile, pages: Iterable[Page], elsewhere: Container[str] = ()) -> bool:
+    """Whether pages from which nothing was extracted still hold most of the fields that are not `elsewhere`.
 
     If so the scraper is broken; if not, the day was quiet.
     """
     usable = [page for page in pages if diagnose_page(page) is None]
-    if not usable or not any(column.values for column in profile.columns.values()):
+    fields = [name for name in profile.fields if name not in elsewhere]
+    if not usable or not any(profile.columns[name].values for name in fields):
         return False
     with forgetting(usable):
         examples = read_examples(())
-        result = _repair_once(_Task(profile, examples, profile.fields), usable, read_old_rules(examples, None))
+        result = _repair_once(_Task(profile, examples, fields), usable, read_old_rules(examples, None))
     return 2 * sum(field.confidence >= 0.5 for field in result.fields.values()) > len(result.fields)
 
 

@@ -82,6 +82,12 @@ def test_a_page_that_fails_costs_one_suspect_row_and_many_give_the_run_up(tmp_pa
     assert outcome.fault.startswith("8 of 24 detail pages did not arrive.")
 
 
+def test_a_list_in_a_new_design_is_no_quiet_day_though_half_of_the_fields_are_behind_the_link(tmp_path, shop):
+    project, _ = linked(tmp_path, shop, mode="incremental", publish={"file": "{run}.jsonl"})
+    shop.show(cards="new")
+    assert "rows_unread" in [finding.code for finding in run_source(project, "teas").verdict.findings]
+
+
 def test_a_redesign_of_every_level_is_repaired_and_no_page_is_fetched_twice(tmp_path, shop):
     project, _ = linked(tmp_path, shop, repair={"policy": "apply"})
     shop.show(range(4, 28), cards="new", pages="new", reviews="new")
@@ -156,6 +162,6 @@ def test_a_link_stays_text_and_one_to_another_host_is_not_followed(tmp_path, sho
         links = [*(f"/vote/{n}" for n in range(10)), f"{stranger.url}/offer", "${HOME}"]
         shop.site.pages = {"/teas/0": "".join(f'<li><a href="{link}">Tea</a></li>' for link in links)}
         shop.site.pages |= {f"/vote/{n}": f"<h1>Motion {n}</h1>" for n in range(10)}
-        assert "Learned from 12 rows" in datapro("learn", "teas", "--project", project.root).output
+        assert "for want of a detail page: 2 rows" in datapro("learn", "teas", "--project", project.root).output
         assert stranger.requests == []
     assert "/teas/$%7BHOME%7D" in shop.asked

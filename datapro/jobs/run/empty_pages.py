@@ -7,7 +7,7 @@ from datapro.jobs.batches import Batch, page_mark
 from datapro.pages.page import Page
 from datapro.sampling import spread
 from datapro.sources.project import Project
-from datapro.store import contents, runs
+from datapro.store import contents, runs, versions
 from datapro.verification.finding import Finding, Severity
 from datapro.verification.profile import Profile
 
@@ -26,9 +26,12 @@ def check_barren_pages(project: Project, name: str, profile: Profile, batch: Bat
         return []
     from datapro.maintenance.repair import holds_rows
 
+    with project.store.reading() as db:
+        current = versions.wrapper(db, name)
+    behind = current.wrapper.detail_fields if current else ()
     if batch.records.empty:
         message = "No rows were extracted, but the pages still hold rows like those learned."
-        is_unread = holds_rows(profile, batch.pages)
+        is_unread = holds_rows(profile, batch.pages, behind)
         return [Finding(CODE, None, "critical", message, "the rows on the pages", "no rows")] if is_unread else []
     marks = set(batch.records["_page"])
     barren = [page for page in batch.pages if page_mark(page) not in marks]
@@ -37,7 +40,7 @@ def check_barren_pages(project: Project, name: str, profile: Profile, batch: Bat
         return []
     fruitful = spread([page for page in batch.pages if page not in barren], EXAMINED_PAGES)
     examined = spread(barren, EXAMINED_PAGES)
-    suspect = [page for page in examined if _is_foreign(page, fruitful) or holds_rows(profile, [page])]
+    suspect = [page for page in examined if _is_foreign(page, fruitful) or holds_rows(profile, [page], behind)]
     lost = min(further, len(barren) * len(suspect) / len(examined))
     severity: Severity = "critical" if lost > project.source(name).max_failed_pages * len(batch.pages) else "warning"
     found = f"{len(barren)} of {len(batch.pages)} pages gave no rows"
