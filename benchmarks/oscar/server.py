@@ -59,7 +59,7 @@ def configure(folder: Path, designs: list[str], *, login: bool) -> None:
         "django.contrib.messages.middleware.MessageMiddleware",
         "oscar.apps.basket.middleware.BasketMiddleware",
     ]
-    root = {"handlers": ["log"], "level": "INFO"}  # requests too
+    logging = {"version": 1, "handlers": {"log": {"class": "logging.StreamHandler"}}, "root": {"handlers": ["log"]}}
     index = {"ENGINE": "haystack.backends.whoosh_backend.WhooshEngine", "PATH": str(folder / "index")}
     settings.configure(
         **{name: value for name, value in vars(defaults).items() if name.isupper()} | {"OSCAR_PRODUCTS_PER_PAGE": 12},
@@ -68,7 +68,7 @@ def configure(folder: Path, designs: list[str], *, login: bool) -> None:
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": folder / "shop.sqlite"}},
         HAYSTACK_CONNECTIONS={"default": index},
         INSTALLED_APPS=[*oscar.INSTALLED_APPS, "sorl.thumbnail"],
-        LOGGING={"version": 1, "handlers": {"log": {"class": "logging.StreamHandler"}}, "root": root},
+        LOGGING=logging | {"disable_existing_loggers": False},  # Django's own logs the requests
         LOGIN_REDIRECT_URL="/catalogue/",
         MEDIA_ROOT=folder / "media",
         MEDIA_URL="/media/",
