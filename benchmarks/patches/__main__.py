@@ -3,6 +3,7 @@
     python -m benchmarks.patches CORPUS/listings [--only REGEX] [--misses] [--keep DIR] [--held-out]
 
 A comment `#: price` in a scraper says what the selector on that line feeds. DataPro gets the scraper without them.
+A development scraper also goes through each other development redesign of its catalogue and old design.
 The scrapers in held_out/ are run only with --held-out, and their misses are never printed.
 """
 
@@ -16,9 +17,10 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.patches.days import Day, case_of, on_loopback, show, two_days, visited
+from benchmarks.patches.days import Day, case_of, cases, on_loopback, show, two_days, visited
 from benchmarks.patches.judging import Judge, Row
 from benchmarks.patches.running import Done, arguments_for, forgiving, python
 from benchmarks.sites import held_out
@@ -40,14 +42,14 @@ FIGURES = {
 class Trial:
     """One scraper and its site. `notes` has what went wrong."""
 
-    def __init__(self, path: Path, corpus: Path, site: Site, folder: Path) -> None:
+    def __init__(self, path: Path, name: str, corpus: Path, site: Site, folder: Path) -> None:
         marked = on_loopback(path.read_text(encoding="utf-8"), site)
         self.code = _MARK.sub("", marked)
         self.marks = {n: tuple(m[1].split()) for n, line in enumerate(marked.splitlines()) if (m := _MARK.search(line))}
         self.arguments = arguments_for(self.code)
-        self.name, self.site, self.folder = path.stem, site, folder
-        self.old, self.new = two_days(corpus, path.stem, site)
-        self.gone = case_of(corpus, path.stem)["gone"]
+        self.name, self.site, self.folder = name, site, folder
+        self.old, self.new = two_days(corpus, name, site)
+        self.gone = case_of(corpus, name)["gone"]
         self.notes: list[str] = []
 
     def check_scraper(self) -> None:
@@ -150,6 +152,17 @@ def _edits(old: list[str], new: list[str]) -> dict[range, list[str]]:
     return edits
 
 
+def trials(group: str, corpus: Path) -> Iterator[tuple[Path, str]]:
+    """Each scraper, with the name of each redesign that it goes through."""
+    for path in sorted(Path(__file__).with_name(group).glob("*.py")):
+        assert held_out(path.stem) == (group == "held_out"), f"{path.name} belongs in the other folder"
+        yield path, path.stem
+        others = (name for name in cases(corpus) if name.startswith(path.stem.partition("-to-")[0] + "-to-"))
+        for name in others if group == "development" else ():
+            if name != path.stem and not held_out(name) and not name.endswith("-same"):
+                yield path, name
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
@@ -161,19 +174,18 @@ def main() -> None:
     args = parser.parse_args()
     totals = {group: Counter[str]() for group in ("development", "held_out")[: 1 + args.held_out]}
     for group, total in totals.items():
-        for path in sorted(Path(__file__).with_name(group).glob("*.py")):
-            assert held_out(path.stem) == (group == "held_out"), f"{path.name} belongs in the other folder"
-            if not re.search(args.only, path.stem):
+        for path, name in trials(group, args.corpus.resolve()):
+            if not re.search(args.only, name):
                 continue
             with serve_site() as site, tempfile.TemporaryDirectory() as folder:
-                trial = Trial(path, args.corpus.resolve(), site, Path(folder))
+                trial = Trial(path, name, args.corpus.resolve(), site, Path(folder))
                 trial.check_scraper()
                 total.update(counts := Counter[str]() if args.old_only else trial.run())
                 if group == "development" and args.keep:
-                    shutil.copytree(folder, args.keep / path.stem)
+                    shutil.copytree(folder, args.keep / name)
             if group == "development":
                 shares = [f"{counts[part]}/{counts[whole]} {part}" for part, whole in list(FIGURES.values())[:3]]
-                print(f"{path.stem} ({len(trial.usual)} rows): {', '.join(shares)}", flush=True)
+                print(f"{name} ({len(trial.usual)} rows): {', '.join(shares)}", flush=True)
                 if args.misses and not counts["right and passed"]:
                     print("".join(f"    {line}\n" for note in trial.notes for line in note.splitlines()), flush=True)
     print(f"\n{'':44}" + "".join(f"{group:>20}" for group in totals))
