@@ -117,7 +117,8 @@ def test_after_a_move_and_a_redesign_the_class_is_found_and_the_run_is_held(tmp_
 def test_no_class_is_taken_when_none_holds_the_data(tmp_path, teas):
     project = source(tmp_path, teas)
     teas.addresses, teas.design = (MOVED,), lambda tea: f"<h1>Brewing</h1><p>Steep {tea.grams} seconds, then pour.</p>"
-    assert "Give one of the wanted pages as crawl.like" in assert_stops(project)
+    assert "Give one of the wanted pages as crawl.like" in (fault := assert_stops(project))
+    assert "/cart/add" not in fault
     assert wanted(project) == ["tea/{number}"]
 
 
@@ -177,6 +178,8 @@ def test_such_links_are_left_out_with_a_warning_if_they_lead_to_another_kind_of_
     teas.listing = lambda page: listing(page).replace("</ul>", f"{others}</ul>")
     assert "Left out 5 links" in assert_runs(source(tmp_path, teas), teas)
     assert len(teas.asked()) == len(teas.numbers)
+    learned = learn_model(configure(tmp_path, {"teas": {"crawl": teas.crawl}}), "teas")
+    assert (len(learned.wanted), learned.notes[0][:16]) == (len(teas.numbers), "Left out 5 links")
     assert assert_runs(source(tmp_path, teas, crawl={"unlike": f"{teas.site.url}/growers/visit/1"}), teas) == ""
 
 
@@ -230,13 +233,15 @@ def test_hubs_and_pages_that_move_together_wait_as_one_repair(tmp_path, teas):
     assert_runs(project, teas)
 
 
-def test_runs_repeat_the_searches_that_found_pages_and_try_few_others(tmp_path, teas):
+@pytest.mark.parametrize("odd", ["/tea/11", "/shop/leaf-11"], ids=["one class", "with another in its rows"])
+def test_runs_repeat_the_searches_that_found_pages_and_try_few_others(tmp_path, teas, odd):
+    teas.unlinked = ("/shop/leaf-{}",)
+
     def results(request):
         word = request.path.partition("=")[2]
         found = (n for n in teas.numbers if word in record(n)["name"].lower())
-        return document(
-            "".join(f'<p><a href="/tea/{n}">{record(n)["name"]}</a></p>' for n in found) + "<p>Searched.</p>"
-        )
+        rows = "".join(f'<p><a href="/tea/{n}">{record(n)["name"]}</a></p>' for n in found)
+        return document(rows.replace("/tea/11", odd) + "<p>Searched.</p>")
 
     def searches():
         return sum(path.startswith("/search") for path in teas.asked())

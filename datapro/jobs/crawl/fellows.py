@@ -45,14 +45,14 @@ class Fellows:
 
     def load(self, wanted: Loaded, load: Callable[[Sequence[str]], Loaded], most: int) -> Loaded:
         """The pages of each class whose first few are built as the wanted pages are."""
+        return self._load(wanted, load, self.links[: max(0, most)])
+
+    def _load(self, wanted: Loaded, load: Callable[[Sequence[str]], Loaded], links: Sequence[str]) -> Loaded:
         loaded = Loaded()
-        if not wanted.pages or not self.links:
+        if not wanted.pages or not links:
             return loaded
         template = template_of([copy(page) for page in spread(wanted.pages, _TEMPLATE_PAGES)], self._shared)
-        by_kind: dict[object, list[str]] = {}
-        for url in self.links[: max(0, most)]:
-            by_kind.setdefault(self._kind(url), []).append(url)
-        for kind, urls in by_kind.items():
+        for kind, urls in self._by_kind(links).items():
             sample = load(urls[:SAMPLED_PAGES])
             alike = sum(has_template(copy(page), template) for page in sample.pages)
             if 2 * alike < len(sample.pages) or len(sample.gone) == SAMPLED_PAGES:
@@ -62,6 +62,12 @@ class Fellows:
                 loaded.add(sample)
                 loaded.add(load(urls[SAMPLED_PAGES:]))
         return loaded
+
+    def try_out(self, wanted: Sequence[str], load: Callable[[Sequence[str]], Loaded]) -> None:
+        """Decide on each class without a run, by its first pages and a few wanted ones."""
+        if self.links:
+            firsts = [url for urls in self._by_kind(self.links).values() for url in urls[:SAMPLED_PAGES]]
+            self._load(load(spread(wanted, _TEMPLATE_PAGES)), load, firsts)
 
     def give_up(self) -> None:
         """With the wanted pages gone, there is nothing to compare with."""
@@ -77,6 +83,12 @@ class Fellows:
             f"{printable(shown_url(left[0]))[:300]} : they lead to another kind of page, or to another site. "
             "Add one to crawl.like to fetch such pages, or to crawl.unlike to end this warning."
         ]
+
+    def _by_kind(self, links: Iterable[str]) -> dict[object, list[str]]:
+        by_kind: dict[object, list[str]] = {}
+        for url in links:
+            by_kind.setdefault(self._kind(url), []).append(url)
+        return by_kind
 
     def _kind(self, url: str) -> object:
         """The class of a link, or the host of one that is off the site."""

@@ -74,6 +74,8 @@ def learn_model(
             visit.choose()
             if visit.has_dwindled():
                 visit.look_for_move(visit.load_sample())
+            visit.fellows.try_out(visit.wanted, visit.load)
+            visit.notes += visit.fellows.notes
             model = visit.store(relearn=True, names=names or {})
             if settings:
                 project.add_source(name, {"crawl": merged_settings(project, name, settings)})

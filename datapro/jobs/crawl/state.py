@@ -7,7 +7,7 @@ from typing import Any
 from datapro.documents import DocumentFormat
 from datapro.secrets import resolve
 from datapro.sources.config.crawl import CrawlOptions
-from datapro.sources.crawl.recall import Likeness, Recall
+from datapro.sources.crawl.recall import ListMarks, Recall
 from datapro.sources.project import Project
 from datapro.store import sources
 from datapro.urls.model import UnknownClass, UrlModel
@@ -69,10 +69,11 @@ def _from_dict(body: Mapping[str, Any]) -> UrlState:
 
     starts = body.get("starts", {})
     recall = Recall(
-        {url: Likeness(str(hub["heading"]), tuple(map(int, hub["labels"]))) for url, hub in starts.items()},
+        {url: ListMarks(str(hub["heading"]), tuple(map(int, hub["labels"]))) for url, hub in starts.items()},
         {url: str(hub["moved_to"]) for url, hub in starts.items() if hub["moved_to"]},
         texts("searches"),
         texts("spent_words"),
+        int(body.get("in_classes", 0)),
     )
     proposal = (str(waiting["summary"]), _from_dict(waiting)) if (waiting := body.get("proposal")) else None
     model, wanted = UrlModel.from_dict(body["model"]), int(body["wanted"])
@@ -87,9 +88,10 @@ def _to_dict(state: UrlState) -> dict[str, Any]:
         "wanted": state.wanted,
         "model": state.model.to_dict(),
         "other_kinds": state.other_kinds,
-        "starts": {url: asdict(hub) | {"moved_to": recall.moved.get(url)} for url, hub in recall.likenesses.items()},
+        "starts": {url: asdict(hub) | {"moved_to": recall.moved.get(url)} for url, hub in recall.lists.items()},
         "searches": recall.searches,
         "spent_words": recall.spent_words,
+        "in_classes": recall.usual,
         "proposal": state.proposal and {"summary": state.proposal[0], **_to_dict(state.proposal[1])},
     }
 

@@ -81,7 +81,7 @@ class Visit:
         if state is None:
             return Recall()
         kinds = set(map(state.model.classify, examples_of(self.options, state))) - {None}
-        recall = replace(state.recall, usual=state.wanted, is_wanted=lambda url: state.model.classify(url) in kinds)
+        recall = replace(state.recall, is_wanted=lambda url: state.model.classify(url) in kinds)
         knows_searches = kinds and state.is_for(self.options) and search and not search.keywords and not self._afresh
         return recall if knows_searches else replace(recall, searches=(), spent_words=())
 
@@ -190,7 +190,8 @@ class Visit:
         found = [*self.wanted, *self.fellows.links]
         searches = fewest_searches(self.crawl.hubs, found) if search and not search.keywords else []
         spent = [word for word in (*crawler.recall.spent_words, *crawler.words) if word not in searches]
-        recall = Recall(crawler.likenesses, crawler.moved, searches, spent[-_SPENT_WORDS:])
+        in_classes = max(0, wanted - len(self.fellows.links))  # the crawler knows no others while it searches
+        recall = Recall(crawler.lists, crawler.moved, searches, spent[-_SPENT_WORDS:], in_classes)
         state = UrlState.of(model, self.options, examples, wanted)
         return replace(state, other_kinds=tuple(self.fellows.other_kinds), recall=recall)
 

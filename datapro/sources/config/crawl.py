@@ -54,7 +54,7 @@ class CrawlOptions(BaseModel):
     )
     max_pages: int = Field(default=1000, ge=1, description="The most wanted pages fetched in one run.")
     like: WebAddresses = Field(
-        default=(), description="Examples of the wanted pages. Links of other classes are not requested."
+        default=(), description="Examples of the wanted pages. The links of their classes are requested."
     )
     unlike: WebAddresses = Field(
         default=(), description="Examples of pages that are not wanted, though the lists show them among the wanted."

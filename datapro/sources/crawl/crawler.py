@@ -14,7 +14,7 @@ from datapro.sources.config.crawl import CrawlOptions, SearchOptions
 from datapro.sources.crawl.forms import SearchForm, find_form
 from datapro.sources.crawl.keywords import Vocabulary
 from datapro.sources.crawl.pager import Pager
-from datapro.sources.crawl.recall import Likeness, Recall, seek_hub
+from datapro.sources.crawl.recall import ListMarks, Recall, seek_hub
 from datapro.sources.crawl.site import Site
 from datapro.sources.crawl.sitemaps import read_sitemap
 from datapro.sources.fetching.fetcher import Fetcher
@@ -63,12 +63,12 @@ def crawl_hubs(options: CrawlOptions, fetcher: Fetcher, *, folder: Path = Path()
 
 
 class Crawler:
-    """One crawl. After it, `likenesses`, `moved` and `words` hold what the next may recall."""
+    """One crawl. After it, `lists`, `moved` and `words` hold what the next may recall."""
 
     def __init__(self, options: CrawlOptions, fetcher: Fetcher, site: Site, recall: Recall) -> None:
         self.options, self.fetcher, self.site, self.recall = options, fetcher, site, recall
         starts = set(map(shown_url, options.start))
-        self.likenesses = {url: likeness for url, likeness in recall.likenesses.items() if url in starts}
+        self.lists = {url: marks for url, marks in recall.lists.items() if url in starts}
         self.moved = {url: now for url, now in recall.moved.items() if url in starts}
         self.words: list[str] = []
         self.markup: set[str] = set()
@@ -136,7 +136,7 @@ class Crawler:
     def _start(self, written: str) -> None:
         """Read a list's first page, wherever it is by now."""
         name = shown_url(written)
-        url, known = self.moved.get(name, written), self.likenesses.get(name)
+        url, known = self.moved.get(name, written), self.lists.get(name)
         address = parse(resolve(url) if url == written else url)
         if address in self.visited or not self._may_request():
             return
@@ -155,12 +155,12 @@ class Crawler:
             if parse(reply.url) not in self.visited:
                 page = self._read_list(reply, _Listing(url))
                 if not is_lost:
-                    self.likenesses[name] = Likeness.of(page)
+                    self.lists[name] = ListMarks.of(page)
         except DataProError as error:
             self._fail(error)
         self.visited.add(address)
 
-    def _seek(self, lost: str, known: Likeness) -> str | None:
+    def _seek(self, lost: str, known: ListMarks) -> str | None:
         """The search has a budget of its own."""
         others = {parse(url) for url in (*map(resolve, self.options.start), *self.moved.values())} - {parse(lost)}
 
@@ -345,13 +345,13 @@ class _Missing(FetchFailed):
     """The server says that there is no such page."""
 
 
-def _is_lost(reply: Reply, asked: Address | None, known: Likeness) -> bool:
+def _is_lost(reply: Reply, asked: Address | None, known: ListMarks) -> bool:
     """Sites also send a dead address to a page above it, with a status that says that all is well."""
     if not reply.ok:
         return reply.status in (404, 410)
     ended = parse(reply.url)
     is_above = asked and ended and ended != asked and asked.segments[: len(ended.segments)] == ended.segments
-    return bool(is_above) and known.heading != Likeness.of(_page(reply)).heading
+    return bool(is_above) and known.heading != ListMarks.of(_page(reply)).heading
 
 
 def _holds_keyword(listings: deque[_Listing], keyword: str) -> bool:

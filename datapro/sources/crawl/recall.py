@@ -27,23 +27,23 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 @dataclass(frozen=True)
-class Likeness:
+class ListMarks:
     """What tells a list under any address: its heading, and checksums of its rows' labels."""
 
     heading: str
     labels: tuple[int, ...]
 
     @classmethod
-    def of(cls, page: Page) -> "Likeness":
+    def of(cls, page: Page) -> "ListMarks":
         heading = next((text for tag in ("h1", "title") for one in page.root.iter(tag) if (text := text_of(one))), "")
         rows = main_list(placed_links(page))[:_KEPT_LABELS]
         return cls(hide_known(heading)[:200], tuple(zlib.crc32(row.label.encode(errors="replace")) for row in rows))
 
-    def shared_rows(self, other: "Likeness") -> float:
+    def shared_rows(self, other: "ListMarks") -> float:
         both = {*self.labels, *other.labels}
         return len(set(self.labels) & set(other.labels)) / len(both) if len(both) >= _FEWEST_ROWS else 0.0
 
-    def signs(self, other: "Likeness", *, common_heading: str = "") -> int:
+    def signs(self, other: "ListMarks", *, common_heading: str = "") -> int:
         """How many of the two signs say that this is the same list. A heading that the home page has too is none."""
         is_list = len(other.labels) >= min(len(self.labels), _FEWEST_ROWS)
         is_named = is_list and self.heading == other.heading and self.heading not in ("", common_heading)
@@ -52,9 +52,9 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Recall:
-    """`likenesses` and `moved` are by start URL, as it is shown. `usual` counts the wanted links of the last crawl."""
+    """`lists` and `moved` are by start URL, as it is shown. `usual` counts the links that `is_wanted` took."""
 
-    likenesses: Mapping[str, Likeness] = field(default_factory=dict)
+    lists: Mapping[str, ListMarks] = field(default_factory=dict)
     moved: Mapping[str, str] = field(default_factory=dict)
     searches: Sequence[str] = ()
     spent_words: Sequence[str] = ()
@@ -63,7 +63,7 @@ class Recall:
 
 
 def seek_hub(
-    lost: str, known: Likeness, fetch: Callable[[str], Page | None], may_be_hub: Callable[[str], bool]
+    lost: str, known: ListMarks, fetch: Callable[[str], Page | None], may_be_hub: Callable[[str], bool]
 ) -> str | None:
     """Where the list is now. Goes from the pages above it, always by the link that has most of its words."""
     words = _words(f"{known.heading} {_after_host(lost)}")
@@ -77,12 +77,12 @@ def seek_hub(
         asked.add(parse(url))
         if (page := fetch(url)) is None:
             continue
-        likeness = Likeness.of(page)
+        marks = ListMarks.of(page)
         if url == home and parse(page.url) == parse(home):
-            common_heading = likeness.heading  # and it may well show the newest items, without being their list
+            common_heading = marks.heading  # and it may well show the newest items, without being their list
         elif parse(page.url) != parse(home) and may_be_hub(page.url or url):
-            if signs := known.signs(likeness, common_heading=common_heading):
-                found[page.url or url] = signs, known.shared_rows(likeness)
+            if signs := known.signs(marks, common_heading=common_heading):
+                found[page.url or url] = signs, known.shared_rows(marks)
             if signs == 2:
                 break
         for link, label in _ways_on(page):
