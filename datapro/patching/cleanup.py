@@ -46,6 +46,13 @@ def guess_cleanups(code: SourceCode, stack: Stack) -> list[Cleanup]:
     return sorted([*guesses, ()], key=len, reverse=True)
 
 
+def compares_with_none(code: SourceCode, stack: Stack) -> bool:
+    """Whether the code around a call may tell a missing value from an empty one."""
+    scopes = {code.scope(node) for place in stack for node in code.expressions(place)}
+    tests = (node for scope in scopes for node in own_nodes(scope) if isinstance(node, cst.ComparisonTarget))
+    return any(name_of(test.comparator) == "None" for test in tests)
+
+
 class _Follower:
     def __init__(self, code: SourceCode) -> None:
         self._code = code
@@ -53,7 +60,7 @@ class _Follower:
     def onward(self, node: cst.CSTNode, returns: _Returns, depth: int, is_each: bool) -> Iterator[Cleanup]:
         """From an expression that has the value, each way on and each place to stop."""
         for done, following, further in self._steps(node, returns, is_each) if depth < _LONGEST else ():
-            now_each = EACH in done or (is_each and done not in ((COLLECT,), (COLLECT_FILLED,)))
+            now_each = (is_each or EACH in done) and done[-1:] not in ((COLLECT,), (COLLECT_FILLED,))
             yield from (done + rest for rest in self.onward(following, further, depth + 1, now_each))
         if not self._is_tested(node):
             yield ()
@@ -77,6 +84,14 @@ class _Follower:
                 yield done, outer, returns
         elif isinstance(parent, cst.Subscript) and (index := self._index(parent)) is not UNKNOWN:
             yield (Operation("__getitem__", (VALUE, index)),), parent, returns
+        elif isinstance(parent, cst.Subscript) and not is_each:  # one of several lists that are read side by side
+            yield (EACH,), parent, returns
+        elif isinstance(parent, cst.FormattedStringExpression) and isinstance(outer, cst.FormattedString):
+            parts = [self._part(part) if part is not parent else VALUE for part in outer.parts]
+            if UNKNOWN not in parts and not parent.format_spec:
+                before, after = "".join(parts[: parts.index(VALUE)]), "".join(parts[parts.index(VALUE) + 1 :])
+                added = (Operation("add", (before, VALUE)), Operation("add", (VALUE, after)))
+                yield (Operation("str"), *added), outer, returns
         elif isinstance(parent, cst.BinaryOperation) and type(parent.operator) in _OPERATORS:
             both = tuple(VALUE if side is node else code.constant(side) for side in (parent.left, parent.right))
             if UNKNOWN not in both:
@@ -84,6 +99,9 @@ class _Follower:
         elif isinstance(parent, cst.Arg) and isinstance(outer, cst.Call):
             if done := self._known_call(outer, parent):
                 yield done, outer, returns
+            yield from (((EACH,), use, returns) for use in self._unzipped(outer, parent) if not is_each)
+            if name_of(outer) == "map" and parent is not outer.args[0] and not is_each:
+                yield from (((EACH, *one, COLLECT), outer, returns) for one in self._as_function(outer.args[0].value))
             for function in self._functions(outer.func):
                 parameter = parameter_for(function, outer, parent)
                 for use in self._uses(parameter.name) if parameter else ():
@@ -108,6 +126,8 @@ class _Follower:
 
     def _known_call(self, call: cst.Call, argument: cst.Arg) -> Cleanup:
         name, owner = name_of(call), call.func.value if isinstance(call.func, cst.Attribute) else None
+        if name == "urljoin" and len(call.args) == 2 and (base := self._fixed(call.args[0].value)):
+            return (Operation(name, (base, VALUE)),)
         if name in _RESOLVING:
             return (RESOLVE,)
         if name in FUNCTIONS:
@@ -118,6 +138,27 @@ class _Follower:
             pattern = self._constant(owner)
             return self._operation(f"re.{name}", call, argument, *([] if name_of(owner) == "re" else [pattern]))
         return ()
+
+    def _unzipped(self, call: cst.Call, argument: cst.Arg) -> list[cst.Name]:
+        """The uses of the loop's name for the items of one argument of `zip` or `enumerate`."""
+        loop, name = self._code.parent(call), name_of(call)
+        if name not in ("zip", "zip_longest", "enumerate") or not isinstance(loop, cst.For | cst.CompFor):
+            return []
+        names = loop.target.elements if isinstance(loop.target, cst.Tuple) else ()
+        within = loop if isinstance(loop, cst.For) else self._code.parent(loop)
+        own = names[call.args.index(argument) + (name == "enumerate") :][:1]
+        return [use for one in own for use in self._uses(one.value, within=within)]
+
+    def _fixed(self, node: cst.CSTNode) -> str | None:
+        """The text of an expression that is never anything else."""
+        meant = (one for one in self._code.meanings(node) if not isinstance(one, cst.Name | cst.Attribute))
+        texts = list(map(self._code.literal, meant))
+        return texts[0] if len(texts) == 1 and isinstance(texts[0], str) else None
+
+    def _part(self, part: cst.BaseFormattedStringContent) -> Any:
+        if isinstance(part, cst.FormattedStringExpression):
+            return self._fixed(part.expression) or UNKNOWN
+        return part.value if isinstance(part, cst.FormattedStringText) else UNKNOWN
 
     def _operation(self, name: str, call: cst.Call, argument: cst.Arg | None, *first: Any) -> Cleanup:
         """Nothing, if another argument is not a constant."""

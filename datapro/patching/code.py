@@ -154,9 +154,11 @@ class SourceCode:
             found = [(value, callers) for node in own_nodes(scope) for value in _bound(node, name.value)]
             if not isinstance(scope, _FUNCTIONS):
                 return found or [(value, ()) for value in self.named(name.value)]
+            calls = [c for c in self.expressions(callers[0]) if isinstance(c, cst.Call)] if callers else []
+            if isinstance(rest := scope.params.star_arg, cst.Param) and rest.name.value == name.value:
+                return found + [(argument.value, callers[1:]) for call in calls for argument in call.args]
             for parameter in parameters(scope):
                 if parameter.name.value == name.value:
-                    calls = [c for c in self.expressions(callers[0]) if isinstance(c, cst.Call)] if callers else []
                     passed = [
                         a.value for call in calls for a in call.args if parameter_for(scope, call, a) is parameter
                     ]

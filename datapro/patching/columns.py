@@ -34,6 +34,14 @@ class SiteColumn:
             cells |= {unit: cell for unit, cell in reading.old.items() if not cells.get(unit)}
         return cells
 
+    def won_before(self, reading: SiteReading) -> set[OldUnit]:
+        """The units in which an earlier reading gave the value, and the scraper made this one's call all the same."""
+        earlier = self.readings[: self.readings.index(reading)]
+        own = [site for site in reading.site.chain if not any(site in one.site.chain for one in earlier)]
+        depth = len(reading.rows.chain) if reading.rows else 0
+        called = {(page, path[:depth]) for site in own for page in site.results for path in site.results[page]}
+        return {unit for one in earlier for unit, cell in one.old.items() if cell} & called
+
     @property
     def purposes(self) -> tuple[str, ...]:
         """What it feeds, in words."""

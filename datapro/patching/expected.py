@@ -13,6 +13,7 @@ from datapro.pages.page import Page
 from datapro.pages.text import Element, squash, text_of
 from datapro.patching.columns import SiteColumn, SiteTable
 from datapro.patching.gaps import advert_classes, live_amounts, still_shows
+from datapro.patching.mentions import bare
 from datapro.patching.readings import OldUnit
 from datapro.patching.same_links import read_from, same_links
 from datapro.patterns.kinds import NUMBER_KINDS
@@ -21,7 +22,8 @@ from datapro.patterns.types.links import to_url
 from datapro.records import Record, cell_values
 from datapro.verification.profile import Profile, learn
 from datapro.wording import counted
-from datapro.wrappers.extract import first_element
+from datapro.wrappers.extract import first_element, read_column
+from datapro.wrappers.rules import Rule
 
 NewUnit = tuple[int, int | None]  # a new page, and a row on it
 Cells = Mapping[NewUnit, list[str]]
@@ -29,6 +31,7 @@ Cells = Mapping[NewUnit, list[str]]
 _FEWEST_KNOWN = 3  # items; fewer may agree by chance
 MOSTLY = 0.7  # of known items keep a value from one run to the next
 _CODE = 8  # characters; shorter numbers are prices and counts, which other items have by chance
+_CUT_SHORT = 0.1  # of the values; a place that says more of more items holds something else too
 _LINK_TEXT = "title"
 _BY_FORMAT = "the values fit the old ones in format, name and place"
 _REPEATED = "The rows that were found repeat their items."
@@ -55,6 +58,7 @@ class ColumnOutlook:
     fair: Cells = field(default_factory=dict)  # of the next page: each link that leads to it
     prototype: Prototype | None = None
     is_amount: bool = False
+    is_gone: bool = False
     doubt: str = ""  # why there is no answer
     rule: str | None = None  # repair's own rule, in words
 
@@ -172,7 +176,9 @@ class _Repaired:
         is_clear = column.is_understood and not any(reading.is_partial for reading in column.readings)
         if is_sure and (is_clear or (has_known and kept == len(known)) or (is_like_old and len(column.fields) < 2)):
             basis = f"{kept:,} of {counted(len(known), 'known item')} keep their value" if kept else _BY_FORMAT
-            outlook.answers.append(self._without_gaps(RightValues(guess, basis, elements=self._elements(name)), name))
+            elements = self._elements(self.result.proposed.rules[name])
+            answer = self._without_gaps(RightValues(guess, basis, elements=elements), name)
+            outlook.answers += self._with_other_spellings(answer, name) if is_clear else [answer]
         # Where amounts differ, one that did not move may be the price before a sale.
         may_have_moved = outlook.is_amount and any(guess.values()) and kept < len(known)
         if has_known and (_variety(known.values()) > 1 or kept == len(known)) and not may_have_moved:
@@ -181,7 +187,7 @@ class _Repaired:
         if not self.result.proposal.fields:
             outlook.doubt = f"Its values were not found on the new pages. {self.result.diagnosis.reason}"
         elif found.status == "not found":
-            outlook.doubt = "Its values were not found on the new pages."
+            outlook.doubt, outlook.is_gone = "Its values were not found on the new pages.", True
         elif not is_sure:
             outlook.doubt = (
                 f"Its values were not found for sure. {_REPEATED if self.repeats_items else found.reasons[0]}"
@@ -202,8 +208,24 @@ class _Repaired:
                 cells[unit] = old
         return replace(answer, cells=cells, amounts=amounts)
 
-    def _elements(self, name: str) -> frozenset[Element]:
-        rule = self.result.proposed.rules[name]
+    def _with_other_spellings(self, answer: RightValues, name: str) -> list[RightValues]:
+        """A page may have a text in several places, with other quotation marks, or cut short. The fullest is right."""
+        rows = {unit: row for unit, (row, _) in self._extracted.items() if row is not None}
+        usual, answers = {unit: bare(" ".join(answer.cells.get(unit, []))) for unit in rows}, {0: [answer]}
+        for one in self.result.candidates.get(name, ()) if self.profile.columns[name].kind == "text" else ():
+            cells = {u: cell_values(read_column(one.keys, [row], self.pages[u[0]])[0]) for u, row in rows.items()}
+            texts = {unit: bare(" ".join(cell)) for unit, cell in cells.items()}
+            fuller = [unit for unit in rows if texts[unit] != usual[unit]]
+            # What is added to a known item's value, or to several in the same words, is a badge.
+            added = {texts[u][len(usual[u]) :] for u in fuller if usual[u] and texts[u].startswith(usual[u])}
+            is_whole = len(added) == len(fuller) <= _CUT_SHORT * len(rows) and self._olds.keys().isdisjoint(fuller)
+            is_new = all(cells != other.cells for alike in answers.values() for other in alike)
+            if is_whole and is_new and cells.keys() == answer.cells.keys():
+                spelt = replace(answer, cells=cells, elements=self._elements(one.keys))
+                answers.setdefault(len(fuller), []).append(spelt)
+        return [one for count in sorted(answers, reverse=True) for one in answers[count]]
+
+    def _elements(self, rule: Rule) -> frozenset[Element]:
         rows = ((row, self.pages[page]) for (page, _), (row, _) in self._extracted.items() if row is not None)
         return frozenset(one for row, page in rows if (one := first_element(rule, row, page)) is not None)
 

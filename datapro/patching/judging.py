@@ -9,7 +9,7 @@ from datapro.patching.columns import SiteColumn
 from datapro.patching.expected import MOSTLY, Cells, ColumnOutlook, NewUnit, RightValues, is_same
 from datapro.patching.operations import CleanupFails
 from datapro.patching.outline import CallSite
-from datapro.patching.readings import SiteReading
+from datapro.patching.readings import OldUnit, SiteReading
 from datapro.patching.replay import CallFails, read_below
 from datapro.patching.trace import Ask
 from datapro.patterns.types.numbers import to_number
@@ -44,7 +44,10 @@ class Judge:
 
     @property
     def can_be_right(self) -> bool:
-        return all(reading in self.settled for reading in self._earlier)
+        return all(reading in self.settled for reading in (*self._earlier, self.reading.only_with) if reading)
+
+    def gives_any(self, asks: Asks) -> bool:
+        return any(cell for _, cell in self._cells(asks))
 
     def as_it_is(self, asks: Asks) -> Given | None:
         """A selector that is not changed gets the benefit of a doubt."""
@@ -84,7 +87,7 @@ class Judge:
             for unit, cell in cells.items()
             if cell and (unit in answer.cells or unit in answer.amounts) and self._agrees(unit, cell, answer)
         }
-        return frozenset(right | self._taken), frozenset(cells.keys() & answer.cells.keys() - right)
+        return frozenset(right | self._taken.keys()), frozenset(cells.keys() & answer.cells.keys() - right)
 
     @cached_property
     def _earlier(self) -> Sequence[SiteReading]:
@@ -95,10 +98,14 @@ class Judge:
         return self.reading is not self.column.readings[-1]
 
     @cached_property
-    def _taken(self) -> set[NewUnit]:
-        """Where an earlier reading gives the value."""
+    def _taken(self) -> Cells:
+        """What earlier readings give."""
         earlier = (self.settled[reading].cells for reading in self._earlier if reading in self.settled)
-        return {unit for cells in earlier for unit, cell in cells.items() if cell}
+        return {unit: cell for cells in earlier for unit, cell in cells.items() if cell}
+
+    @cached_property
+    def _won_before(self) -> set[OldUnit]:
+        return self.column.won_before(self.reading)
 
     @cached_property
     def _was_trimmed(self) -> bool:
@@ -107,13 +114,20 @@ class Judge:
     def _cells(self, asks: Asks, *, is_strict: bool = False) -> Iterator[tuple[NewUnit, list[str] | None]]:
         """None where the scraper would fail, or would give out white space that it did not before."""
         chain = self.reading.site.chain[len(self.start.chain) - 1 :]
-        for unit in (unit for unit in self.nodes if unit not in self._taken):
+        lead = self.reading.only_with and self.settled.get(self.reading.only_with)
+        for unit in (unit for unit in self.nodes if unit not in self._taken or self._won_before):
             try:
-                values = self.reading.cell(read_below(chain, self.nodes[unit], asks), self.bases[unit[0]])
+                raws = read_below(chain, self.nodes[unit], asks)
+                values = self.reading.cell(raws, self.bases[unit[0]])
             except (CallFails, CleanupFails):
                 yield unit, None
                 continue
+            if unit in self._taken:
+                yield from [(unit, None)] if is_strict and self._may_interfere(unit, cell_values(values)) else ()
+                continue
+            values = [] if lead and not lead.cells.get(unit) else values
             is_loose = is_strict and self._was_trimmed and any(str(one) != str(one).strip() for one in values)
+            is_loose |= is_strict and self._would_hide_a_gap(raws, values)
             values = list(dict.fromkeys(values)) if self.column.leads_to and not is_strict else values
             yield (
                 unit,
@@ -121,6 +135,17 @@ class Judge:
                 if is_loose
                 else cell_values(values[:1] if self.column.is_next_page and len(set(values)) == 1 else values),
             )
+
+    def _may_interfere(self, unit: NewUnit, cell: list[str]) -> bool:
+        """A fallback that is read even where it is not needed must behave there as it did."""
+        if not cell:  # the scraper may not test for that
+            return self.reading.overruled >= self._won_before
+        takes_first = any(operation.name == "TakeFirst" for operation in self.reading.cleanup)
+        return not (self.reading.overruled or takes_first or is_same(cell, self._taken[unit]))
+
+    def _would_hide_a_gap(self, raws: Sequence[Any], values: Sequence[Any]) -> bool:
+        """An empty text in place of None gets past `is None`."""
+        return self.reading.needs_none and not values and any(isinstance(raw, str) for raw in raws)
 
     def _agrees(self, unit: NewUnit, cell: list[str], answer: RightValues) -> bool:
         wanted = answer.cells.get(unit)

@@ -21,6 +21,7 @@ from datapro.patching.result import BrokenSelector, Patch
 from datapro.patching.scraper import TracedScraper
 from datapro.patching.search import SelectorSearch, Solution
 from datapro.patching.trace import Ask, Trace, TracedPage, digest_of
+from datapro.patching.upshot import Upshot
 from datapro.records import cell_values
 from datapro.secrets import redact
 from datapro.wording import EXAMPLES, counted, listed
@@ -28,6 +29,7 @@ from datapro.wording import EXAMPLES, counted, listed
 _NO_SELECTOR = "Its values are on the new pages, but no selector gives them to the scraper's own code as it is."
 _NO_VALUES = "No value was seen to be read from its matches, so nothing tells which elements they are now."
 _UNFETCHED = "The link that is marked as that to the next page could not be fetched."
+_HALF = "Another selector of the same field is left out, and half a change would give values that only look right."
 _NO_NEXT = "No link on the new pages is marked as that to the next page."
 
 
@@ -41,6 +43,11 @@ class _Mended:
 
     def is_right(self, column: SiteColumn) -> bool:
         return all(reading in self.solution.given for reading in column.readings)
+
+    def is_half(self, column: SiteColumn) -> bool:
+        """Whether its field is also fed by one that is not right. A guess at what a call feeds counts for less."""
+        others = (one for one in self.outlooks if one.is_understood or not column.is_understood)
+        return any(one.fields and one.fields == column.fields and not self.is_right(one) for one in others)
 
     def values(self, column: SiteColumn) -> list[str]:
         given = (self.solution.given[reading] for reading in column.readings)
@@ -59,12 +66,15 @@ class _Mended:
         return count
 
 
-def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite, failed_fields: Collection[str] = ()) -> Patch:
+def make_patch(
+    source: str, scraper: TracedScraper, failed: Trace, site: LiveSite, failed_fields: Collection[str] = ()
+) -> Patch:
     """Without `failed_fields`, as after a crash, any field may be at fault."""
     reached, links = sort_pages(scraper.kinds, failed), defaultdict[PageKind, list[str]](list)
     misled, notes = set[PageKind](), list[str]()
     changes: dict[CallSite, tuple[Ask, BrokenSelector]] = {}
     left_out: list[BrokenSelector] = []
+    upshot = Upshot(scraper.records)
     for kind in _in_crawling_order(scraper):
         pages = [_as_page(page) for page in reached[kind] if kind not in misled or page.url in links[kind]]
         diagnoses = [diagnose_page(page) for page in pages]
@@ -78,15 +88,23 @@ def make_patch(scraper: TracedScraper, failed: Trace, site: LiveSite, failed_fie
             notes.append(f"The run did not come to {kind.roots[0].place}, and none of its pages could be fetched.")
             continue
         mended = _mend(scraper, kind, pages)
-        changes |= _changes(scraper, mended)
+        for one, (ask, broken) in _changes(scraper, mended).items():
+            if all(map(mended.is_half, scraper.columns_of(one))):
+                left_out.append(replace(broken, reason=_HALF))
+            else:
+                changes[one] = ask, broken
         left_out += _unmended(scraper, kind, mended)
+        upshot.add_addresses(kind, pages)
+        for column, outlook in mended.outlooks.items():
+            upshot.add(column, outlook, mended.values(column) if mended.is_right(column) else None)
         for column in filter(mended.is_right, mended.outlooks):
             if column.leads_to and column.leads_to is not kind:
                 links[column.leads_to] += mended.values(column)
                 misled |= {column.leads_to} if changes.keys() & column.readings[0].site.chain else set()
     if unfed := [name for name in scraper.unfed() if not failed_fields or name.partition(".")[0] in failed_fields]:
         notes.append(f"No traced selector feeds {listed(f'`{name}`' for name in unfed)}, so more may need mending.")
-    return _written(scraper, changes, left_out, notes)
+    patch = _written(scraper, changes, left_out, notes)
+    return replace(patch, afterwards=upshot.advice(source)) if patch.diff else patch
 
 
 def _in_crawling_order(scraper: TracedScraper) -> list[PageKind]:

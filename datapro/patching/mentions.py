@@ -35,21 +35,22 @@ class Mentions:
 
     def _text(self, element: Element) -> str:
         if element not in self._texts:
-            self._texts[element] = _bare("".join(element.itertext()))
+            self._texts[element] = bare("".join(element.itertext()))
         return self._texts[element]
 
     def _attributes_in(self, scope: Element) -> list[tuple[Element, str, str]]:
         if scope not in self._attributes:
             pairs = ((element, pair) for element in scope.iter("*") for pair in element.items())
-            self._attributes[scope] = [(element, name, _bare(value)) for element, (name, value) in pairs]
+            self._attributes[scope] = [(element, name, bare(value)) for element, (name, value) in pairs]
         return self._attributes[scope]
 
 
 def _needle(value: str) -> str:
     if date := _ISO_DATE.fullmatch(value):  # the page may write it in any way
         return date[1]
-    return _bare(re.split("[/?]", value.rstrip("/?"))[-1])[-_END:] if is_link(value) else _bare(value)[:_START]
+    return bare(re.split("[/?]", value.rstrip("/?"))[-1])[-_END:] if is_link(value) else bare(value)[:_START]
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
+    """Its letters and digits."""
     return _NOT_A_WORD.sub("", text).casefold()

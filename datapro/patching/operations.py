@@ -38,6 +38,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 _OTHERS: dict[str, Callable[..., Any]] = {
     "extract_regex": lambda texts, regex: [found for text in texts for found in extract_regex(regex, text)],
     **{name: getattr(operator, name) for name in ("add", "sub", "truediv")},
+    "urljoin": urljoin,
     "mul": lambda one, other: (one + 0) * (other + 0),  # of numbers only
     "TakeFirst": lambda values: next((value for value in values if value not in (None, "")), None),
     **{f"re.{name}": getattr(re, name) for name in REGEX_FUNCTIONS},
@@ -57,6 +58,8 @@ COLLECT, COLLECT_FILLED = Operation("collect"), Operation("collect filled")
 # After one of these, a value is no longer what the page shows.
 _DISGUISES = frozenset({"lower", "upper", "title", "casefold", "capitalize", "add", "sub", "mul", "truediv", "round"})
 
+_EMPTY: tuple[Any, ...] = (None, "", [])
+
 Cleanup = tuple[Operation, ...]
 
 
@@ -64,17 +67,24 @@ class CleanupFails(Exception):
     """The scraper would raise an error on this value."""
 
 
-def clean(cleanup: Sequence[Operation], raw: Any, base: str) -> Any:
-    """A missing value stays missing, as the scraper's own tests for it would have it."""
+def clean(cleanup: Sequence[Operation], raw: Any, base: str, is_guarded: Callable[[int], bool]) -> Any:
+    """What is missing from the start stays missing, as the scraper's own tests for it would have it.
+
+    What becomes empty on the way goes on to the next operation, unless `is_guarded` says so of that one's number.
+    """
     values, is_each = [raw], False
+
+    def is_skipped(value: Any, step: int) -> bool:
+        return value in _EMPTY and (raw in _EMPTY or (is_each and value is None) or is_guarded(step))
+
     try:
-        for operation in cleanup:
+        for step, operation in enumerate(cleanup):
             if operation == EACH:
                 values, is_each = [item for value in values for item in _items(value)], True
             elif operation in (COLLECT, COLLECT_FILLED):
                 values, is_each = [[v for v in values if operation == COLLECT or str(v or "").strip()]], False
             else:
-                values = [value if value in (None, "", []) else _apply(operation, value, base) for value in values]
+                values = [value if is_skipped(value, step) else _apply(operation, value, base) for value in values]
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, re.error) as error:
         raise CleanupFails from error
     result = values if is_each else values[0]

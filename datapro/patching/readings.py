@@ -1,11 +1,11 @@
 """The values that a scraper reads, each tied to the field of its output that it feeds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from datapro.patching.cleanup import guess_cleanups
+from datapro.patching.cleanup import compares_with_none, guess_cleanups
 from datapro.patching.code import SourceCode
 from datapro.patching.operations import EACH, RESOLVE, Cleanup, CleanupFails, clean, undisguised
 from datapro.patching.outline import CallSite, PageKind
@@ -61,9 +61,13 @@ class SiteReading:
     is_partial: bool = False  # the clean-up ends before an operation that disguises the value
     is_single: bool = False  # it never gave two values, so what the scraper would do with two is not known
     old: Mapping[OldUnit, list[Any]] = field(default_factory=dict)
+    guards: frozenset[int] = frozenset()  # the operations that an empty value came to, and did no harm
+    needs_none: bool = False  # where there is no value, an empty text may be taken for one
+    overruled: Set[OldUnit] = frozenset()  # where it gave a value, but an earlier reading gave the field's
+    only_with: "SiteReading | None" = None  # it counts where that gives a value, as the price before a sale
 
-    def cell(self, raws: Sequence[Any], base: str) -> list[Any]:
-        cleaned = (clean(self.cleanup, raw, base) for raw in raws)
+    def cell(self, raws: Sequence[Any], base: str, is_guarded: Callable[[int], bool] | None = None) -> list[Any]:
+        cleaned = (clean(self.cleanup, raw, base, is_guarded or self.guards.__contains__) for raw in raws)
         items = [item for one in cleaned for item in (one if isinstance(one, list | tuple) else [one])]
         items = [item for item in items if item is not None]
         if not all(isinstance(item, str) or cell_items(item) is None for item in items) or any(map(_is_object, items)):
@@ -85,7 +89,44 @@ class SiteReading:
 
 def read_kind(kind: PageKind, output: OutputValues, code: SourceCode) -> list[SiteReading]:
     """In the order of the calls. One that never gave a value is left out, since nothing is known of it."""
-    return [reading for root in kind.roots for reading in _below(root, None, kind, output, code)]
+    readings = [reading for root in kind.roots for reading in _below(root, None, kind, output, code)]
+    for first in [one for one in readings if one.is_understood and one.fields]:
+        readings = [new for one in readings for new in _behind(first, one, readings, kind, output, code)]
+    order = kind.sites
+    return sorted(readings, key=lambda reading: order.index(reading.site))
+
+
+def _behind(
+    first: SiteReading,
+    reading: SiteReading,
+    readings: Sequence[SiteReading],
+    kind: PageKind,
+    output: OutputValues,
+    code: SourceCode,
+) -> list[SiteReading]:
+    """A reading anew, if it gives the field only where `first` does not, as `regular` in `sale or regular`."""
+    won, own = ({unit for unit, cell in one.old.items() if cell} for one in (first, reading))
+    is_rival = reading.rows is first.rows and (reading.fields == first.fields or not reading.is_understood)
+    if not is_rival or not won < own or reading.site is first.site:
+        return [reading]
+    blank = SiteReading(reading.site, reading.rows)
+    rest = [one for one in _readings(blank, kind, output, code, won) if one.is_understood]
+    if not (rest := [replace(one, overruled=won) for one in rest if one.fields == first.fields]):
+        return [reading]
+    _put_before(first.site, reading.site, kind)
+    fed = {one.fields for one in readings if one.is_understood} | {first.fields, ()}
+    others = (one for one in _readings(blank, kind, output, code, own - won) if one.is_understood)
+    return [*rest, *(replace(one, only_with=first) for one in others if one.fields not in fed)]
+
+
+def _put_before(first: CallSite, second: CallSite, kind: PageKind) -> None:
+    for one, other in zip(first.chain, second.chain, strict=False):
+        if one is not other:
+            calls = one.parent.children if one.parent else kind.roots
+            if calls.index(one) > calls.index(other):
+                calls.remove(one)
+                calls.insert(calls.index(other), one)
+            return
 
 
 def _below(
@@ -110,21 +151,30 @@ def _gives_rows(site: CallSite) -> bool:
     return count > 1 and any(child.is_in_loop for child in site.children) and not is_outer
 
 
-def _readings(blank: SiteReading, kind: PageKind, output: OutputValues, code: SourceCode) -> list[SiteReading]:
+def _readings(
+    blank: SiteReading, kind: PageKind, output: OutputValues, code: SourceCode, unused: Set[OldUnit] = frozenset()
+) -> list[SiteReading]:
     site, depth = blank.site, len(blank.rows.chain) if blank.rows else 0
     raws: defaultdict[OldUnit, list[Any]] = defaultdict(list)
     for page, results in site.results.items():
         for path, result in sorted(results.items()):
-            raws[page, path[:depth]] += [] if type(result) is int else [result]
+            raws[page, path[:depth]] += [] if type(result) is int or (page, path[:depth]) in unused else [result]
+    had_empty = any("" in given for given in raws.values())
+    blank = replace(blank, needs_none=not had_empty and compares_with_none(code, site.stacks[0]))
 
     def tried(cleanup: Cleanup, joint: str | None = None) -> SiteReading | None:
-        reading = replace(blank, cleanup=cleanup, joint=joint)
+        reading, guards = replace(blank, cleanup=cleanup, joint=joint), set[int]()
+
+        def guard(step: int) -> bool:
+            guards.add(step)
+            return True
+
         try:
-            old = {unit: reading.cell(given, kind.pages[unit[0]].url or "") for unit, given in raws.items()}
+            old = {unit: reading.cell(given, kind.pages[unit[0]].url or "", guard) for unit, given in raws.items()}
         except CleanupFails:
             return None
         is_single = joint is None and all(len(cell) <= 1 for cell in old.values())
-        return replace(reading, old=old, is_single=is_single) if any(old.values()) else None
+        return replace(reading, old=old, is_single=is_single, guards=frozenset(guards)) if any(old.values()) else None
 
     guesses = [(EACH, RESOLVE)] if site.ask.method in (FOLLOWED, EXTRACTED) else guess_cleanups(code, site.stacks[0])
     plain = [reading for guess in guesses if (reading := tried(guess))]

@@ -40,6 +40,7 @@ class Patch:
     selectors: tuple[BrokenSelector, ...] = ()
     notes: tuple[str, ...] = ()
     code: Mapping[str, str] = field(default_factory=dict)  # the digest of each file that it changes
+    afterwards: str = ""  # what the user has to accept once it is applied
 
     @property
     def summary(self) -> str:
@@ -56,6 +57,7 @@ class Patch:
         for selector in self.selectors:
             yield from (str(selector), f"  {selector.outcome}")
         yield from self.notes
+        yield from filter(None, [self.afterwards])
 
     def to_dict(self) -> dict[str, Any]:
         return _FORMAT.stamp(asdict(self))
@@ -64,6 +66,7 @@ class Patch:
     def from_dict(cls, document: object) -> "Patch":
         def build(body: Mapping[str, Any]) -> "Patch":
             plain = (one | {"feeds": tuple(one["feeds"]), "values": tuple(one["values"])} for one in body["selectors"])
-            return cls(body["diff"], tuple(BrokenSelector(**one) for one in plain), tuple(body["notes"]), body["code"])
+            selectors = tuple(BrokenSelector(**one) for one in plain)
+            return cls(body["diff"], selectors, tuple(body["notes"]), body["code"], body.get("afterwards", ""))
 
         return _FORMAT.parse(document, build)

@@ -9,7 +9,8 @@ from collections.abc import Mapping, Sequence
 
 from datapro.maintenance.result import Candidate
 from datapro.pages.page import Page
-from datapro.pages.text import Element, squash, text_of
+from datapro.pages.text import Element, text_of
+from datapro.patching.mentions import bare
 from datapro.patterns.types.links import to_url
 from datapro.records import cell_values
 from datapro.wrappers.extract import first_element, read_column
@@ -70,8 +71,8 @@ def _are_titled(elements: Mapping[Unit, Element | None], titles: Mapping[Unit, l
 
     def is_titled(element: Element | None, titles: Sequence[str]) -> bool:
         inner = () if element is None else element.iter("*")
-        words = squash(" ".join(f"{text_of(one)} {one.get('alt', '')} {one.get('title', '')}" for one in inner))
-        return any(squash(title) in words for title in titles)
+        words = bare(" ".join(f"{text_of(one)} {one.get('alt', '')} {one.get('title', '')}" for one in inner))
+        return any(title in words for title in filter(None, map(bare, titles)))
 
     titled = sum(is_titled(element, titles[unit]) for unit, element in elements.items())
     return titled >= max(_FEWEST, _NEARLY_ALL * len(elements))

@@ -83,10 +83,16 @@ class SelectorSearch:
             return found
         for ask in islice(self._boxes(site, sought, nodes), _MOST_BOXES) if not is_last else ():
             other = self._descend(site, ask, nodes, replace(before, asks={**before.asks, site: ask}))
-            best = other if other.outdoes(best) else best
+            best = other if other.outdoes(best) and not self._misleads(site, readings, nodes, other) else best
             if all(map(best.given.__contains__, sought)):
                 break
         return best
+
+    def _misleads(self, site: CallSite, readings: Sequence[SiteReading], nodes: Nodes, solution: Solution) -> bool:
+        """Whether a field that has no later selector to mend would get values that are not proved."""
+        unproved = (reading for reading in readings if reading not in solution.given and site not in self._rows)
+        own = (r for r in unproved if not any(self._freedom(one)[0] for one in r.site.chain[len(site.chain) :]))
+        return any(self._judge(reading, site, nodes, solution).gives_any(solution.asks) for reading in own)
 
     def _descend(self, site: CallSite, ask: Ask, nodes: Nodes, solution: Solution) -> Solution:
         """With this call as `ask` has it, and each later one at its best."""

@@ -15,9 +15,10 @@ _SWAP = 1.5  # what it costs to turn a call of `css` into one of `xpath`, or a `
 _OTHER_PLACE = 3.0  # and to read an attribute for a text, or a text for an attribute
 _CUT = 1.5  # and to cut a text
 _MARKS = (":", " - ", " – ", "·", "|")
+_AROUND_NUMBER = re.compile(r"([$€£¥])\d|\d( [A-Za-z]{1,10})\b")  # a currency sign, or a unit
 _ATTRIBUTE = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _CSS_READS = re.compile(r"( ?::text|::attr\(.*?\))\s*$")
-_XPATH_READS = re.compile(r"(//?text\(\)|/?@[\w:-]+)\)?(?:\[[^]]*\])?\s*$")
+_XPATH_READS = re.compile(r"(/{0,2}text\(\)|/?@[\w:-]+)\)?(?:\[[^]]*\]\)?)*\s*$")
 _XPATH_STRING = re.compile(r"\s*(?:normalize-space|string|substring[\w-]*|translate|concat)\(")
 _SIMPLE = re.compile(r"([a-z][a-z0-9]*)?(?:\.([\w-]+)|#([\w-]+)|\[([\w-]+)=\"([^\"]*)\"\])?")
 FINDS = {"find": "select_one", "find_all": "select", "findAll": "select", "__call__": "select"}
@@ -103,6 +104,7 @@ class Speller:
                 0.7 * (not self._is_string) + 0.1 * bool(tail) + _OTHER_PLACE * (("@" in tail) != ("@" in self._tail))
             )
             yield cost, f"normalize-space({path}{tail})"
+            yield cost + 1.0, f"normalize-space(({path}{tail})[last()])"
             for cut in self._cuts(targets[0]) if len(targets) == 1 and "@" not in tail else ():
                 yield cost + _CUT - 0.5 * (":" in cut), f"normalize-space({cut.format(path + tail)})"
 
@@ -112,6 +114,9 @@ class Speller:
         for mark in (mark for mark in _MARKS if mark in texts):
             yield f'substring-after({{0}}, "{mark}")'
             yield from [f'substring-before({{0}}, "{mark}")'] * (mark != ":")
+        for around in list(dict.fromkeys(_AROUND_NUMBER.findall(texts)))[:2]:
+            sign, unit = around
+            yield f'substring-after({{0}}, "{sign}")' if sign else f'substring-before({{0}}, "{unit}")'
 
     def _for_soup(self, css: str) -> Iterator[tuple[float, Ask]]:
         method, args, keywords = self._ask.method, self._ask.args, self._ask.keywords

@@ -90,7 +90,8 @@ def _make(project: Project, name: str, run: StoredRun) -> Patch:
         raise NothingToPatch(f"A later run of {name} has taken the place of run {run.id}. Ask again.")
     visited = [*failed.pages, *(page for kind in scraper.kinds for page in kind.pages)]
     with visited_site(project, name, [page.url for page in visited if page.url]) as site:
-        return make_patch(scraper, failed, site, verdict.failed_fields if verdict is not None and verdict.rows else ())
+        fields = verdict.failed_fields if verdict is not None and verdict.rows else ()
+        return make_patch(name, scraper, failed, site, fields)
 
 
 def _keep(project: Project, run: StoredRun, patch: Patch) -> StoredRepair:
@@ -100,7 +101,7 @@ def _keep(project: Project, run: StoredRun, patch: Patch) -> StoredRepair:
         if incident and patch.diff:
             diff = [patch.diff.rstrip()] if patch.diff.count("\n") <= _ALERTED_LINES else []
             step = f"Apply it: datapro export patch {name} | git apply"
-            body = "\n".join([patch.summary, *map(str, patch.selectors), *diff, step])
+            body = "\n".join([patch.summary, *map(str, patch.selectors), *diff, step, patch.afterwards]).rstrip()
             announce(project, db, incident, "repair_ready", f"a patch is ready for {name}", body)
         about = {"source": name, "at": project.now(), "run_id": run.id, "incident_id": incident and incident.id}
         return repairs.add(db, patch, **about, state=State.PATCH, summary=patch.summary)
