@@ -37,7 +37,7 @@ _Returns = tuple[cst.CSTNode, ...]  # the calls to which each `return` leads, th
 
 def guess_cleanups(code: SourceCode, stack: Stack) -> list[Cleanup]:
     """The longest first. The last is no clean-up at all."""
-    returns = tuple(node for place in stack[1:] for node in code.expressions(place)[-1:])
+    returns = _returns(code, stack)
     guesses: list[Cleanup] = []
     for node in code.expressions(stack[0]) if stack else ():
         is_loader = isinstance(node, cst.Call) and _LOADS.fullmatch(name_of(node))
@@ -47,10 +47,14 @@ def guess_cleanups(code: SourceCode, stack: Stack) -> list[Cleanup]:
 
 
 def compares_with_none(code: SourceCode, stack: Stack) -> bool:
-    """Whether the code around a call may tell a missing value from an empty one."""
-    scopes = {code.scope(node) for place in stack for node in code.expressions(place)}
-    tests = (node for scope in scopes for node in own_nodes(scope) if isinstance(node, cst.ComparisonTarget))
-    return any(name_of(test.comparator) == "None" for test in tests)
+    """Whether the scraper tells a call's missing value from an empty one."""
+    starts = code.expressions(stack[0]) if stack else ()
+    tests = (code.parent(one) for node in starts for one in _Follower(code).holders(node, _returns(code, stack)))
+    return any(isinstance(test, cst.Comparison) and name_of(test.comparisons[0].comparator) == "None" for test in tests)
+
+
+def _returns(code: SourceCode, stack: Stack) -> _Returns:
+    return tuple(node for place in stack[1:] for node in code.expressions(place)[-1:])
 
 
 class _Follower:
@@ -64,6 +68,13 @@ class _Follower:
             yield from (done + rest for rest in self.onward(following, further, depth + 1, now_each))
         if not self._is_tested(node):
             yield ()
+
+    def holders(self, node: cst.CSTNode, returns: _Returns) -> list[cst.CSTNode]:
+        """The expressions that have the value before anything is done to it."""
+        found = [(node, returns)]
+        for one, further in islice(found, _LONGEST):
+            found += [(following, rest) for done, following, rest in self._steps(one, further, False) if not done]
+        return [one for one, _ in found]
 
     def _is_tested(self, node: cst.CSTNode) -> bool:
         """What is done to a value only to test it, as in `if text.strip()`, is not done to the output."""

@@ -88,7 +88,8 @@ def expect(table: SiteTable, old_pages: Sequence[Page], pages: Sequence[Page]) -
         return TableOutlook({column: ColumnOutlook(doubt=str(error)) for column in table.columns})
     outlooks = {column: repaired.outlook(column, name) for column, name in names.items()}
     if table.is_spread:
-        return TableOutlook({column: _by_page(one, len(pages)) for column, one in outlooks.items()})
+        is_zipped = len(outlooks) > 1
+        return TableOutlook({column: _by_page(one, len(pages), is_zipped) for column, one in outlooks.items()})
     sure = [column for column, one in outlooks.items() if any(answer.is_found for answer in one.answers)]
     key = max(sure, key=lambda column: _variety(outlooks[column].guess.values()), default=None)
     counts = Counter(page for page, _ in repaired.new)
@@ -318,13 +319,12 @@ def _recognise(
     return best
 
 
-def _by_page(outlook: ColumnOutlook, pages: int) -> ColumnOutlook:
-    """For a call that gives a whole column of each page's rows at once."""
+def _by_page(outlook: ColumnOutlook, pages: int, is_zipped: bool) -> ColumnOutlook:
+    """For a call that gives a whole column of each page's rows at once. Beside others, a gap would shift the rest."""
 
     def joined(cells: Cells) -> Cells:
         return {(n, None): [text for (at, _), cell in cells.items() if at == n for text in cell] for n in range(pages)}
 
-    whole = [
-        RightValues(joined(one.cells), one.basis) for one in outlook.answers if one.cells.keys() == outlook.guess.keys()
-    ]
+    answers = (one for one in outlook.answers if one.cells.keys() == outlook.guess.keys())
+    whole = [RightValues(joined(one.cells), one.basis) for one in answers if all(one.cells.values()) or not is_zipped]
     return replace(outlook, answers=whole, known={}, olds={}, guess=joined(outlook.guess))

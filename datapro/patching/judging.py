@@ -9,7 +9,7 @@ from datapro.patching.columns import SiteColumn
 from datapro.patching.expected import MOSTLY, Cells, ColumnOutlook, NewUnit, RightValues, is_same
 from datapro.patching.operations import CleanupFails
 from datapro.patching.outline import CallSite
-from datapro.patching.readings import OldUnit, SiteReading
+from datapro.patching.readings import OldUnit, SiteReading, filled, has_blanks
 from datapro.patching.replay import CallFails, read_below
 from datapro.patching.trace import Ask
 from datapro.patterns.types.numbers import to_number
@@ -118,7 +118,7 @@ class Judge:
         for unit in (unit for unit in self.nodes if unit not in self._taken or self._won_before):
             try:
                 raws = read_below(chain, self.nodes[unit], asks)
-                values = self.reading.cell(raws, self.bases[unit[0]])
+                values = filled(items := self.reading.items(raws, self.bases[unit[0]]))
             except (CallFails, CleanupFails):
                 yield unit, None
                 continue
@@ -126,8 +126,7 @@ class Judge:
                 yield from [(unit, None)] if is_strict and self._may_interfere(unit, cell_values(values)) else ()
                 continue
             values = [] if lead and not lead.cells.get(unit) else values
-            is_loose = is_strict and self._was_trimmed and any(str(one) != str(one).strip() for one in values)
-            is_loose |= is_strict and self._would_hide_a_gap(raws, values)
+            is_loose = is_strict and self._is_untidier(raws, items)
             values = list(dict.fromkeys(values)) if self.column.leads_to and not is_strict else values
             yield (
                 unit,
@@ -143,9 +142,12 @@ class Judge:
         takes_first = any(operation.name == "TakeFirst" for operation in self.reading.cleanup)
         return not (self.reading.overruled or takes_first or is_same(cell, self._taken[unit]))
 
-    def _would_hide_a_gap(self, raws: Sequence[Any], values: Sequence[Any]) -> bool:
-        """An empty text in place of None gets past `is None`."""
-        return self.reading.needs_none and not values and any(isinstance(raw, str) for raw in raws)
+    def _is_untidier(self, raws: Sequence[Any], items: Sequence[Any]) -> bool:
+        """Than the scraper is used to: spaces around a value, blanks in a list, or an empty text in place of None."""
+        if not (values := filled(items)):
+            return self.reading.needs_none and any(isinstance(raw, str) for raw in raws)
+        is_padded = self._was_trimmed and any(str(one) != str(one).strip() for one in values)
+        return is_padded or (has_blanks(items) and not self.reading.had_blanks)
 
     def _agrees(self, unit: NewUnit, cell: list[str], answer: RightValues) -> bool:
         wanted = answer.cells.get(unit)

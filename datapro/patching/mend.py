@@ -29,7 +29,7 @@ from datapro.wording import EXAMPLES, counted, listed
 _NO_SELECTOR = "Its values are on the new pages, but no selector gives them to the scraper's own code as it is."
 _NO_VALUES = "No value was seen to be read from its matches, so nothing tells which elements they are now."
 _UNFETCHED = "The link that is marked as that to the next page could not be fetched."
-_HALF = "Another selector of the same field is left out, and half a change would give values that only look right."
+_HALF = "It works together with a selector that is left out, and half a change may give values that only look right."
 _NO_NEXT = "No link on the new pages is marked as that to the next page."
 
 
@@ -40,14 +40,18 @@ class _Mended:
     pages: Sequence[ParsedPage]
     outlooks: Mapping[SiteColumn, ColumnOutlook]
     solution: Solution
+    zipped: Sequence[Sequence[SiteColumn]]  # lists of one length, which the scraper may pair by position
 
     def is_right(self, column: SiteColumn) -> bool:
         return all(reading in self.solution.given for reading in column.readings)
 
     def is_half(self, column: SiteColumn) -> bool:
-        """Whether its field is also fed by one that is not right. A guess at what a call feeds counts for less."""
+        """Whether one that feeds its field too, or is paired with it, is not right."""
+        fellows = [one for columns in self.zipped if column in columns for one in columns]
+        # What a call feeds is only a guess where its clean-up is not understood.
         others = (one for one in self.outlooks if one.is_understood or not column.is_understood)
-        return any(one.fields and one.fields == column.fields and not self.is_right(one) for one in others)
+        fellows += (one for one in others if one.fields and one.fields == column.fields)
+        return not all(map(self.is_right, fellows))
 
     def values(self, column: SiteColumn) -> list[str]:
         given = (self.solution.given[reading] for reading in column.readings)
@@ -134,7 +138,7 @@ def _mend(scraper: TracedScraper, kind: PageKind, pages: Sequence[Page]) -> _Men
     outlooks = {column: one for table in tables.values() for column, one in table.expectations.items()}
     rows = {table.rows: outlook for table, outlook in tables.items() if table.rows}
     search = SelectorSearch(parsed, outlooks, rows, scraper.freedom, scraper.can_write)
-    return _Mended(parsed, outlooks, search.solve(kind.roots))
+    return _Mended(parsed, outlooks, search.solve(kind.roots), [one.columns for one in tables if one.is_spread])
 
 
 def _paging(table: SiteTable, pages: Sequence[Page]) -> TableOutlook:

@@ -63,10 +63,12 @@ class SiteReading:
     old: Mapping[OldUnit, list[Any]] = field(default_factory=dict)
     guards: frozenset[int] = frozenset()  # the operations that an empty value came to, and did no harm
     needs_none: bool = False  # where there is no value, an empty text may be taken for one
+    had_blanks: bool = False  # its lists had blank items, which the scraper therefore copes with
     overruled: Set[OldUnit] = frozenset()  # where it gave a value, but an earlier reading gave the field's
     only_with: "SiteReading | None" = None  # it counts where that gives a value, as the price before a sale
 
-    def cell(self, raws: Sequence[Any], base: str, is_guarded: Callable[[int], bool] | None = None) -> list[Any]:
+    def items(self, raws: Sequence[Any], base: str, is_guarded: Callable[[int], bool] | None = None) -> list[Any]:
+        """What the clean-up gives, blank texts included."""
         cleaned = (clean(self.cleanup, raw, base, is_guarded or self.guards.__contains__) for raw in raws)
         items = [item for one in cleaned for item in (one if isinstance(one, list | tuple) else [one])]
         items = [item for item in items if item is not None]
@@ -74,9 +76,7 @@ class SiteReading:
             raise CleanupFails
         if self.is_single and len(set(items)) > 1:
             raise CleanupFails
-        if self.joint is not None:
-            items = [self.joint.join(map(str, items))]
-        return [item for item in items if str(item).strip()]
+        return items if self.joint is None else [self.joint.join(map(str, items))]
 
     @property
     def old_values(self) -> list[str]:
@@ -85,6 +85,14 @@ class SiteReading:
     @property
     def gives_links(self) -> bool:
         return all(map(is_link, self.old_values))
+
+
+def filled(items: Sequence[Any]) -> list[Any]:
+    return [item for item in items if str(item).strip()]
+
+
+def has_blanks(items: Sequence[Any]) -> bool:
+    return 0 < len(filled(items)) < len(items)
 
 
 def read_kind(kind: PageKind, output: OutputValues, code: SourceCode) -> list[SiteReading]:
@@ -170,11 +178,13 @@ def _readings(
             return True
 
         try:
-            old = {unit: reading.cell(given, kind.pages[unit[0]].url or "", guard) for unit, given in raws.items()}
+            items = {unit: reading.items(given, kind.pages[unit[0]].url or "", guard) for unit, given in raws.items()}
         except CleanupFails:
             return None
+        old = {unit: filled(some) for unit, some in items.items()}
+        reading = replace(reading, guards=frozenset(guards), had_blanks=any(map(has_blanks, items.values())))
         is_single = joint is None and all(len(cell) <= 1 for cell in old.values())
-        return replace(reading, old=old, is_single=is_single, guards=frozenset(guards)) if any(old.values()) else None
+        return replace(reading, old=old, is_single=is_single) if any(old.values()) else None
 
     guesses = [(EACH, RESOLVE)] if site.ask.method in (FOLLOWED, EXTRACTED) else guess_cleanups(code, site.stacks[0])
     plain = [reading for guess in guesses if (reading := tried(guess))]

@@ -7,6 +7,7 @@ from typing import Any
 import cssselect
 from cssselect import parser
 
+from datapro.pages.text import text_of
 from datapro.patching.candidates import ITSELF, Selection
 from datapro.patching.outline import CallSite
 from datapro.patching.trace import Ask
@@ -15,7 +16,7 @@ _SWAP = 1.5  # what it costs to turn a call of `css` into one of `xpath`, or a `
 _OTHER_PLACE = 3.0  # and to read an attribute for a text, or a text for an attribute
 _CUT = 1.5  # and to cut a text
 _MARKS = (":", " - ", " – ", "·", "|")
-_AROUND_NUMBER = re.compile(r"([$€£¥])\d|\d( [A-Za-z]{1,10})\b")  # a currency sign, or a unit
+_AMOUNT = re.compile(r"([$€£¥]) ?[\d.,]+|[\d.,]+( [A-Za-z$€£¥]{1,10})")  # with a currency sign, or with a unit
 _ATTRIBUTE = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _CSS_READS = re.compile(r"( ?::text|::attr\(.*?\))\s*$")
 _XPATH_READS = re.compile(r"(/{0,2}text\(\)|/?@[\w:-]+)\)?(?:\[[^]]*\]\)?)*\s*$")
@@ -114,8 +115,8 @@ class Speller:
         for mark in (mark for mark in _MARKS if mark in texts):
             yield f'substring-after({{0}}, "{mark}")'
             yield from [f'substring-before({{0}}, "{mark}")'] * (mark != ":")
-        for around in list(dict.fromkeys(_AROUND_NUMBER.findall(texts)))[:2]:
-            sign, unit = around
+        if amount := _AMOUNT.fullmatch(text_of(target.elements[0]) if target.elements else ""):
+            sign, unit = amount.groups()
             yield f'substring-after({{0}}, "{sign}")' if sign else f'substring-before({{0}}, "{unit}")'
 
     def _for_soup(self, css: str) -> Iterator[tuple[float, Ask]]:

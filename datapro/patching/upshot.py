@@ -43,7 +43,7 @@ class Upshot:
         if gone := [f"`{name}`" for name in dict.fromkeys(self._gone) if name not in self._new]:
             causes.append(f"{listed(gone)} will be blank")
         step = f"If its output is right all the same, then run: datapro accept baseline {source}"
-        return f"Expect the next check to fail even with the patch: {', and '.join(causes)}. {step}" if causes else ""
+        return f"The next check may fail even with the patch: {', and '.join(causes)}. {step}" if causes else ""
 
     def _is_rewritten(self, name: str) -> bool:
         old, new = ([{name: value} for value in sorted(set(one))] for one in (self._old[name], self._new[name]))
