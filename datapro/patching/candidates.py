@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _MOST_SCOPES = 300
 _LABEL_HEIGHT = 3  # a label stands beside the value, or beside one of its nearest ancestors
 _LABEL_TAGS = frozenset({"th", "td", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6", "summary"})
 _WIDER = 1.5  # for each level above the value that holds more; a badge that comes tomorrow would be read with it
+_DEEPER = 1.0  # for a step that is added to a selector, which therefore comes after those without
 _OTHER_AMOUNT = words_of("tax vat save saving discount shipping delivery unit monthly")
 _ELSEWHERE = 1.5  # what it costs to read a value in another place than repair does, or in the head
 # Only such text goes from a page into a selector. It can end no string, in CSS, in XPath or in Python.
@@ -108,6 +109,15 @@ class SelectionFinder:
         for child in element.iterchildren("*"):
             if (child.tail or "").strip() and (labelling := _as_label(child)):
                 yield Selection(NAMED + 0.6, labelling, [element], is_label=True)
+
+
+def down_to_value(targets: Iterable[Selection], innermost: Set[Element]) -> Iterator[Selection]:
+    """Each with one more step, to a bare tag that holds the value. Induction has no need of that step."""
+    for target in targets:
+        inner = [one for element in target.elements for one in element.iterdescendants() if one in innermost]
+        tags = {str(one.tag) for one in inner}
+        if len(tags) == 1 and (tag := tags.pop()).isalnum() and not any(one.get("class") for one in inner):
+            yield Selection(target.cost + _DEEPER, f"{target.css} {tag}", inner)
 
 
 def is_other_amount(target: Selection, field: str) -> bool:

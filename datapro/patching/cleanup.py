@@ -127,6 +127,11 @@ class _Follower:
             for number, part in enumerate(target.elements if isinstance(target, cst.Tuple) else ()):
                 taken = (Operation("__getitem__", (VALUE, number)),)
                 yield from ((taken, use, returns) for use in self._uses(part.value, after=parent))
+        elif isinstance(parent, cst.Element) and isinstance(outer, cst.Tuple):  # as in `a, b = x, y`
+            line = code.parent(outer)
+            if isinstance(line, cst.Assign) and isinstance(names := line.targets[0].target, cst.Tuple):
+                for name in names.elements[outer.elements.index(parent) :][:1]:
+                    yield from (((), use, returns) for use in self._uses(name.value, after=line))
         elif isinstance(parent, cst.For | cst.CompFor) and parent.iter is node and not is_each:
             within = parent if isinstance(parent, cst.For) else outer
             yield from (((EACH,), use, returns) for use in self._uses(parent.target, within=within))

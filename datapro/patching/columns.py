@@ -34,6 +34,12 @@ class SiteColumn:
             cells |= {unit: cell for unit, cell in reading.old.items() if not cells.get(unit)}
         return cells
 
+    @property
+    def lengths(self) -> tuple[int, ...] | None:
+        """Of a page's list on each page. Lists of the same lengths are likely to be paired by position."""
+        lengths = tuple(map(len, self.old.values()))
+        return lengths if self.readings[0].rows is None and max(lengths) > 1 and not self.is_next_page else None
+
     def won_before(self, reading: SiteReading) -> set[OldUnit]:
         """The units in which an earlier reading gave the value, and the scraper made this one's call all the same."""
         earlier = self.readings[: self.readings.index(reading)]
@@ -76,9 +82,8 @@ def tables_of(
         column.is_next_page = column.leads_to is kind and is_one_link and _leads_on(column, kind)
         if column.leads_to is kind and not column.is_next_page and (is_one_link or column.fields):
             column.leads_to = None
-        has_many = any(len(cell) > 1 for cell in column.old.values()) and not column.is_next_page
-        is_spread = first.rows is None and has_many and column.is_understood and output.lists.isdisjoint(column.fields)
-        key = tuple(map(len, column.old.values())) if is_spread else "next" if column.is_next_page else first.rows
+        is_spread = column.lengths is not None and column.is_understood and output.lists.isdisjoint(column.fields)
+        key = column.lengths if is_spread else "next" if column.is_next_page else first.rows
         tables.setdefault(key, SiteTable(first.rows, is_spread)).columns.append(column)
     return list(tables.values())
 

@@ -12,7 +12,7 @@ from datapro.maintenance.result import SAFE, FieldRepair, RepairResult
 from datapro.pages.page import Page
 from datapro.pages.text import Element, squash, text_of
 from datapro.patching.columns import SiteColumn, SiteTable
-from datapro.patching.gaps import advert_classes, live_amounts, still_shows
+from datapro.patching.gaps import advert_classes, live_amounts, still_shows, stray_classes
 from datapro.patching.mentions import bare
 from datapro.patching.readings import OldUnit
 from datapro.patching.same_links import read_from, same_links
@@ -73,6 +73,7 @@ class TableOutlook:
     rows: Sequence[int] = ()  # how many each page has, if that is sure
     key: SiteColumn | None = None  # the column that tells the rows apart
     had_strays: bool = False  # the scraper used to pass over some matches that were no rows
+    stray_classes: Sequence[str] = ()  # of what stands among the new rows
 
 
 def is_same(one: Sequence[str], other: Sequence[str]) -> bool:
@@ -95,7 +96,7 @@ def expect(table: SiteTable, old_pages: Sequence[Page], pages: Sequence[Page]) -
     counts = Counter(page for page, _ in repaired.new)
     calls = table.rows.children if table.rows else ()
     had_strays = any((n, path) not in old for site in calls for n in site.results for path in site.results[n])
-    return TableOutlook(outlooks, [counts[n] for n in range(len(pages))], key, had_strays)
+    return TableOutlook(outlooks, [counts[n] for n in range(len(pages))], key, had_strays, repaired.stray_classes)
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,10 @@ class _Repaired:
             return {(n, row): pair for n, pairs in enumerate(found) for row, pair in enumerate(pairs)}
         is_one_each = all(len(pairs) <= 1 for pairs in found)
         return {(n, None): pairs[0] if pairs and is_one_each else (None, {}) for n, pairs in enumerate(found)}
+
+    @property
+    def stray_classes(self) -> list[str]:
+        return stray_classes(row for row, _ in self._extracted.values()) if self.has_rows else []
 
     def _is_advert(self, row: Any, record: Mapping[str, Any]) -> bool:
         usual = (name for name in record if not self.profile.columns[name].blank_share)

@@ -4,7 +4,7 @@ A repair may live with a few. In a scraper's code they would stay for good, so e
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from typing import Any
 
 from datapro.pages.text import Element, squash, text_of
@@ -15,10 +15,20 @@ from datapro.wrappers.induction.struck import is_struck
 _ADVERT = re.compile(
     r"(?:[a-z]+[-_]+)*(?:ads?|advert\w*|sponsor\w*|promo\w*|banner)(?:[-_][a-z]+)*", re.IGNORECASE | re.ASCII
 )
+_PLAIN_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 
 
 def advert_classes(row: Any) -> Set[str]:
     return set(filter(_ADVERT.fullmatch, row.get("class", "").split())) if isinstance(row, Element) else set()
+
+
+def stray_classes(rows: Iterable[Any]) -> list[str]:
+    """Those of the elements that stand among the rows and are none, as a table's heading."""
+    own = {row for row in rows if isinstance(row, Element) and row.getparent() is not None}
+    tags, parents = {row.tag for row in own}, {row.getparent() for row in own}
+    others = {one for parent in parents if parent is not None for one in parent if one.tag in tags} - own
+    names = [{name for one in some for name in one.get("class", "").split()} for some in (others, own)]
+    return sorted(filter(_PLAIN_NAME.fullmatch, names[0] - names[1]))
 
 
 def still_shows(row: Any, old: list[str]) -> bool:

@@ -40,18 +40,17 @@ class _Mended:
     pages: Sequence[ParsedPage]
     outlooks: Mapping[SiteColumn, ColumnOutlook]
     solution: Solution
-    zipped: Sequence[Sequence[SiteColumn]]  # lists of one length, which the scraper may pair by position
 
     def is_right(self, column: SiteColumn) -> bool:
         return all(reading in self.solution.given for reading in column.readings)
 
-    def is_half(self, column: SiteColumn) -> bool:
-        """Whether one that feeds its field too, or is paired with it, is not right."""
-        fellows = [one for columns in self.zipped if column in columns for one in columns]
+    def is_whole(self, column: SiteColumn) -> bool:
+        """Whether it is right, and so is each one that feeds its field too, or is paired with it."""
+        fellows = [column, *(one for one in self.outlooks if one.lengths and one.lengths == column.lengths)]
         # What a call feeds is only a guess where its clean-up is not understood.
         others = (one for one in self.outlooks if one.is_understood or not column.is_understood)
         fellows += (one for one in others if one.fields and one.fields == column.fields)
-        return not all(map(self.is_right, fellows))
+        return all(map(self.is_right, fellows))
 
     def values(self, column: SiteColumn) -> list[str]:
         given = (self.solution.given[reading] for reading in column.readings)
@@ -93,7 +92,7 @@ def make_patch(
             continue
         mended = _mend(scraper, kind, pages)
         for one, (ask, broken) in _changes(scraper, mended).items():
-            if all(map(mended.is_half, scraper.columns_of(one))):
+            if not any(map(mended.is_whole, scraper.columns_of(one))):
                 left_out.append(replace(broken, reason=_HALF))
             else:
                 changes[one] = ask, broken
@@ -138,7 +137,7 @@ def _mend(scraper: TracedScraper, kind: PageKind, pages: Sequence[Page]) -> _Men
     outlooks = {column: one for table in tables.values() for column, one in table.expectations.items()}
     rows = {table.rows: outlook for table, outlook in tables.items() if table.rows}
     search = SelectorSearch(parsed, outlooks, rows, scraper.freedom, scraper.can_write)
-    return _Mended(parsed, outlooks, search.solve(kind.roots), [one.columns for one in tables if one.is_spread])
+    return _Mended(parsed, outlooks, search.solve(kind.roots))
 
 
 def _paging(table: SiteTable, pages: Sequence[Page]) -> TableOutlook:
@@ -163,11 +162,13 @@ def _broken(scraper: TracedScraper, mended: _Mended, site: CallSite) -> BrokenSe
 
 
 def _changes(scraper: TracedScraper, mended: _Mended) -> dict[CallSite, tuple[Ask, BrokenSelector]]:
-    """Those that a proved column depends on."""
+    """Those that a proved reading depends on."""
     changes = {}
     for site, ask in mended.solution.asks.items():
         right = [column for column in scraper.columns_of(site) if mended.is_right(column)]
-        answers = [(c, a) for c in right for reading in c.readings if (a := mended.solution.given[reading].answer)]
+        readings = ((c, one) for c in right or scraper.columns_of(site) for one in c.readings if site in one.site.chain)
+        given = ((column, mended.solution.given.get(reading)) for column, reading in readings)
+        answers = [(column, one.answer) for column, one in given if one and one.answer]
         if answers and ask != site.ask:
             column, answer = answers[0]
             rows = (

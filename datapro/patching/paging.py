@@ -49,6 +49,8 @@ def pager_targets(link: Element) -> Iterator[Selection]:
         own += [
             (PLAIN, f".{mark} + {item.tag!s}{inner}") for mark in marks if CURRENT.search(mark) and item is not None
         ]
+        if before is not None and before.tag in ("b", "strong") and text_of(before).isdecimal() and not inner:
+            own.append((PLAIN + 0.2, f"{before.tag!s} + a"))
     for cost, css in own:
         yield from (Selection(cost + 0.1 * n, f"{outer} {css}", [link]) for n, outer in enumerate(outers))
         yield Selection(cost + 1.0, css, [link])

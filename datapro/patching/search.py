@@ -8,7 +8,7 @@ from itertools import combinations, islice
 from typing import Any
 
 from datapro.pages.text import Element
-from datapro.patching.candidates import Closeness, Selection, SelectionFinder, is_other_amount
+from datapro.patching.candidates import Closeness, Selection, SelectionFinder, down_to_value, is_other_amount
 from datapro.patching.columns import SiteColumn
 from datapro.patching.expected import ColumnOutlook, NewUnit, RightValues, TableOutlook
 from datapro.patching.gaps import advert_classes
@@ -22,7 +22,7 @@ from datapro.patching.spelling import Speller
 from datapro.patching.trace import Ask
 from datapro.records import cell_text
 from datapro.sampling import spread
-from datapro.wrappers.induction.selectors import NAMED
+from datapro.wrappers.induction.selectors import NAMED, PLAIN
 
 # These bound the time of a search that finds nothing. What is found is nearly always among the first few.
 _MOST_TRIED, _MOST_BOXES, _MOST_PARTS, _MOST_PAIRS = 1500, 6, 200, 60
@@ -186,8 +186,9 @@ class SelectorSearch:
             own = [target for element in attributes for target in pager_targets(element)]
             return [*filter(is_telling, targets), *own], attributes
         ends = [t._replace(cost=t.cost + NAMED, css=f"{t.css}:last-child") for t in targets if ":" not in t.css]
+        deeper = list(down_to_value(targets, attributes.keys())) if self._outlook(reading).is_amount else []
         weigh = Closeness(attributes.keys(), answer.elements)
-        targets = [weigh(target) for target in (*targets, *finder.labelled(innermost, name), *ends)]
+        targets = [weigh(target) for target in (*targets, *finder.labelled(innermost, name), *ends, *deeper)]
         if self._outlook(reading).is_amount:
             targets = [
                 one for one in targets if not (is_other_amount(one, name) and answer.elements.isdisjoint(one.elements))
@@ -252,8 +253,10 @@ class SelectorSearch:
             targets += [
                 t._replace(cost=t.cost + NAMED, css=f"{t.css}:not(.{c})")
                 for t in targets
-                for c in adverts[:_MOST_BOXES]
+                for c in (*adverts[:_MOST_BOXES], *self._rows[site].stray_classes[:_MOST_BOXES])
             ]
+            lines = (one for one in targets if one.elements[0].tag == "tr" and ":not" not in one.css)
+            targets += [one._replace(cost=one.cost + PLAIN, css=f"{one.css} + tr") for one in lines]  # below a heading
         covered = {target.css: coverage(target) for target in targets}
         pages = [one for one in targets if one.elements[0].tag in ("html", "body")]  # a last resort, as a bare tag is
         targets = [
@@ -275,7 +278,7 @@ class SelectorSearch:
                 yield ask
 
     def _holders(self, reading: SiteReading, nodes: Nodes) -> dict[NewUnit, set[Element]]:
-        cells = self._outlook(reading).answers[0].cells
+        cells = max(self._outlook(reading).answers, key=lambda answer: answer.is_found).cells
         homes = {unit: unit if unit in nodes else (unit[0], None) for unit, cell in cells.items() if cell}
         return {
             unit: self._mentions.holders(self._elements(homes[unit], nodes), cells[unit][0])

@@ -66,14 +66,14 @@ class Scraper:
     command: list
 
     @classmethod
-    def learned(cls, tmp_path, site, files, *, config=None, **settings):
+    def learned(cls, tmp_path, site, files, *, config=None, design=OLD, **settings):
         subprocess.run(["git", "init", "-q", tmp_path], check=True)
         command = [sys.executable, "scraper.py", f"{site.url}/teas?page=1"]
         source = {"command": command, "code": ".", "fetch": {"retries": 0}, **settings}
         project = configure(tmp_path / "shop", {"teas": source}, **config or {})
         for name, text in ({"scraper.py": files} if isinstance(files, str) else files).items():
             (project.root / name).write_text(text, encoding="utf-8")
-        show(site, OLD, 0)
+        show(site, design, 0)
         learn_source(project, "teas")
         return cls(project, site, command)
 
