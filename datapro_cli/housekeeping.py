@@ -29,7 +29,9 @@ def moving_deployments(project: "Project", old: str, new: str | None) -> Iterato
 
 
 def move_reports(project: "Project", old: str, new: str | None) -> None:
-    if project.docs_folder.exists():  # only then is GX worth loading
-        from datapro_expectations.reports.site import move_pages
+    from datapro.jobs.reports.upkeep import has_reports
 
-        move_pages(project, old, new)
+    if has_reports(project):
+        from datapro.jobs.reports.site import Reports
+
+        Reports(project).move(old, new)

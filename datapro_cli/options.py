@@ -1,5 +1,6 @@
 """Arguments and flags that mean the same in every command."""
 
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -7,10 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from datapro.errors import DataProError
-from datapro_cli.output import JSON_WANTED
+from datapro_cli.output import JSON_WANTED, warn
 
 if TYPE_CHECKING:
     from datapro.jobs.past_runs import PastRuns
+    from datapro.jobs.reports.history import Reviewed
     from datapro.sources.config.model import Source
     from datapro.sources.project import Project
 
@@ -45,8 +47,18 @@ def common_options(command: Command) -> Command:
 def open_project(*, or_new: bool = False) -> "Project":
     from datapro.sources.project import Project
 
-    given = click.get_current_context().meta.get(_PROJECT)
-    return Project.find(given or ".", or_new=or_new)
+    context = click.get_current_context()
+    project = Project.find(context.meta.get(_PROJECT) or ".", or_new=or_new)
+    context.call_on_close(lambda: update_pages(project))
+    return project
+
+
+def update_pages(project: "Project", reviewed: "Reviewed | None" = None) -> None:
+    """However a command ends, the reports show what it has done."""
+    from datapro.jobs.reports.upkeep import update_reports
+
+    for fault in update_reports(project, reviewed):
+        warn(fault)
 
 
 def complete_source(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
@@ -60,6 +72,33 @@ def complete_source(context: click.Context, _: click.Parameter, typed: str) -> l
 
 
 source_argument = click.argument("name", metavar="SOURCE", shell_complete=complete_source)
+
+
+def _as_repair_id(_: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not re.fullmatch(r"[1-9][0-9]*(-[0-9a-f]+)?", value):
+        raise click.BadParameter("write a repair's number, or copy the whole command from its page")
+    return value
+
+
+repair_id_option = click.option(
+    "--id",
+    "repair_id",
+    metavar="ID",
+    callback=_as_repair_id,
+    help="Do nothing unless it is this repair, with the choices that its page shows.",
+)
+
+
+def _as_ranks(_: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, int]:
+    picks = {field: rank for field, _, rank in (value.rpartition("=") for value in values)}
+    if not all(field and rank.isdecimal() for field, rank in picks.items()):
+        raise click.BadParameter("write the field and the number of a candidate, such as price=2")
+    return {field: int(rank) for field, rank in picks.items()}
+
+
+pick_option = click.option(
+    "--pick", "picks", multiple=True, metavar="FIELD=RANK", callback=_as_ranks, help="Choose a candidate."
+)
 
 
 def as_pairs(_: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, str]:

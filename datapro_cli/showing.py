@@ -1,6 +1,6 @@
 """Runs, verdicts and repairs, for people and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from datapro.wording import listed, quoted, shortened
 from datapro_cli.output import Part, Styled, badge, say, warn
 
 if TYPE_CHECKING:
+    from datapro.jobs.next_steps import NextStep
     from datapro.maintenance.result import RepairResult
     from datapro.store.runs import StoredRun
     from datapro.verification.finding import Finding
@@ -83,6 +84,14 @@ def show_repair(result: "RepairResult", *, runners_up: bool = True) -> None:
             say(f"    {f'pick {candidate.rank}':9} {values_line(candidate.values)}  from {candidate.rule}")
     if result.old_is_inferred:
         say("  DataPro inferred the old rules from the old pages. Your scraper's own may differ.")
+
+
+def show_steps(steps: Sequence["NextStep"]) -> None:
+    if steps:
+        say()
+    width = max((len(step.purpose) + 2 for step in steps if step.command), default=0)
+    for purpose, command in steps:
+        say(f"{purpose + ':':{width}}  {command}" if command else purpose)
 
 
 def warn_of(faults: Iterable[str | None]) -> None:

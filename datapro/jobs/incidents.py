@@ -49,6 +49,7 @@ def announce(project: Project, db: Connection, incident: Incident, event: str, t
 def mute(project: Project, name: str, period: timedelta | None) -> datetime | None:
     """Send no alert about the source for a time, or with None send them again. Its runs are still checked."""
     project.source(name)
+    project.changed.add(name)  # without its lock, which a long run may hold
     until = project.now() + period if period else None
     with project.store.writing() as db:
         sources.update(db, name, muted_until=until)

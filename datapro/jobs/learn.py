@@ -86,7 +86,7 @@ def learn_source(
     return Learned(profile, version, summary, left_out, notes)
 
 
-def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]:
+def accept_baseline(project: Project, name: str, *, run_id: int | None = None) -> tuple[StoredRun, str | None]:
     """Take the last run as the new normal, and publish it if it was held. Also gives any fault in publishing."""
     source = project.source(name)
     with project.lock(name):
@@ -100,6 +100,8 @@ def accept_baseline(project: Project, name: str) -> tuple[StoredRun, str | None]
             pages = contents.pages(db, held.id) if held else []
             details = contents.details(db, held.id) if held else {}
             trace = traces.get(db, held.id) if held else None
+        if run_id and held and held.id != run_id:
+            raise DataProError(f"Run {run_id} is not the last run of {name}, so nothing was done. See run {held.id}.")
         if held is None or records is None:
             raise DataProError(
                 f"The last run of {name} was not held and has nothing new, so there is nothing to accept."

@@ -1,6 +1,6 @@
 """Where each source stands."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -23,6 +23,7 @@ STATES = (
     "not run",
     "ok",
 )  # worst first
+_STATE_AFTER = {"pass": "ok", "fail": "failing", "inconclusive": "inconclusive", "error": "cannot check"}
 HISTORY = 20  # runs that fit on one line of a terminal
 
 
@@ -39,6 +40,8 @@ class SourceStatus:
     due_at: datetime | None
     muted_until: datetime | None
     held_rows: int
+    headline: str  # what the state rests on, in a sentence or two
+    headline_run: int | None  # the checked run that this tells of
     fault: str | None = None  # why its baseline or wrapper file cannot be read
 
     @property
@@ -63,14 +66,13 @@ def stray_histories(project: Project) -> list[StrayHistory]:
 
 def fleet_status(project: Project, names: list[str] | None = None) -> list[SourceStatus]:
     """Worst first, then by name."""
-    faults = {name: _fault_in_files(project, name) for name in names or project.config.sources}
+    faults = {name: fault_in_files(project, name) for name in names or project.config.sources}
     with project.store.reading() as db:
-        fleet = [source_status(project, db, name) for name in faults]
-    fleet = [replace(one, state="cannot check", fault=fault) if (fault := faults[one.name]) else one for one in fleet]
+        fleet = [source_status(project, db, name, fault) for name, fault in faults.items()]
     return sorted(fleet, key=lambda status: (STATES.index(status.state), status.name))
 
 
-def _fault_in_files(project: Project, name: str) -> str | None:
+def fault_in_files(project: Project, name: str) -> str | None:
     try:
         project.catch_up(name)
     except DataProError as error:
@@ -89,20 +91,20 @@ def is_overdue(project: Project, name: str, due: datetime | None) -> bool:
     return due is not None and project.now() > due + project.source(name).grace
 
 
-def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
+def source_status(project: Project, db: Connection, name: str, fault: str | None = None) -> SourceStatus:
     due = due_at(project, db, name)
     stored, incident = sources.state(db, name), incidents.current(db, name)
-    history = [run for run in runs.recent(db, name, HISTORY) if run.was_checked]
-    if incident:
+    recent = runs.recent(db, name, HISTORY)
+    history = [run for run in recent if run.was_checked]
+    state, headline, told = _by_runs(recent, stored.baseline_version or 0, stored.wrapper_version or 0)
+    if fault:
+        state, headline, told = "cannot check", fault, None
+    elif incident:
         state = "failing" if incident.kind == Trouble.BAD_DATA else incident.kind
     elif stored.baseline_version is None:
-        state = "not learned"
-    elif is_overdue(project, name, due):
+        state, headline = "not learned", "It has no baseline yet."
+    elif state not in ("failing", "cannot check") and is_overdue(project, name, due):
         state = "overdue"
-    elif not history:
-        state = "not run"
-    else:
-        state = "inconclusive" if history[0].status == "inconclusive" else "ok"
     return SourceStatus(
         name=name,
         state=state,
@@ -115,4 +117,24 @@ def source_status(project: Project, db: Connection, name: str) -> SourceStatus:
         due_at=due,
         muted_until=stored.muted_until if stored.is_muted(project.now()) else None,
         held_rows=held_rows.count_waiting(db, name),
+        headline=headline,
+        headline_run=told,
+        fault=fault,
     )
+
+
+def _by_runs(recent: list[StoredRun], baseline: int, wrapper: int) -> tuple[str, str, int | None]:
+    """The state, its headline and that one's run. What ran with a version that was since rolled back says nothing."""
+    made = [run for run in recent if run.kind != Kind.RELEASE]
+    valid = [run for run in made if (run.baseline_version or 0) <= baseline and (run.wrapper_version or 0) <= wrapper]
+    checked = next((run for run in valid if run.was_checked), None)
+    if valid and valid[0].kind == Kind.LEARN and valid[0].replaces:
+        return "ok", valid[0].summary, next((run.id for run in made if run.id == valid[0].replaces), None)
+    if checked is None:
+        return "not run", f"No run has been checked {'since the rollback' if valid != made else 'yet'}.", None
+    if checked is not valid[0] and checked.status != "pass":
+        return "not run", f"No run has been checked since baseline {baseline} was learned.", None
+    if checked.status != "pass" and checked.wrapper_version not in (None, wrapper):
+        return "not run", f"Wrapper {wrapper} has not made a run yet.", None
+    lead = f"After the rollback, run {checked.id} stands again. " if valid[0] is not made[0] else ""
+    return _STATE_AFTER[checked.status], lead + checked.summary, checked.id

@@ -91,16 +91,19 @@ class Presenter:
     def candidate(self, rank: int, answer: Answer, confidence: float) -> Candidate:
         cluster = answer.best
         values = [text for cell in cluster.cells for text in cell]
-        contexts = tuple(self._context(value, cluster.rule) for value in list(dict.fromkeys(values))[:_CONTEXTS])
-        rule = cluster.rule.describe()
+        found = [self._context(value, cluster.rule) for value in list(dict.fromkeys(values))[:_CONTEXTS]]
+        contexts, urls = tuple(context for context, _ in found), tuple(url for _, url in found)
+        scores, rule = scores_of(answer), cluster.rule
         return Candidate(
-            rank, round(confidence, 3), scores_of(answer), example_values(values), rule, contexts, cluster.rule
+            rank, round(confidence, 3), scores, example_values(values), rule.describe(), contexts, rule, urls
         )
 
-    def _context(self, value: str, rule: Rule) -> tuple[str, str, str]:
+    def _context(self, value: str, rule: Rule) -> tuple[tuple[str, str, str], str | None]:
+        """With the address of its page."""
         # The source of a page may hold tokens and keys, so only its visible text is quoted.
-        for text in () if rule.json or rule.attr else self._texts:
+        for page, text in () if rule.json or rule.attr else zip(self._pages, self._texts, strict=True):
             if (start := text.find(value)) >= 0:
-                end = start + len(value)
-                return text[max(0, start - _AROUND) : start], example_values([value])[0], text[end : end + _AROUND]
-        return "", example_values([squeeze(value)])[0], ""
+                before, after = text[max(0, start - _AROUND) : start], text[start + len(value) :][:_AROUND]
+                return (before, example_values([value])[0], after), page.url
+        url = next((page.url for page in self._pages if value in page.text), None)
+        return ("", example_values([squeeze(value)])[0], ""), url

@@ -40,6 +40,7 @@ class Candidate:
     rule: str
     contexts: tuple[tuple[str, str, str], ...]  # the page's text before a value, the value, and the text after it
     keys: Rule = dataclasses.field(default=Rule(), repr=False)
+    urls: tuple[str | None, ...] = ()  # of the page that each context is from
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,7 @@ class RepairResult:
 
         def candidate(one: Candidate) -> dict[str, Any]:
             body = {name: _plain(getattr(one, name)) for name in ("rank", "confidence", "scores", "values", "contexts")}
-            return body | {"rule": one.rule, "keys": one.keys.to_dict()}
+            return body | {"rule": one.rule, "keys": one.keys.to_dict(), "urls": list(one.urls)}
 
         # Version 2 added levels. Without any, a result is written as an earlier DataPro can read it.
         levels = [level._asdict() | {"result": one.to_dict()} for level, one in self.levels.items()]
@@ -259,8 +260,8 @@ def _read_field(body: Mapping[str, Any]) -> FieldRepair:
 def _read_candidate(body: Mapping[str, Any]) -> Candidate:
     contexts = tuple((before, value, after) for before, value, after in body["contexts"])
     rule = parse_rule(body["keys"], owner="A candidate")
-    scores, values = dict(body["scores"]), tuple(body["values"])
-    return Candidate(int(body["rank"]), float(body["confidence"]), scores, values, body["rule"], contexts, rule)
+    scores, values, urls = dict(body["scores"]), tuple(body["values"]), tuple(body.get("urls", ()))
+    return Candidate(int(body["rank"]), float(body["confidence"]), scores, values, body["rule"], contexts, rule, urls)
 
 
 def _read_template(body: Mapping[str, Any]) -> Template:

@@ -41,6 +41,11 @@ def debris_in(text: str) -> str | None:
     return next((kind for kind, pattern in _DEBRIS.items() if pattern.search(text)), None)
 
 
+def find_debris(text: str) -> re.Match[str] | None:
+    """Where the debris is that `debris_in` names."""
+    return _DEBRIS[kind].search(text) if (kind := debris_in(text)) else None
+
+
 def is_guard_text(text: str) -> bool:
     """Whether a site has hidden part of the text from robots. It does so in single values, not in whole fields."""
     return "[email protected]" in text

@@ -38,6 +38,7 @@ class Project:
     def __init__(self, root: Path, *, now: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         self.root = root.resolve()
         self.now = now
+        self.changed: set[str] = set()  # the sources that were locked, whose reports may be out of date
         path = self.root / CONFIG_NAME
         self.config = load_config(path) if path.exists() else Config()
 
@@ -127,6 +128,7 @@ class Project:
 
     def bare_lock(self, source: str, *, wait: bool = True) -> AbstractContextManager[None]:
         """The same lock, for what has no use for the baseline and the wrapper."""
+        self.changed.add(source)
         return self.store.lock(f"source {source}", wait=wait)
 
     def catch_up(self, source: str) -> None:

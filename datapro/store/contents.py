@@ -41,6 +41,11 @@ def packed_rows(db: Connection, run_id: int) -> Rows | None:
     return Rows(tuple(last), count or 0, lambda: (_chunk(one, run_id) for one in packed))
 
 
+def with_rows(db: Connection, source: str) -> set[int]:
+    """The runs of a source whose rows are kept."""
+    return set(db.scalars(select(run_rows.c.run_id).join(runs).where(runs.c.source == source).distinct()))
+
+
 def predates_receipts(db: Connection, run_id: int) -> bool:
     """Whether a release that left no receipts in its targets kept these rows. It wrote them without a version."""
     packed = db.scalar(select(run_rows.c["columns"]).where(run_rows.c.run_id == run_id, run_rows.c.position == 0))

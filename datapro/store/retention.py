@@ -1,6 +1,6 @@
 """Pruning, so that the store's size levels off. Baselines, wrappers and open incidents are never pruned."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from datapro.store import contents, held_rows, incidents, repairs, runs, schema, traces
 from datapro.store.runs import Output, StoredRun
@@ -11,8 +11,7 @@ def prune(db: Connection, source: str, *, keep_runs: int, keep_good: int, keep_h
     whole = _needed_whole(db, source, history, keep_runs=keep_runs, keep_held=keep_held)
     whole |= {run.id for run in runs.recent_good(db, source, keep_good)} | held_rows.snapshot_runs(db, source)
     whole |= traces.prune(db, source)
-    stored = select(schema.run_rows.c.run_id).join(schema.runs).where(schema.runs.c.source == source).distinct()
-    if spent := [run_id for run_id in db.scalars(stored) if run_id not in whole]:
+    if spent := list(contents.with_rows(db, source) - whole):
         contents.discard(db, spent)
     for run in history:
         if run.output == Output.HELD and run.id not in whole:
@@ -46,4 +45,5 @@ def _needed_whole(db: Connection, source: str, history: list[StoredRun], *, keep
         *list({run.id: run for run in held}.values())[:keep_held],
         *of_incident[-1:],  # the run that opened it
     ]
-    return {run.id for run in needed if run}
+    on_trial = [repair.run_id for repair in repairs.since_last_pass(db, source)[:1]]  # its report shows those pages
+    return {run.id for run in needed if run} | set(filter(None, on_trial))

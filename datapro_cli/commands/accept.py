@@ -21,8 +21,9 @@ def accept() -> None:
 
 @accept.command()
 @options.source_argument
+@click.option("--run", "run_id", type=click.IntRange(1), metavar="ID", help="Do nothing unless this is the last run.")
 @options.common_options
-def baseline(name: str) -> None:
+def baseline(name: str, run_id: int | None) -> None:
     """Take the last run as the new normal, and keep all else that is known.
 
     Use it when a held run, a warning, a suspect row or a new field is right. `datapro rollback baseline` undoes it.
@@ -35,7 +36,7 @@ def baseline(name: str) -> None:
     from datapro.jobs.learn import accept_baseline
 
     project = options.open_project()
-    run, fault = accept_baseline(project, name)
+    run, fault = accept_baseline(project, name, run_id=run_id)
     say(f"{run.summary} It is baseline {run.baseline_version}.")
     warn_of([fault, *send_alerts(project, name)])
     report({"source": name, "baseline_version": run.baseline_version, "accepted_run": run.replaces})
@@ -46,8 +47,10 @@ def baseline(name: str) -> None:
 @click.option(
     "--force", is_flag=True, help="Apply it even if the held run still fails, or known items speak against it."
 )
+@options.pick_option
+@options.repair_id_option
 @options.common_options
-def repair(name: str, force: bool) -> None:
+def repair(name: str, force: bool, picks: dict[str, int], repair_id: str | None) -> None:
     """Apply the repair that waits, with its best guesses, or go on at a site's new addresses.
 
     The held runs are extracted again, and published if they pass. `datapro rollback wrapper` undoes it.
@@ -57,14 +60,18 @@ def repair(name: str, force: bool) -> None:
       datapro accept repair shop
     """
     from datapro.jobs.alerts import send_alerts
-    from datapro.jobs.repair.apply import apply_proposal
-    from datapro.jobs.repair.find import waiting_attempt
+    from datapro.jobs.repair.find import Attempt
+    from datapro.jobs.repair.proposal import exact_id, require_proposal
+    from datapro.jobs.repair.steer import apply_attempt, choose
 
     project = options.open_project()
-    if decide_on_move(project, name, accept=True):
+    project.source(name)
+    if not (repair_id or picks) and decide_on_move(project, name, accept=True):
         return
-    waiting = waiting_attempt(project, name)
-    fields = waiting.result.fields if waiting else {}
+    waiting = Attempt(*require_proposal(project, name, repair_id, for_choices=bool(picks)))
+    if picks:
+        waiting = choose(project, name, picks=picks, repair_id=exact_id(waiting.repair, waiting.result))
+    fields = waiting.result.fields
     unsure, lost = ([field for field in fields if fields[field].status == status] for status in ("unsure", "not found"))
     if unsure:
         say(f"Applying the best guess for {listed(unsure, len(unsure))}, of which the repair is unsure:")
@@ -73,7 +80,7 @@ def repair(name: str, force: bool) -> None:
         say(f"    {fields[field].reasons[0]}")
     if lost:
         say(f"The repair has no rule for {listed(lost, len(lost))}.")
-    applied = apply_proposal(project, name, repair_id=waiting.repair.id if waiting else None, force=force)
+    applied = apply_attempt(project, waiting, force=force)
     say(applied.summary)
     warn_of([applied.fault, *send_alerts(project, name)])
     recovered = [asdict(run) for run in applied.recovered]

@@ -9,7 +9,7 @@ import click
 from datapro.errors import DataProError, explained
 from datapro_cli import options
 from datapro_cli.output import BAD_DATA, GOOD, report, say, warn
-from datapro_cli.showing import run_json, show_run, warn_of, warn_of_inconclusive
+from datapro_cli.showing import run_json, show_run, show_steps, warn_of, warn_of_inconclusive
 
 if TYPE_CHECKING:
     from datapro.jobs.batches import Batch
@@ -180,24 +180,8 @@ def _write_rows(
 
 
 def _say_what_next(project: "Project", name: str, verdict: "Verdict") -> None:
-    from datapro.jobs.explain import has_failed_trace
-    from datapro.jobs.run.expectations import fails_only_expectations
-    from datapro.store import versions
+    from datapro.jobs.next_steps import NextStep, next_steps
+    from datapro.jobs.status import fleet_status
 
-    source = project.source(name)
-    with project.store.reading() as db:
-        current = versions.wrapper(db, name)
-    say()
-    if verdict.failed_fields:
-        say(f"See the rows at fault:   datapro explain {name} --rows")
-    if fails_only_expectations(verdict):
-        say("If this data is right:   change the expectation, or give it `mostly:` or `severity: warning`")
-        return
-    if has_failed_trace(project, name):
-        say(f"If the site changed:     datapro export patch {name}")
-    elif current and set(current.managed_fields) & set(verdict.failed_fields):
-        say(f"Mend your scraper with:  datapro export wrapper {name}")
-    else:
-        say(f"If the site changed:     datapro repair {name}{'' if source.has_pages else ' PAGES'}")
-    if verdict.rows:
-        say(f"If this data is right:   datapro accept baseline {name}")
+    rows = [NextStep("See the rows at fault", f"datapro explain {name} --rows")] * bool(verdict.failed_fields)
+    show_steps([*rows, *next_steps(project, fleet_status(project, [name])[0], again=False)])

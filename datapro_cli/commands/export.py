@@ -34,10 +34,13 @@ def export() -> None:
     help="Selectors to paste (the default), code for Scrapy and parsel or BeautifulSoup, or JSON for Wrapper.load.",
 )
 @click.option("--proposal", is_flag=True, help="The repair that waits. It is also the default without a wrapper.")
+@options.repair_id_option
 @output_option
 @options.force_option
 @options.project_option
-def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path: Path | None, force: bool) -> None:
+def wrapper(
+    name: str, pages: tuple[str, ...], style: str, proposal: bool, repair_id: str | None, path: Path | None, force: bool
+) -> None:
     """Write the wrapper as selectors or as working code.
 
     A label gets a short selector if that gives the same values on PAGES, or without any on saved ones.
@@ -47,6 +50,7 @@ def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path:
       datapro export wrapper shop --proposal --style soup
     """
     from datapro.jobs.repair.find import pages_at_hand, waiting_attempt
+    from datapro.jobs.repair.proposal import require_proposal
     from datapro.jobs.run.collect import wrapper_in_use
     from datapro.wrappers.export import export_wrapper
     from datapro.wrappers.export.short_labels import has_labels, with_short_labels
@@ -55,7 +59,10 @@ def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path:
         raise click.UsageError("Only --style selectors takes pages.")
     project = options.open_project()
     project.source(name)
+    proposal = proposal or bool(repair_id)
     with project.lock(name):
+        if repair_id:
+            require_proposal(project, name, repair_id)
         current, waiting = None if proposal else wrapper_in_use(project, name), waiting_attempt(project, name)
     chosen = current.wrapper if current else waiting.result.proposal if waiting else None
     if chosen is None:
@@ -72,11 +79,14 @@ def wrapper(name: str, pages: tuple[str, ...], style: str, proposal: bool, path:
 @export.command()
 @options.source_argument
 @click.option("--try", "tries", is_flag=True, help="Also run the patched scraper from a copy, and check its output.")
+@click.option("--id", "repair_id", type=click.IntRange(1), help="Give nothing unless the diff is that of this repair.")
 @output_option
 @options.force_option
 @options.project_option
 @click.pass_context
-def patch(context: click.Context, name: str, tries: bool, path: Path | None, force: bool) -> None:
+def patch(
+    context: click.Context, name: str, tries: bool, repair_id: int | None, path: Path | None, force: bool
+) -> None:
     """Write a diff that mends the selectors of your scraper.
 
     The source needs `command:` and `code:`, or the Scrapy extension. Each change is proved on the new pages, and what
@@ -96,7 +106,7 @@ def patch(context: click.Context, name: str, tries: bool, path: Path | None, for
         options.refuse_to_overwrite(path, force=force)
     if tries:
         require_triable(name, project.source(name))
-    made = patch_source(project, name)
+    made = patch_source(project, name, repair_id=repair_id)
     for line in (*made.account(), made.summary):
         remark(line)
     if not made.diff:

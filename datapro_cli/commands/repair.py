@@ -1,5 +1,5 @@
 import re
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -12,20 +12,10 @@ from datapro_cli.rows import limit_option
 from datapro_cli.showing import show_repair, warn_of
 
 if TYPE_CHECKING:
-    from datapro.jobs.repair.find import Attempt
     from datapro.maintenance.result import RepairResult
-    from datapro.maintenance.steer import Steering
     from datapro.sources.config.model import Source
-    from datapro.sources.project import Project
 
 _EXAMPLE = re.compile(r"(?P<field>[^=]+?)(?:\[(?P<item>.+?)\])?=(?P<value>.*)", re.DOTALL)
-
-
-def _as_ranks(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, int]:
-    picks = {field: rank for field, _, rank in (value.rpartition("=") for value in values)}
-    if not all(field and rank.isdecimal() for field, rank in picks.items()):
-        raise click.BadParameter("write the field and the number of a candidate, such as price=2")
-    return {field: int(rank) for field, rank in picks.items()}
 
 
 def _as_rules(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, object]:
@@ -56,7 +46,7 @@ def _as_examples(context: click.Context, parameter: click.Parameter, values: tup
 @options.source_argument
 @click.argument("pages", nargs=-1, type=click.Path(readable=False))
 @click.option("--apply", "applies", is_flag=True, help="Apply the repair if every field is proven or picked.")
-@click.option("--pick", "picks", multiple=True, metavar="FIELD=RANK", callback=_as_ranks, help="Choose a candidate.")
+@options.pick_option
 @click.option(
     "--rule", "rules", multiple=True, metavar="FIELD=SELECTOR", callback=_as_rules, help="Prove a selector of your own."
 )
@@ -69,6 +59,7 @@ def _as_examples(context: click.Context, parameter: click.Parameter, values: tup
     help="Find a rule from one item's value. [ITEM] is optional: another of its values, or its page's URL.",
 )
 @click.option("--decline", is_flag=True, help="Turn down the repair that waits.")
+@options.repair_id_option
 @limit_option
 @options.common_options
 def repair(
@@ -79,6 +70,7 @@ def repair(
     rules: dict[str, object],
     examples: list[re.Match[str]],
     decline: bool,
+    repair_id: str | None,
     limit: int | None,
 ) -> None:
     """Find the data again on changed pages.
@@ -94,42 +86,51 @@ def repair(
       datapro repair shop --rule price=.amount --example 'weight=125 g'
     """
     from datapro.jobs.alerts import send_alerts
-    from datapro.jobs.repair.apply import apply_proposal, decline_proposal
     from datapro.jobs.repair.preview import preview_repair
+    from datapro.jobs.repair.proposal import decline_proposal
+    from datapro.jobs.repair.steer import apply_attempt, choose, keep_choices
+    from datapro.jobs.reports.history import Reviewed
     from datapro.maintenance.hints import ItemValue
     from datapro.maintenance.steer import Steering
 
     if decline and (pages or applies or picks or rules or examples):
         raise click.UsageError("--decline takes no pages, --pick, --rule, --example or --apply.")
+    if repair_id and pages:
+        raise click.UsageError("--id names a repair that waits, and PAGES start a new one. Give one or the other.")
     project = options.open_project()
     source = project.source(name)
     if (
         (decline or applies)
-        and not (pages or picks or rules or examples)
+        and not (pages or picks or rules or examples or repair_id)
         and decide_on_move(project, name, accept=applies)
     ):
         return
     if decline:
-        declined = decline_proposal(project, name)
+        declined = decline_proposal(project, name, repair_id=repair_id)
         say(f"Repair {declined.id} is declined. The wrapper is unchanged.")
         report(asdict(declined))
         return
     steering = Steering.of(rules, [ItemValue(**example.groupdict()) for example in examples])
-    attempt = _attempt(project, name, options.as_places(project, pages), picks, steering)
+    places = options.as_places(project, pages)
+    attempt = choose(project, name, places, picks=picks, steering=steering, repair_id=repair_id)
+    attempt = attempt if applies else keep_choices(project, attempt)
     stored, result = attempt.repair, attempt.result
+    waits = stored.state == "proposed" or attempt.based_on is not None
     show_repair(result)
     say()
     try:
-        preview = preview_repair(project, attempt) if stored.state == "proposed" else None
+        preview = preview_repair(project, attempt) if waits else None
+        if attempt.pages:
+            options.update_pages(project, Reviewed(attempt, preview))
         if preview and not wants_json():
             show_preview(preview, result, limit)
             say()
-        if applies and stored.state == "proposed":
-            applied = apply_proposal(project, name, repair_id=stored.id, proven_only=True)
+        if applies and waits:
+            applied = apply_attempt(project, attempt, proven_only=True)
             stored = applied.repair
             say(applied.summary)
             warn_of([applied.fault])
-        elif stored.state == "proposed":
+        elif waits:
             _say_what_next(name, source, result, has_rows=preview is not None)
         else:
             say("There is nothing to apply, and the wrapper is unchanged.")
@@ -138,26 +139,6 @@ def repair(
     document = result.to_dict()
     parts = {part: document[part] for part in ("diagnosis", "fields", "candidates", "old_is_inferred")}
     report(asdict(stored) | parts | {"preview": preview_json(preview) if preview and wants_json() else None})
-
-
-def _attempt(
-    project: "Project", name: str, places: list[str], picks: dict[str, int], steering: "Steering"
-) -> "Attempt":
-    from datapro.jobs.repair.apply import pick_candidates
-    from datapro.jobs.repair.find import fits_settings, repair_source, waiting_attempt
-    from datapro.jobs.repair.steer import steer_repair
-
-    if steering.fields:
-        return steer_repair(project, name, steering, places, picks=picks)
-    attempt = None if places else waiting_attempt(project, name)
-    if attempt is None or not fits_settings(project, name, attempt.result):
-        attempt = repair_source(project, name, places)
-    if not picks:
-        return attempt
-    if attempt.result.link in picks:  # its pages have yet to be searched
-        return steer_repair(project, name, steering, places, picks=picks)
-    stored, result = pick_candidates(project, attempt.repair, picks)
-    return replace(attempt, repair=stored, result=result)
 
 
 def _say_what_next(name: str, source: "Source", result: "RepairResult", *, has_rows: bool) -> None:

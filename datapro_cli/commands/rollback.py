@@ -33,8 +33,9 @@ def baseline(name: str) -> None:
 
 @rollback.command()
 @options.source_argument
+@click.option("--from", "used", type=click.IntRange(1), metavar="VERSION", help="Do nothing unless this one is in use.")
 @options.common_options
-def wrapper(name: str) -> None:
+def wrapper(name: str, used: int | None) -> None:
     """Return to the wrapper that the current one replaced.
 
     \b
@@ -43,6 +44,6 @@ def wrapper(name: str) -> None:
     """
     from datapro.jobs.repair.apply import roll_back_wrapper
 
-    version = roll_back_wrapper(options.open_project(), name)
+    version = roll_back_wrapper(options.open_project(), name, version=used)
     say(f"{name} is back on wrapper {version}." if version else f"{name} is back on its own scraper's output.")
     report({"source": name, "wrapper_version": version})

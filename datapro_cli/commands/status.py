@@ -8,7 +8,7 @@ import click
 from datapro.wording import counted
 from datapro_cli import options
 from datapro_cli.output import Styled, badge, report, say, say_table
-from datapro_cli.showing import moment
+from datapro_cli.showing import moment, show_steps
 
 if TYPE_CHECKING:
     from datapro.jobs.status import SourceStatus, StrayHistory
@@ -29,6 +29,7 @@ def status(name: str | None, shows_all: bool) -> None:
     Example:
       datapro status
     """
+    from datapro.jobs.next_steps import next_steps
     from datapro.jobs.status import fleet_status, stray_histories
 
     project = options.open_project()
@@ -36,6 +37,7 @@ def status(name: str | None, shows_all: bool) -> None:
     fleet = [] if name and strays else fleet_status(project, [name] if name else None)
     if name and fleet:
         _show_source(fleet[0])
+        show_steps(next_steps(project, fleet[0]))
     elif fleet:
         _show_fleet(fleet, shows_all=shows_all)
     elif not strays:
@@ -79,6 +81,9 @@ def _show_fleet(fleet: list["SourceStatus"], *, shows_all: bool) -> None:
 def _note(one: "SourceStatus") -> str:
     notes = [
         one.fault or "",
+        one.headline
+        if not (one.incident or one.fault) and one.last_run and one.last_run.summary != one.headline
+        else "",
         "Muted." if one.muted_until else "",
         one.patch.summary if one.patch else "A repair waits." * bool(one.proposal),
     ]
@@ -87,9 +92,8 @@ def _note(one: "SourceStatus") -> str:
 
 
 def _show_source(one: "SourceStatus") -> None:
-    say(Styled(one.name), ": ", badge(one.state))
+    say(Styled(one.name), ": ", badge(one.state), ". ", one.headline)
     facts = {
-        "Fault": one.fault,
         "Incident": one.incident and f"since {moment(one.incident.opened_at)}. {one.incident.summary}",
         "Repair": one.proposal and f"{one.proposal.summary} See: datapro repair {one.name}",
         "Patch": one.patch and f"{one.patch.summary} See: datapro export patch {one.name}",

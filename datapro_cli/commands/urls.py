@@ -113,6 +113,7 @@ def learn(name: str, names: dict[str, str], apply: bool, **given: Any) -> None:
       datapro urls learn shop --start https://shop.example/teas --name product=https://shop.example/item/12
     """
     from datapro.jobs.crawl.learn import learn_model, wanted_prototypes
+    from datapro.jobs.reports.site import Reports
 
     project = options.open_project(or_new=any(given.values()))
     learned = learn_model(project, name, _settings(project, given), names=names, apply=apply)
@@ -120,6 +121,7 @@ def learn(name: str, names: dict[str, str], apply: bool, **given: Any) -> None:
     warn_of(learned.notes)
     say(Styled(name), ": ", learned.summary)
     _say_classes(learned.model, wanted, more=f"datapro urls show {name} --all")
+    say("Report: ", project.docs_link(Reports(project).write_urls(name)))
     if not wanted:
         say()
         say(f"To have runs fetch one class, give a page of it: datapro urls learn {name} --like URL")

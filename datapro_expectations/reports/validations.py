@@ -10,6 +10,7 @@ from great_expectations.expectations.expectation_configuration import Expectatio
 from great_expectations.render.components import RenderedHeaderContent, RenderedSectionContent
 from great_expectations.render.renderer.page_renderer import ValidationResultsPageRenderer
 from great_expectations.util import convert_to_json_serializable
+from great_expectations.validator.validation_statistics import calc_validation_statistics
 from marshmallow import ValidationError
 
 from datapro.files import write_text
@@ -69,10 +70,14 @@ def _kept_arguments(config: ExpectationConfiguration) -> Any:
     return {"column": config.kwargs["column"], "prototype": "", "mostly": config.kwargs.get("mostly")}
 
 
-def validation_sections(path: Path) -> list[RenderedSectionContent]:
-    """GX's page of a saved result. There is none for a run that was checked without GX."""
+def validation_sections(path: Path, *, with_columns: bool) -> list[RenderedSectionContent]:
+    """GX's page of a saved result. A column without rows meets any expectation, which would read as a pass."""
     try:
         validation = expectationSuiteValidationResultSchema.loads(path.read_text(encoding="utf-8"))
     except (OSError, TypeError, ValueError, ValidationError):
         return []
+    if not with_columns:
+        kept = [one for one in validation.results if "column" not in one.expectation_config.kwargs]
+        statistics = calc_validation_statistics(kept)._asdict()
+        validation.results, validation.statistics = kept, statistics
     return list(_ResultRenderer().render(validation).sections)

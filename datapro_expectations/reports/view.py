@@ -4,27 +4,21 @@ GX's own view loads scripts and styles from CDNs and writes table cells, heading
 one renders the same content blocks with autoescaping on, so only `Markup` made in this package is ever markup.
 """
 
-import hashlib
 import os
 import re
 from collections.abc import Mapping
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
 from great_expectations import __version__ as gx_version
 from great_expectations.render.components import RenderedContent
 from great_expectations.render.view.view import DefaultJinjaPageView
-from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
-from jinja2.runtime import Context
+from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
-from datapro.wording import counted, percent
-from datapro_expectations.reports import pictures, places, wording
+from datapro.jobs.reports.view import environment, finished
 
-_PACKAGE = "datapro_expectations.reports"
 _TAGS = frozenset({"a", "code", "div", "hr", "i", "p", "span", "strong"})
 _CLASS = re.compile(r"badge|text-\w+|fa-[\w-]+")
 _LOCAL_LINK = re.compile(r"[\w.%-][\w./%-]*")
@@ -37,12 +31,12 @@ class OfflineView(DefaultJinjaPageView):
     """Renders any Data Docs page, GX's own included."""
 
     def __init__(self, custom_styles_directory: str | None = None, custom_views_directory: str | None = None) -> None:
-        self.env = _environment()
+        self.env = gx_environment()
 
     def render(self, document: Any, template: str | None = None, **given: Any) -> str:
-        """`root` is the way up to the index. GX's site builder gives none, and its own layout is then assumed."""
+        """GX's site builder does not say where the index is, so its usual layout is assumed."""
         depth = _GX_DEPTHS.get(document.renderer_type, 0) + (document.expectation_suite_name or "").count(".")
-        page: str = super().render(document, template, **{"root": "../" * depth, "stamp": None} | given)  # type: ignore[no-untyped-call]
+        page: str = super().render(document, template, **{"root": "../" * depth} | given)  # type: ignore[no-untyped-call]
         return page
 
     def _get_template(self, template_str: str) -> Any:
@@ -67,47 +61,11 @@ def offline_site(folder: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 @cache
-def edition() -> str:
-    """Changes whenever the pages' code, templates or style do."""
-    sources = sorted(path for path in Path(__file__).parent.rglob("*") if path.suffix in (".py", ".j2", ".css"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
-
-
-@cache
-def _environment() -> Environment:
-    """One for the process: compiling the templates costs more than rendering ten pages."""
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE),
-        autoescape=True,
-        auto_reload=False,
-        finalize=_finished,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    style = Markup(re.sub(r"\s+", " ", (files(_PACKAGE) / "templates" / "style.css").read_text(encoding="utf-8")))
-    environment.globals.update(gx_version=gx_version, pictures=pictures, places=places, style=style)
-    environment.filters.update(block=_block, content=_content, local_link=_local_link)
-    plain = counted, percent, wording.argument, wording.label, wording.shortened, wording.tone
-    marked_up = wording.described, wording.marked, wording.prose, wording.tokens
-    environment.filters.update({word.__name__: word for word in (*plain, *marked_up, wording.sentence, wording.when)})
-    return environment
-
-
-def _finished(value: object) -> object:
-    """Whatever a template prints passes through here before it is escaped."""
-    if value is None:
-        return ""
-    return value if isinstance(value, Markup | int | float) else wording.shown(value)
-
-
-@pass_context
-def _block(page: Context, block: Mapping[str, Any]) -> Markup:
-    """A block at the top of a page, which may be one of DataPro's own."""
-    if "values" not in block:
-        return _content(block)
-    template = _environment().get_template(f"{block['content_block_type']}.j2")
-    return Markup(template.render(block["values"], root=page["root"]))
+def gx_environment() -> Environment:
+    made = environment().overlay(loader=PackageLoader("datapro_expectations.reports"), cache_size=10)
+    made.globals = made.globals | {"gx_version": gx_version}
+    made.filters = made.filters | {"content": _content, "local_link": _local_link}
+    return made
 
 
 def _content(block: object) -> Markup:
@@ -117,11 +75,11 @@ def _content(block: object) -> Markup:
     if isinstance(block, list) and any(isinstance(item, Mapping | RenderedContent | list) for item in block):
         return Markup(" ").join(map(_content, block))
     if not isinstance(block, Mapping) or not isinstance(kind := block.get("content_block_type"), str):
-        return escape(_finished(block))
+        return escape(finished(block))
     if kind == "string_template":
         return _string_template(block["string_template"])
-    macro = getattr(_environment().get_template("gx_blocks.j2").module, f"gx_{kind}", None)
-    return Markup(macro(block)) if macro else escape(_finished(block))
+    macro = getattr(gx_environment().get_template("gx_blocks.j2").module, f"gx_{kind}", None)
+    return Markup(macro(block)) if macro else escape(finished(block))
 
 
 def _string_template(content: Mapping[str, Any]) -> Markup:
@@ -129,9 +87,9 @@ def _string_template(content: Mapping[str, Any]) -> Markup:
     params = {}
     for name, value in (content.get("params") or {}).items():
         own = styling.get("params", {}).get(name, styling.get("default"))
-        text = Markup() if name == "html_success_icon" else escape(_finished(value))
+        text = Markup() if name == "html_success_icon" else escape(finished(value))
         params[name] = _element(own.get("tag"), own, text) if own else text
-    template = str(escape(_finished(content.get("template")))).replace("\n", "<br>")
+    template = str(escape(finished(content.get("template")))).replace("\n", "<br>")
     return _element(content.get("tag"), styling, Markup(Template(template).safe_substitute(params)))
 
 

@@ -12,7 +12,8 @@ from prefect.input import RunInput
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.explain import has_failed_trace
 from datapro.jobs.repair import find
-from datapro.jobs.repair.apply import Applied, NoProposal, apply_proposal, decline_proposal
+from datapro.jobs.repair.apply import Applied, apply_proposal
+from datapro.jobs.repair.proposal import NoProposal, decline_proposal
 from datapro.markdown import as_markdown
 from datapro.sources.project import Project
 from datapro.store.repairs import State
@@ -37,7 +38,7 @@ def maintain(source: str, project: str = ".", run: int | None = None) -> RepairR
     opened = open_project(project)
     with steps_as_tasks(source):
         report = maintain_source(opened, source, run)
-    pages.write_fleet_page(opened, [])
+    pages.write_fleet_page(opened, [], source)
     waiting = find.waiting_attempt(opened, source)
     if waiting and opened.source(source).repair.policy == "approve" and is_deployed(names.APPROVE, opened):
         run_deployment(
@@ -106,7 +107,7 @@ def approve(source: str, repair: int, project: str = ".") -> RepairReport:
         return RepairReport(summary=str(error))
     summary = applied.summary if applied else f"Repair {repair} is declined."
     report = _announce(opened, source, summary, find.Attempt(stored, waiting.result), applied, is_news=True)
-    pages.write_fleet_page(opened, [])
+    pages.write_fleet_page(opened, [], source)
     return report
 
 

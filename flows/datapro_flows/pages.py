@@ -34,10 +34,12 @@ def report(
     return page
 
 
-def write_fleet_page(project: Project, warnings: list[str]) -> str | None:
-    """Gives the page's URL, or adds a warning."""
+def write_fleet_page(project: Project, warnings: list[str], *names: str) -> str | None:
+    """Gives the page's URL, or adds a warning. Without names, every source is looked at."""
     return tolerating(
-        warnings, "Updating Data Docs", lambda: _written(project, lambda: reports.write_fleet_page(project))
+        warnings,
+        "Updating Data Docs",
+        lambda: _written(project, lambda: reports.write_fleet_page(project, names or None)),
     )
 
 

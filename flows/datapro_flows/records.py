@@ -25,7 +25,7 @@ def _check(records: Records, source: str, project: str) -> SourceReport:
     opened = open_project(project)
     with steps_as_tasks(source):
         report = announce(opened, check_batch(opened, source, Batch(frame(records), origin="a Prefect flow")))
-    pages.write_fleet_page(opened, [])
+    pages.write_fleet_page(opened, [], source)
     if failure := failure_of([report]):
         raise failure[1]  # a failed state alone would let the caller's flow go on
     return report

@@ -41,7 +41,7 @@ def verify(source: str, project: str = ".") -> SourceReport:
     with steps_as_tasks(source):
         report = _main_job(opened, source, by_trigger=is_deployed(names.MAINTAIN, opened))
     warnings = list(report.warnings)
-    pages.write_fleet_page(opened, warnings)
+    pages.write_fleet_page(opened, warnings, source)
     return ending(report := replace(report, warnings=tuple(warnings)), [report])
 
 
@@ -68,7 +68,7 @@ def fleet(sources: list[str] | None = None, project: str = ".") -> list[SourceRe
     while running:
         finish_one()
     ordered, warnings = [reports[name] for name in wanted], list[str]()
-    index = pages.write_fleet_page(opened, warnings)
+    index = pages.write_fleet_page(opened, warnings, *wanted)
     tolerating(warnings, "The artifact", lambda: artifacts.publish_fleet(opened, ordered, index))
     for warning in warnings:
         get_run_logger().warning(warning)

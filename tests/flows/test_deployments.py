@@ -12,6 +12,7 @@ import requests
 
 from datapro_cli.demo.shop import second_design
 from datapro_flows.plans import prefect_yaml
+from tests.browser import page_reader
 from tests.flows import reading
 from tests.loopback import free_port
 from tests.processes import PATIENCE, eventually, isolated, running
@@ -28,7 +29,8 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
     port, log = free_port(), tmp_path / "serve.log"
     url = f"http://127.0.0.1:{port}/api"
     settings = isolated(tmp_path) | {"PREFECT_RUNNER_POLL_FREQUENCY": "1"}
-    with running([*DATAPRO, "serve", "--port", str(port)], log, cwd=project.root, env=settings) as serve:
+    command = [*DATAPRO, "serve", "--port", str(port)]
+    with running(command, log, cwd=project.root, env=settings) as serve, page_reader() as read:
 
         def reaches(flow, state):
             eventually(lambda: state in reading.states(url, flow, project), while_alive=serve)
@@ -39,11 +41,16 @@ def test_serve_runs_a_schedule_and_its_failure_triggers_a_repair_that_waits_for_
         assert reaches("datapro-maintain", "Completed")["created_by"]["type"] == "AUTOMATION"
         waiting = reaches("datapro-approve", "Suspended")
         assert ([repair.state for repair in stored(project).repairs], published(project)) == (["proposed"], [])
+        index, repair_page = project.docs_folder / "index.html", project.docs_folder / "repairs/teas/1.html"
+        assert read(index, ".fleet .pill, .trouble a") == ["Failing", "Repair 1 waits for a decision"]
+        assert read(repair_page, ".hero .pill") == ["Proposed"]
 
         reading.ask(url, f"flow_runs/{waiting['id']}/resume", run_input={"apply": True})
         reaches("datapro-approve", "Completed")
         assert [repair.state for repair in stored(project).repairs] == ["applied"]
         assert published(project)[0] == [tea.record for tea in shop.teas]
+        assert read(index, ".fleet .pill, .trouble a") == ["OK"]
+        assert read(repair_page, ".hero .pill, .hero h1 + p") == ["Applied", "This repair is in use."]
 
         coming = {"flows": {"name": {"any_": ["datapro-verify"]}}}
         eventually(lambda: any(run["auto_scheduled"] for run in reading.ask(url, "flow_runs/filter", **coming)))

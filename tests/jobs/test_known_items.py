@@ -8,10 +8,10 @@ from datapro import Page
 from datapro.jobs.batches import frame
 from datapro.jobs.induce import induce_from_examples
 from datapro.jobs.learn import learn_source
-from datapro.jobs.repair.apply import RepairFailsRun, apply_proposal, pick_candidates
+from datapro.jobs.repair.apply import RepairFailsRun, apply_proposal
 from datapro.jobs.repair.find import maintain, repair_source
 from datapro.jobs.repair.preview import preview_repair
-from datapro.jobs.repair.steer import steer_repair
+from datapro.jobs.repair.steer import choose, keep_choices
 from datapro.jobs.run.run import run_source
 from datapro.maintenance.hints import SteeringRefused
 from datapro.maintenance.steer import Steering
@@ -55,7 +55,7 @@ def test_a_pick_that_changes_known_items_is_published_only_by_force(tmp_path, sh
     assert "48 of 48 known items keep their value" in " ".join(attempt.result.fields["price"].reasons)
     higher = f"${first.dollars * 1.25:.2f}"
     picks = {"price": rank_of(attempt, "price", higher), "name": rank_of(attempt, "name", other(first))}
-    pick_candidates(project, attempt.repair, picks)
+    keep_choices(project, choose(project, "teas", picks=picks))
 
     with pytest.raises(RepairFailsRun, match="--force") as refusal:
         apply_proposal(project, "teas")
@@ -131,7 +131,7 @@ def test_a_rule_is_proved_on_fetched_items_but_named_pages_stand_alone(tmp_path,
     assert "asked for" not in repair_source(project, "teas", places).result.diagnosis.reason
     assert len(teas.asked()) == 3
     with pytest.raises(SteeringRefused, match="16 of 16 known items would get a higher amount"):
-        steer_repair(project, "teas", Steering.of({"price": ".rrp"}, []), picks={})
+        choose(project, "teas", steering=Steering.of({"price": ".rrp"}, []), picks={})
 
 
 def test_a_site_that_refuses_is_soon_left_alone(tmp_path, site):

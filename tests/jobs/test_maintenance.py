@@ -9,14 +9,13 @@ import pytest
 from datapro import DataProError, Page, Wrapper
 from datapro.jobs.learn import learn_source
 from datapro.jobs.repair.apply import (
-    NoProposal,
     RepairFailsRun,
     apply_proposal,
-    decline_proposal,
-    pick_candidates,
     roll_back_wrapper,
 )
 from datapro.jobs.repair.find import maintain, repair_source
+from datapro.jobs.repair.proposal import NoProposal, decline_proposal
+from datapro.jobs.repair.steer import choose, keep_choices
 from datapro.jobs.run.judge import require_baseline
 from datapro.jobs.run.run import check_batch, run_source
 from datapro_cli.demo.shop import first_design, second_design
@@ -85,7 +84,7 @@ def test_a_wrong_pick_is_refused_because_the_held_run_fails_with_it(tmp_path, sh
     next_day(project, shop, second_design)
     attempt = maintain(project, "teas").attempt
     per_cup = next(one for one in attempt.result.candidates["price"] if one.values[0].startswith("$0."))
-    pick_candidates(project, attempt.repair, {"price": per_cup.rank})
+    keep_choices(project, choose(project, "teas", picks={"price": per_cup.rank}))
     with pytest.raises(RepairFailsRun, match="price"):
         apply_proposal(project, "teas")
     assert stored(project).state.wrapper_version == 1

@@ -30,15 +30,25 @@ class KeptPatch:
     is_news: bool = True
 
 
-def patch_source(project: Project, name: str) -> Patch:
-    """The patch for the last run. It is the one that maintenance made, if that is whole and the code is unchanged."""
+def patch_source(project: Project, name: str, *, repair_id: int | None = None) -> Patch:
+    """The patch for the last run. It is the one that maintenance made, if that is whole and the code is unchanged.
+
+    With `repair_id`, it is that stored one or none.
+    """
     run, earlier = _broken_run(project, name), _earlier(project, name)
-    if earlier and earlier[0].run_id == run.id:
+    if earlier and (earlier[0].id == repair_id if repair_id else earlier[0].run_id == run.id):
         with project.store.reading() as db:
             patch = repairs.patch(db, earlier[0].id)
         digests = {file: digest_of(text) for file, text in read_code(project.root, patch.code).items()}
-        if digests == patch.code and all(one.is_patched for one in patch.selectors) and not patch.notes:
+        if digests == patch.code and (
+            repair_id or (all(one.is_patched for one in patch.selectors) and not patch.notes)
+        ):
             return patch
+    if repair_id:
+        raise NothingToPatch(
+            f"The code or the site has changed since repair {repair_id}. "
+            f"For today's patch, run `datapro export patch {name}`."
+        )
     return _make(project, name, run)
 
 

@@ -1,12 +1,10 @@
-"""Applying, declining and undoing repairs."""
+"""Applying and undoing repairs."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-
-from sqlalchemy import Connection
 
 from datapro.errors import DataProError
 from datapro.jobs.incidents import close_incident
+from datapro.jobs.repair.proposal import require_proposal, store_choice
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.publish import publish_pending
 from datapro.jobs.run.record import prune
@@ -22,10 +20,6 @@ from datapro.verification.verdict import Verdict
 from datapro.wording import counted, listed
 
 
-class NoProposal(DataProError):
-    """No repair waits for a decision."""
-
-
 class RepairUnproven(DataProError):
     """The repair holds a guess, or lacks a field."""
 
@@ -33,11 +27,12 @@ class RepairUnproven(DataProError):
 class RepairFailsRun(DataProError):
     """The held run fails with the repaired wrapper too."""
 
-    def __init__(self, name: str, verdict: Verdict) -> None:
+    def __init__(self, name: str, verdict: Verdict, *, has_choices: bool) -> None:
         super().__init__(
             f"The repair was not applied: the held run still fails with it. {verdict.summary} Choose other candidates "
             f"with `datapro repair {name} --pick FIELD=RANK --apply`. If the values are right and the site has changed "
-            f"them, run `datapro accept repair {name} --force`."
+            f"them, {'keep your choices by giving them without --apply, and ' * has_choices}"
+            f"run `datapro accept repair {name} --force`."
         )
         self.verdict = verdict
 
@@ -54,7 +49,8 @@ def apply_proposal(
     project: Project,
     name: str,
     *,
-    repair_id: int | None = None,
+    repair_id: int | str | None = None,
+    chosen: RepairResult | None = None,
     proven_only: bool = False,
     unattended: bool = False,
     force: bool = False,
@@ -62,24 +58,28 @@ def apply_proposal(
     """Make the proposal the source's wrapper, on trial until a new run passes.
 
     The held run is extracted with it first, and the two are stored together or not at all. A person may apply a
-    repair whose run is too small to judge; `unattended`, it must pass.
+    repair whose run is too small to judge; `unattended`, it must pass. `chosen` is the proposal with the user's
+    choices in it, which are stored only if it is applied.
     """
     source = project.source(name)
     with project.lock(name):
         current = wrapper_in_use(project, name)
-        proposal = _require_proposal(project, name, repair_id)
+        proposal, stored = require_proposal(project, name, repair_id, for_choices=chosen is not None)
+        result = chosen or stored
         with project.store.reading() as db:
-            result, last = repairs.result(db, proposal.id), runs.latest_judged(db, name)
+            last = runs.latest_judged(db, name)
         if proven_only:
-            _require_proven(name, result)
+            _require_proven(name, result, has_choices=chosen is not None)
         managed = managed_fields(project, name, result, proposal, current)
         is_run_by_us = bool(managed) or not source.is_external
         proof = None
         if is_run_by_us and last is not None and last in held_with_pages(project, name):
             proof = extract_again(project, last, result.proposal, managed, on_trial=not force, with_canaries=True)
             if (proof.verdict.status == "fail" and not force) or (unattended and not proof.verdict.ok):
-                raise RepairFailsRun(name, proof.verdict)
+                raise RepairFailsRun(name, proof.verdict, has_choices=chosen is not None)
         with project.store.writing() as db:
+            if chosen:
+                store_choice(db, proposal, chosen)
             version = versions.add_wrapper(
                 db,
                 name,
@@ -102,32 +102,13 @@ def apply_proposal(
     return Applied(applied, recovered, f"{summary} {follows}", fault)
 
 
-def pick_candidates(
-    project: Project, repair: StoredRepair, picks: Mapping[str, int]
-) -> tuple[StoredRepair, RepairResult]:
-    """Put the user's choices into a repair, which then waits to be accepted."""
-    with project.lock(repair.source), project.store.writing() as db:
-        result = repairs.result(db, repair.id).pick(picks)
-        return store_choice(db, repair, result), result
-
-
-def store_choice(db: Connection, repair: StoredRepair, result: RepairResult) -> StoredRepair:
-    repairs.outdate_proposal(db, repair.source)
-    return repairs.update(db, repair, state=State.PROPOSED, result=result.to_dict(), summary=summarise_repair(result))
-
-
-def decline_proposal(project: Project, name: str, *, repair_id: int | None = None) -> StoredRepair:
-    with project.lock(name):
-        proposal = _require_proposal(project, name, repair_id)
-        with project.store.writing() as db:
-            return repairs.update(db, proposal, state=State.DECLINED)
-
-
-def roll_back_wrapper(project: Project, name: str) -> int | None:
+def roll_back_wrapper(project: Project, name: str, *, version: int | None = None) -> int | None:
     """Return to the wrapper before the current one, and give its version. An external source may return to none."""
     source = project.source(name)
     with project.lock(name):
         current = wrapper_in_use(project, name)
+        if version and (current is None or current.version != version):
+            raise DataProError(f"Wrapper {version} of {name} is not in use, so nothing was done.")
         if current is None or (current.previous_version is None and not source.is_external):
             raise DataProError(f"{name} has no earlier wrapper. To replace this one, run `datapro induce {name}`.")
         with project.store.writing() as db:
@@ -140,32 +121,12 @@ def roll_back_wrapper(project: Project, name: str) -> int | None:
     return current.previous_version
 
 
-def summarise_repair(result: RepairResult) -> str:
-    """The diagnosis and what became of the fields, without any scraped value."""
-    parts = [
-        f"{words} {listed(names)}"
-        for status, words in (("repaired", "repaired"), ("unsure", "unsure of"), ("not found", "did not find"))
-        if (names := [name for name, field in result.fields.items() if field.status == status])
-    ]
-    kind = result.diagnosis.kind
-    return f"{kind[:1].upper()}{kind[1:]}: {'; '.join(parts) or 'every rule still works'}."
-
-
-def _require_proposal(project: Project, name: str, repair_id: int | None) -> StoredRepair:
-    with project.store.reading() as db:
-        proposal = repairs.proposal(db, name)
-    if proposal is None or repair_id not in (None, proposal.id):
-        which = "No repair" if repair_id is None else f"Repair {repair_id} no longer"
-        raise NoProposal(f"{which} waits for a decision on {name}. To look for one, run `datapro repair {name}`.")
-    return proposal
-
-
-def _require_proven(name: str, result: RepairResult) -> None:
+def _require_proven(name: str, result: RepairResult, *, has_choices: bool) -> None:
     if doubtful := [field for field, found in result.fields.items() if found.status not in ("kept", "repaired")]:
         raise RepairUnproven(
             f"The repair was not applied, because it is not proven for {listed(doubtful)}. Look at the values, then "
             "choose with --pick FIELD=RANK, --rule or --example, or take the best guesses with "
-            f"`datapro accept repair {name}`."
+            f"`datapro accept repair {name}`.{' Your choices were not kept.' * has_choices}"
         )
 
 

@@ -13,8 +13,9 @@ from datapro.jobs.examples import pair_with_pages
 from datapro.jobs.gather import gather_pages
 from datapro.jobs.incidents import announce
 from datapro.jobs.pages import PagesUnavailable
-from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal, summarise_repair
+from datapro.jobs.repair.apply import Applied, RepairFailsRun, apply_proposal
 from datapro.jobs.repair.levels import good_run, search_levels
+from datapro.jobs.repair.proposal import summarise_repair
 from datapro.jobs.repair.revisit import Revisit, revisit
 from datapro.jobs.run.collect import wrapper_in_use
 from datapro.jobs.run.expectations import fails_only_expectations
@@ -51,6 +52,7 @@ class Attempt:
     result: RepairResult
     pages: Sequence[Page] = ()  # those that it was just found on
     places: Sequence[str] = ()  # where those are, if the user named them
+    based_on: str | None = None  # the exact id of what is stored, if `result` has choices that are not
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from datapro.errors import explained
+from datapro.errors import DataProError, explained
 from datapro.jobs.batches import Batch
 from datapro.jobs.run.canaries import check_canaries
 from datapro.jobs.run.collect import collect, extracts_itself, may_collect_again, require_complete, wrapper_in_use
@@ -55,10 +55,12 @@ def check_batch(
         if batch is None:
             require_valid_expectations(project, name)
             # An external scraper is judged on its own output, since that is what the caller goes on to use.
+            current = None if source.is_external else wrapper_in_use(project, name)
+            require_complete(name, source, current)
             try:
-                batch = _collect(project, name, None if source.is_external else wrapper_in_use(project, name))
-            except ScraperFailed as error:
-                if dry_run:
+                batch = _collect(project, name, current)
+            except DataProError as error:
+                if dry_run or isinstance(error, StoreUnusable):
                     raise
                 return _unchecked(project, name, error)
         else:

@@ -15,6 +15,7 @@ from typing import Any
 from datapro.errors import explained
 from datapro.jobs.alerts import send_alerts
 from datapro.jobs.batches import Batch
+from datapro.jobs.reports.upkeep import update_reports
 from datapro.jobs.run.judge import NotLearned, require_baseline
 from datapro.jobs.run.run import check_batch
 from datapro.jobs.scrapy.recording import ITEMS_FILE, PAGES_FOLDER, UNSERIALIZED
@@ -45,7 +46,7 @@ def check_crawl(job: dict[str, Any], name: str, earlier: Mapping[str, Mapping[st
     batch = _read_batch(Path(job["sources"][name]), job["troubles"])
     trace, faults = _read_trace(job, project.root)
     result = _check(job, project, name, replace(batch, trace=trace), earlier)
-    return result | {"report": "\n".join([report_of(result), *faults])}
+    return result | {"report": "\n".join([report_of(result), *faults, *update_reports(project)])}
 
 
 def _read_trace(job: dict[str, Any], root: Path) -> tuple[Trace | None, list[str]]:

@@ -14,7 +14,7 @@ def texts(path, selector):
 
 
 def text(path):
-    return texts(path, "body")[0]
+    return texts(path, "main")[0]
 
 
 def reachable(index):
@@ -23,13 +23,13 @@ def reachable(index):
     while waiting:
         page = waiting.pop()
         assert page.read_text(encoding="utf-8").rstrip().endswith("</html>"), page
-        for href in parsed(page).xpath("//a/@href"):
+        for href in parsed(page).xpath("//a[not(@class='out')]/@href"):
             link = urlsplit(href)
-            target = (page.parent / unquote(link.path)).resolve()
+            target = (page.parent / unquote(link.path)).resolve() if link.path else page
             assert not link.scheme, (page, href)
             assert target.is_relative_to(index.parent), (page, href)
             assert target.is_file(), (page, href)
-            if target not in seen:
+            if target not in seen and target.suffix == ".html":
                 seen.add(target)
                 waiting.append(target)
     return seen
@@ -40,6 +40,8 @@ def files(folder):
 
 
 def assert_tidy(folder):
-    """There is no dead link, and no file but the pages that can be reached and GX's results of their runs."""
+    """There is no dead link, and no file but the pages that can be reached and what belongs to each."""
     pages = reachable(folder / "index.html")
-    assert {path.with_suffix(".html") if path.suffix == ".json" else path for path in files(folder)} == pages
+    assert {
+        path.with_suffix(".html") if path.suffix in (".json", ".csv", ".css") else path for path in files(folder)
+    } == pages

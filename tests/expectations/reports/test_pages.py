@@ -1,13 +1,11 @@
 """What each page says."""
 
-import shlex
-
 import pytest
 
 from datapro.jobs.crawl.learn import learn_model
 from datapro.jobs.learn import accept_baseline
-from datapro.jobs.repair.apply import pick_candidates
-from datapro_expectations.reports import build_reports, run_page, write_repair_page, write_run_page, write_url_page
+from datapro.jobs.reports import run_page
+from datapro_expectations.reports import build_reports, write_repair_page, write_run_page, write_url_page
 from tests.expectations.reports.pages import assert_tidy, files, parsed, text, texts
 from tests.expectations.reports.projects import break_and_repair, check, learn, new_project, run, save_hubs
 from tests.expectations.shop import products
@@ -52,7 +50,11 @@ def test_a_failed_run(fleet):
     assert set(texts(page, ".field[open] .learned .values code")) <= {
         r["price"] for n in range(3) for r in products(62, seed=n)
     }
-    assert [title.partition(": ")[2] for title in texts(page, ".field[open] .trend title")] == ["100%", "100%", "0%"]
+    assert [mark.get("title")[-19:] for mark in parsed(page).cssselect(".field[open] .trend a")] == [
+        "26, 06:10 UTC: 100%",
+        "26, 06:20 UTC: 100%",
+        "2026, 06:30 UTC: 0%",
+    ]
     assert "Status: Failed" in texts(page, ".gx")[0]
     assert len(parsed(page).cssselect(".gx td .fa-times")) == 1
 
@@ -61,7 +63,7 @@ def test_a_run_that_was_not_checked_blames_no_data(fleet):
     page = page_of(fleet, "down", "error")
     assert texts(page, "h1") == ["This run could not be checked."]
     assert "down.json" in text(page)
-    assert not texts(page, ".field, .command")
+    assert not texts(page, ".field")
 
 
 def test_no_field_of_an_inconclusive_run_is_called_passed(fleet):
@@ -72,6 +74,14 @@ def test_no_field_of_an_inconclusive_run_is_called_passed(fleet):
 def test_a_run_with_little_to_show(tmp_path, fault, said):
     learn(project := new_project(tmp_path), "shop")
     assert said in texts(write_run_page(project, "shop", check(project, "shop", fault=fault).id), ".finding strong")
+
+
+def test_no_field_of_a_run_without_rows_is_ticked(tmp_path):
+    learn(project := new_project(tmp_path, {"shop": {"file": "shop.csv"}}), "shop")
+    (tmp_path / "shop.csv").write_text(",".join(products()[0]) + "\n")
+    page = run(project, "shop")
+    assert "Status: Failed" in texts(page, ".gx")[0]
+    assert not parsed(page).cssselect(".gx td .fa-check-circle, .field")
 
 
 def test_a_wide_table_shows_its_worst_fields(tmp_path, monkeypatch):
@@ -87,7 +97,7 @@ def test_a_wide_table_shows_its_worst_fields(tmp_path, monkeypatch):
 def test_a_run_no_longer_asks_for_a_decision_that_was_made(tmp_path):
     learn(project := new_project(tmp_path), "shop")
     page = write_run_page(project, "shop", check(project, "shop", fault="markup in title").id)
-    assert texts(page, ".command code") == ["datapro repair shop", "datapro accept baseline shop"]
+    assert texts(page, ".command code")[:2] == ["datapro repair shop PAGES", "datapro accept baseline shop --run 2"]
     accept_baseline(project, "shop")
     build_reports(project)
     assert not texts(page, ".command")
@@ -110,37 +120,23 @@ def test_a_repair(fleet):
     assert marked
     assert marked <= {row["price"] for row in products(15) + products(15, seed=2)}
     assert price.cssselect(".chosen .scores dt")
-    assert texts(page, ".next code")[0] == "datapro accept repair shop"
+    assert texts(page, "h1")[0].startswith("Layout changed: found ")
 
 
-def test_the_commands_on_a_repairs_page_work(tmp_path, monkeypatch):
+def test_an_accepted_repair_does_not_mend_the_users_own_scraper(tmp_path):
     project = new_project(tmp_path, {"shop": {"file": "shop.json"}})
     page = write_repair_page(project, "shop", break_and_repair(project, "shop").id)
-    monkeypatch.chdir(tmp_path)
-
-    def follow(command):
-        done = datapro(*shlex.split(command)[1:])
-        assert done.exit_code == 0, done.output
-        build_reports(project)
-        assert_tidy(project.docs_folder)
-        return texts(page, ".hero .pill")
-
-    assert follow(texts(page, ".next code")[0]) == ["Applied"]
-    export, undo = texts(page, ".next code")
-    assert follow(export) == ["Applied"]
-    assert follow(undo) == ["Rolled back"]
-    assert not texts(page, ".command")
+    assert datapro("accept", "repair", "shop", "--project", tmp_path).exit_code == 0
+    assert "your scraper is unchanged" in text(page)
+    assert "in use" not in text(page)
+    assert "product-price" in texts(project.docs_folder / "wrappers/shop/1.html", ".wrapper")[0]
 
 
-def test_a_pick_shows_on_the_page(tmp_path):
-    project = new_project(tmp_path, {"shop": {"file": "shop.json"}})
-    repair = break_and_repair(project, "shop")
-    assert "datapro repair shop --pick price=2 --apply" in texts(write_repair_page(project, "shop", repair.id), "code")
-    pick_candidates(project, repair, {"price": 2})
-    page = write_repair_page(project, "shop", repair.id)
-    assert parsed(page).xpath("//details[summary/h3='price']/details[contains(@class, 'chosen')]/summary/b/text()") == [
-        "2"
-    ]
+def test_learning_url_classes_writes_their_page(tmp_path):
+    project = new_project(tmp_path, {"links": {"crawl": save_hubs(tmp_path)}})
+    assert "urls/links.html" in datapro("urls", "learn", "links", "--project", tmp_path).output
+    assert parsed(project.docs_folder / "index.html").xpath("//a[@href='urls/links.html']")
+    assert_tidy(project.docs_folder)
 
 
 def test_url_classes(fleet):

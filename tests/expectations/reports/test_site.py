@@ -11,21 +11,21 @@ from pathlib import Path
 import pytest
 
 from datapro.errors import DataProError
+from datapro.jobs.reports import folder
+from datapro.jobs.reports.history import History
 from datapro.sources.project import Project
-from datapro.store import schema
+from datapro.store import schema, sources
 from datapro_expectations.reports import (
     build_reports,
-    folder,
     write_fleet_page,
     write_repair_page,
     write_run_page,
     write_url_page,
 )
-from datapro_expectations.reports.history import History
 from tests.expectations.reports.pages import assert_tidy, files, reachable, text, texts
 from tests.expectations.reports.projects import break_and_repair, check, learn, new_project, run
 from tests.expectations.shop import products
-from tests.projects import stored
+from tests.projects import datapro, stored
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="each new process would import GX again")
 
@@ -86,8 +86,35 @@ def test_a_run_touches_only_its_own_pages(project, monkeypatch):
     write_fleet_page(project)
     changed = {path for path, version in versions(project).items() if before.get(path) != version}
     own = f"validations/shop/{page.stem}"
-    assert changed == {"index.html", "sources/shop.html", f"{own}.html", f"{own}.json"}
+    lists = {"index.html", "index.json", "sources/shop.html", "sources/shop.css"}
+    assert changed == lists | {f"{own}.html", f"{own}.json", f"validations/shop/{int(page.stem) - 1}.html"}
     assert read == {"shop"}
+
+
+def test_a_command_looks_at_no_other_source_and_keeps_what_gx_drew(project, monkeypatch):
+    learn(project, "other")
+    page = run(project, "shop", products(seed=1))
+    drawn, asked, original = texts(page, ".gx"), set(), sources.state
+    monkeypatch.setattr(sources, "state", lambda db, name: asked.add(name) or original(db, name))
+    assert datapro("check", "shop", "--project", project.root).exit_code == 0
+    assert (asked, texts(page, "[rel=next]")) == ({"shop"}, ["Next run →"])
+    assert texts(page, ".gx") == drawn != []
+    assert_tidy(project.docs_folder)
+
+    baseline = project.docs_folder / "expectations/shop.html"
+    datapro("learn", "shop", "--project", project.root)
+    assert ("Baseline 2" in text(baseline), texts(baseline, ".gx")) == (True, [])
+    build_reports(project)
+    assert texts(baseline, ".gx")
+
+
+def test_a_command_whose_pages_cannot_be_written_says_so_and_stands(project):
+    report_a_run(project, "shop", 1)
+    shutil.rmtree(project.docs_folder / "sources")
+    (project.docs_folder / "sources").write_text("a file in its place")
+    done = datapro("mute", "shop", "1d", "--project", project.root)
+    assert (done.exit_code, "The reports may be out of date" in done.stderr) == (0, True)
+    assert stored(project, "shop").state.muted_until
 
 
 def test_runs_checked_without_gx_get_their_pages_with_the_index(project):
@@ -203,4 +230,4 @@ def test_a_writer_killed_at_any_step(project, tmp_path):
         reachable(project.docs_folder / "index.html")
         build_reports(project)
         assert_tidy(project.docs_folder)
-    assert fatal_step == 4  # the run's page, the source's, the index, and the deletion of the pruned run's
+    assert fatal_step == 8  # three runs' pages, two files each of the source and the index, and one deletion
