@@ -170,7 +170,9 @@ class RepairResult:
 
         def candidate(one: Candidate) -> dict[str, Any]:
             body = {name: _plain(getattr(one, name)) for name in ("rank", "confidence", "scores", "values", "contexts")}
-            return body | {"rule": one.rule, "keys": one.keys.to_dict(), "urls": list(one.urls)}
+            return (
+                body | {"rule": one.rule, "keys": one.keys.to_dict()} | ({"urls": list(one.urls)} if one.urls else {})
+            )
 
         # Version 2 added levels. Without any, a result is written as an earlier DataPro can read it.
         levels = [level._asdict() | {"result": one.to_dict()} for level, one in self.levels.items()]

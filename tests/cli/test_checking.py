@@ -63,7 +63,7 @@ def test_a_good_run_and_a_bad_one(learned):
         "\n"
         "See the rows at fault:   datapro explain shop --rows\n"
         "If the site changed:     datapro repair shop PAGES\n"
-        "If this data is right:   datapro accept baseline shop\n"
+        "If this data is right:   datapro accept baseline shop --run 3\n"
     )
     assert told("status") == (
         "Source  State    Last run          Rows  History\n"

@@ -91,7 +91,7 @@ def test_status_names_a_history_that_has_no_source_and_rename_brings_it_along(fo
     assert datapro("rename", "teas", "leaves").exit_code == 0
     status = json.loads(datapro("status", "--json").stdout)
     assert (status["sources"][0]["state"], status["histories_without_source"]) == ("ok", [])
-    assert [page.name for page in Path(".datapro/docs/sources").iterdir()] == ["leaves.html"]
+    assert [page.name for page in sorted(Path(".datapro/docs/sources").iterdir())] == ["leaves.css", "leaves.html"]
 
 
 WRITTEN = """\
