@@ -17,6 +17,7 @@ _RANDOM_FIELD = re.compile(r"(?i)(?:^|[\s,])r")  # it has no time at which it is
 _LAST_WEEKDAY = re.compile(r"(?i)\b(\d)L\b")
 
 
+@functools.lru_cache(maxsize=1024)  # the sources of a fleet share a few schedules
 def require_cron(line: str) -> None:
     """Raise a ValueError for a line that Prefect would refuse, or never run."""
     try:
