@@ -17,12 +17,13 @@ from playwright.sync_api import sync_playwright
 
 from datapro.jobs.batches import Batch, frame
 from datapro.jobs.learn import learn_source
+from datapro.jobs.reports import places
 from datapro.jobs.run.run import check_batch, run_source
 from datapro.sources.project import Project
 from datapro.store import repairs
 from datapro_cli.demo.shop import Tea
 from datapro_cli.demo.story import SOURCE
-from datapro_expectations.reports import build_reports, places
+from datapro_expectations.reports import build_reports
 
 WIDTH, SCALE, COLOURS = 1040, 1.5, 128
 DAYS = 18
@@ -57,12 +58,13 @@ def photograph(folder: Path, pictures: dict[str, tuple[str, str]]) -> None:
     """Each picture is of a page, down to the last element that a selector finds."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": WIDTH, "height": 400}, device_scale_factor=SCALE)
+        tab = browser.new_page(viewport={"width": WIDTH, "height": 2400}, device_scale_factor=SCALE)
         for name, (page, selector) in pictures.items():
             tab.goto((folder / page).as_uri())
+            tab.wait_for_timeout(500)  # for the previews to be painted
             last = tab.locator(selector).last.bounding_box()
             clip = {"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 11}
-            picture = Image.open(io.BytesIO(tab.screenshot(full_page=True, clip=clip))).convert("RGB")
+            picture = Image.open(io.BytesIO(tab.screenshot(clip=clip))).convert("RGB")
             small = picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
             small.save(Path(__file__).with_name(f"{name}.png"), optimize=True)
 
@@ -80,7 +82,7 @@ def main() -> None:
             (repair,) = repairs.recent(db, SOURCE)
         pictures = {
             "run": (places.run(SOURCE, repair.run_id), ".field[open]"),
-            "repair": (places.repair(SOURCE, repair.id), ".field >> nth=0"),
+            "repair": (places.repair(SOURCE, repair.id), ".card:has(.sides)"),
             "fleet": (places.FLEET, ".fleet"),
         }
         photograph(build_reports(project).parent, pictures)

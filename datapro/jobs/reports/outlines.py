@@ -50,7 +50,7 @@ def outlined(page: Page, wrapper: Wrapper, *, is_detail: bool) -> Outlined | Non
                     if (element := _holder(rule, row, page, texts[0])) is None:
                         unseen.setdefault(level.called(name), texts[0])
                     else:
-                        told = f" = {shortened(texts[0], 40)}" if rule.attr else ""
+                        told = f" = {shortened(texts[0], 40)}" if rule.attr and rule.convert != "url" else ""
                         labels.setdefault(element, {})[level.called(name) + told] = None
     if not (labels or unseen):
         return None
@@ -85,7 +85,7 @@ class _Copier:
         self._leading = set().union(*lines)
         # What stands around all the values is the site's frame, but for the innermost such element and its parent.
         around = sorted(set.intersection(*lines), key=lambda element: -len(list(element.iterancestors())))
-        self._frame = set(around[2:])
+        self._frame = {element for element in around[2:] if element.tag != "table"}  # its head names the cells
 
     def copy(self, element: Element, depth: int, room: list[int] | None = None) -> Iterator[str]:
         """`room` is how many more characters may be shown of an element that leads to no value."""
@@ -108,7 +108,7 @@ class _Copier:
     def _children(self, element: Element, depth: int, room: list[int] | None) -> Iterator[str]:
         children = list(element)
         leading = [at for at, child in enumerate(children) if child in self._leading]
-        reach = 0 if element in self._frame else _NEAR
+        reach = 0 if element in self._frame else len(children) if element.tag == "tr" else _NEAR
         for at, child in enumerate(children):
             if room is not None and room[0] <= 0:
                 return

@@ -24,7 +24,7 @@ from datapro.verification.table.table import ADDRESS
 from datapro.wrappers.induction.induce import induce_levels
 from datapro.wrappers.wrapper import Wrapper
 
-_CHANGED, _OTHERS = 20, 5  # rows shown; a mistake shows in the changed ones
+_CHANGED, _OTHERS = 12, 3  # rows shown; a mistake shows in the changed ones
 _COLUMNS = 8
 _TRIED_PAGES = 5  # for one on which the rules find something
 
