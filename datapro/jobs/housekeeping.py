@@ -3,9 +3,11 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from datapro.errors import DataProError
 from datapro.sources.project import CONFIG_NAME, Project
-from datapro.store import held_rows, runs, whole_sources
+from datapro.store import held_rows, runs, sources, whole_sources
 from datapro.store.runs import SCRAPY_ORIGIN, Output
 
 
@@ -45,6 +47,8 @@ def rename_source(project: Project, old: str, new: str) -> None:
     if not had.has_settings and new not in project.config.sources:
         raise DataProError(f"{CONFIG_NAME} has neither {old} nor {new}. Give it the source {new}, and try again.")
     with _alone(project, old, new), project.store.writing() as db:
+        if not had.has_settings and _has_only_read_its_files(project, db, new):
+            whole_sources.delete(db, new)
         if new in whole_sources.names(db):
             raise DataProError(
                 f"{new} has a history of its own. Choose another name, or drop that history first: "
@@ -52,6 +56,7 @@ def rename_source(project: Project, old: str, new: str) -> None:
             )
         whole_sources.rename(db, old, new)
         # After a crash from here on, `status` names the history, and the same command finishes the work.
+        project.move_sightings(old, new)
         project.rename_source(old, new)
 
 
@@ -59,8 +64,18 @@ def remove_source(project: Project, name: str, *, keep_settings: bool = False) -
     belongings(project, name)
     with _alone(project, name), project.store.writing() as db:
         whole_sources.delete(db, name)
+        project.move_sightings(name, None)
         if not keep_settings and name in project.config.sources:
             project.remove_source(name)
+
+
+def _has_only_read_its_files(project: Project, db: Connection, name: str) -> bool:
+    """Any command does that for a source that was renamed by hand, so it is no history."""
+    source, state = project.source(name), sources.state(db, name)
+    own = (state.baseline_version and not source.baseline_file, state.wrapper_version and not source.wrapper_file)
+    return bool(source.baseline_file or source.wrapper_file) and not (
+        any(own) or state.url_model or runs.latest(db, name)
+    )
 
 
 def _alone(project: Project, *names: str) -> ExitStack:

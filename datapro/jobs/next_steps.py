@@ -58,7 +58,8 @@ def _about_the_run(project: Project, status: SourceStatus, run: StoredRun, verdi
     if verdict.status == "fail" and fails_only_expectations(verdict):
         return [NextStep("If this data is right, change the expectation, or give it `mostly:` or `severity: warning`.")]
     steps = [_mending(project, status, run, verdict)] if verdict.status == "fail" else []
-    if verdict.rows and (run.output == Output.HELD or has_news(verdict)):
+    is_repeatable = run.wrapper_version in (None, status.wrapper_version)  # or no later run would be like it
+    if verdict.rows and is_repeatable and (run.output == Output.HELD or has_news(verdict)):
         purpose = "If runs like it are normal" if verdict.status == "inconclusive" else "If this data is right"
         steps.append(NextStep(purpose, f"datapro accept baseline {name} --run {run.id}"))
     return steps

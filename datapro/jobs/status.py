@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 from datapro.errors import DataProError
 from datapro.sources.config.times import Schedule
 from datapro.sources.project import Project
-from datapro.store import held_rows, incidents, repairs, runs, sources, whole_sources
+from datapro.store import held_rows, incidents, repairs, runs, sources, versions, whole_sources
 from datapro.store.incidents import Incident, Trouble
 from datapro.store.repairs import StoredRepair
 from datapro.store.runs import Kind, StoredRun
+from datapro.store.versions import Standing
 
 STATES = (
     "failing",
@@ -96,7 +97,7 @@ def source_status(project: Project, db: Connection, name: str, fault: str | None
     stored, incident = sources.state(db, name), incidents.current(db, name)
     recent = runs.recent(db, name, HISTORY)
     history = [run for run in recent if run.was_checked]
-    state, headline, told = _by_runs(recent, stored.baseline_version or 0, stored.wrapper_version or 0)
+    state, headline, told = _by_runs(recent, versions.standing(db, name, stored), incident)
     if fault:
         state, headline, told = "cannot check", fault, None
     elif incident:
@@ -123,18 +124,30 @@ def source_status(project: Project, db: Connection, name: str, fault: str | None
     )
 
 
-def _by_runs(recent: list[StoredRun], baseline: int, wrapper: int) -> tuple[str, str, int | None]:
-    """The state, its headline and that one's run. What ran with a version that was since rolled back says nothing."""
+def _stands(run: StoredRun, standing: Standing) -> bool:
+    """What was made with a baseline or wrapper that was since rolled back does not."""
+    return run.baseline_version in (None, *standing.baselines) and run.wrapper_version in (None, *standing.wrappers)
+
+
+def _by_runs(recent: list[StoredRun], standing: Standing, incident: Incident | None) -> tuple[str, str, int | None]:
+    """The state, its headline and that one's run."""
     made = [run for run in recent if run.kind != Kind.RELEASE]
-    valid = [run for run in made if (run.baseline_version or 0) <= baseline and (run.wrapper_version or 0) <= wrapper]
+    last = next((run for run in made if run.was_checked), None)
+    if incident and last and last.incident_id == incident.id and not _stands(last, standing):
+        undone = "baseline" if last.wrapper_version in (None, *standing.wrappers) else "wrapper"
+        return _STATE_AFTER[last.status], f"{last.summary} Its {undone} was then rolled back.", last.id
+    # No rollback brings back an outage.
+    valid = [run for run in made if _stands(run, standing) and (run.status != "error" or run is last)]
     checked = next((run for run in valid if run.was_checked), None)
     if valid and valid[0].kind == Kind.LEARN and valid[0].replaces:
         return "ok", valid[0].summary, next((run.id for run in made if run.id == valid[0].replaces), None)
     if checked is None:
         return "not run", f"No run has been checked {'since the rollback' if valid != made else 'yet'}.", None
-    if checked is not valid[0] and checked.status != "pass":
-        return "not run", f"No run has been checked since baseline {baseline} was learned.", None
-    if checked.status != "pass" and checked.wrapper_version not in (None, wrapper):
-        return "not run", f"Wrapper {wrapper} has not made a run yet.", None
-    lead = f"After the rollback, run {checked.id} stands again. " if valid[0] is not made[0] else ""
+    if checked.status != "pass":
+        if checked is not valid[0] or checked.baseline_version not in (None, *standing.baselines[:1]):
+            return "not run", f"No run has been checked with baseline {max(standing.baselines, default=0)} yet.", None
+        if checked.wrapper_version not in (None, *standing.wrappers[:1]):
+            return "not run", f"Wrapper {standing.wrappers[0]} has not made a run yet.", None
+    is_back = checked is not last or valid[0] is not made[0]
+    lead = f"After the rollback, run {checked.id} stands again. " * is_back
     return _STATE_AFTER[checked.status], lead + checked.summary, checked.id

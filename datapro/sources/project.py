@@ -137,10 +137,19 @@ class Project:
             with suppress(LockTaken), self.lock(source, wait=False):
                 pass
 
+    def move_sightings(self, old: str, new: str | None) -> None:
+        """What was last seen of a source's files goes where its history does."""
+        for kind in (BaselineFile, WrapperFile):
+            kind.move_sighting(self._sightings, old, new)
+
+    @property
+    def _sightings(self) -> Path:
+        return self.state_folder / "sightings"
+
     def _files_of(self, name: str) -> list[SourceFile]:
         source = self.config.sources.get(name) or Source()
         return [
-            kind(name, self.path(written), written, self.store, self.state_folder / "sightings", self.now)
+            kind(name, self.path(written), written, self.store, self._sightings, self.now)
             for kind, written in ((BaselineFile, source.baseline_file), (WrapperFile, source.wrapper_file))
             if written
         ]

@@ -99,9 +99,21 @@ class SourceFile:
                 f"Cannot read {self.written}: {error.strerror}. Check the `{self.kind}_file:` of {self.source}."
             ) from error
 
+    @classmethod
+    def move_sighting(cls, notes: Path, old: str, new: str | None) -> None:
+        seen = cls._sighting_of(notes, old)
+        if new and seen.exists():
+            seen.replace(cls._sighting_of(notes, new))
+        else:
+            cls._sighting_of(notes, new or old).unlink(missing_ok=True)
+
+    @classmethod
+    def _sighting_of(cls, notes: Path, source: str) -> Path:
+        return notes / f"{source}.{cls.kind}.json"
+
     @property
     def _sighting_path(self) -> Path:
-        return self.notes / f"{self.source}.{self.kind}.json"
+        return self._sighting_of(self.notes, self.source)
 
     def _sighting(self) -> Sighting | None:
         try:

@@ -1,5 +1,6 @@
 """Baselines and wrappers. Every version is kept, and each remembers the one that it replaced."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -49,6 +50,25 @@ class WrapperVersion(Version):
         from datapro.wrappers.wrapper import Wrapper
 
         return Wrapper.from_dict(self.document)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The versions in use and those that led to them, newest first. Any other was rolled back."""
+
+    baselines: tuple[int, ...]
+    wrappers: tuple[int, ...]
+
+
+def standing(db: Connection, source: str, state: sources.SourceState) -> Standing:
+    def lineage(table: Table, version: int | None) -> Iterator[int]:
+        query = select(table.c.version, table.c.previous_version).where(table.c.source == source)
+        previous = {row.version: row.previous_version for row in db.execute(query)} if version else {}
+        while version:
+            yield version
+            version = previous.get(version)
+
+    return Standing(tuple(lineage(baselines, state.baseline_version)), tuple(lineage(wrappers, state.wrapper_version)))
 
 
 def baseline(db: Connection, source: str, version: int | None = None) -> Baseline | None:

@@ -30,11 +30,13 @@ def status(name: str | None, shows_all: bool) -> None:
       datapro status
     """
     from datapro.jobs.next_steps import next_steps
+    from datapro.jobs.reports.upkeep import note_other_states
     from datapro.jobs.status import fleet_status, stray_histories
 
     project = options.open_project()
     strays = [one for one in stray_histories(project) if name in (None, one.name)]
     fleet = [] if name and strays else fleet_status(project, [name] if name else None)
+    note_other_states(project, {one.name: one.state for one in fleet})
     if name and fleet:
         _show_source(fleet[0])
         show_steps(next_steps(project, fleet[0]))

@@ -113,10 +113,9 @@ FILLED_IN = {"FILES": "good.csv", "PAGES": "pages"}
 def agreed_state(read, folder):
     """The state that the pages and `status --json` agree on."""
     project = Project(folder)
-    docs, (status,) = (
-        project.docs_folder,
-        json.loads(datapro("status", "--json", "--project", folder).stdout)["sources"],
-    )
+    docs, index = project.docs_folder, (project.docs_folder / "index.json").read_bytes()
+    (status,) = json.loads(datapro("status", "--json", "--project", folder).stdout)["sources"]
+    assert (docs / "index.json").read_bytes() == index  # `status` found nothing to put right
     assert_tidy(docs)
     said = [label(status["state"]), status["headline"].replace("`", "")]
     assert read(docs / "index.html", "#source-teas > span > .pill, #source-teas > div > p:first-child") == said

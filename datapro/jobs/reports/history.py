@@ -44,6 +44,7 @@ class History:
     incidents: list[Incident]
     url_model: object
     with_rows: set[int]  # the runs whose rows are kept
+    standing: versions.Standing
     _verdicts: dict[int, Verdict | None] = field(default_factory=dict)
     _profiles: dict[int | None, Profile | None] = field(default_factory=dict)
 
@@ -53,7 +54,8 @@ class History:
         with project.store.reading() as db:
             status = source_status(project, db, name, fault)
             past = runs.recent(db, name), repairs.recent(db, name), incidents.recent(db, name, INCIDENTS_SHOWN)
-            return cls(project, status, *past, sources.state(db, name).url_model, contents.with_rows(db, name))
+            state, with_rows = sources.state(db, name), contents.with_rows(db, name)
+            return cls(project, status, *past, state.url_model, with_rows, versions.standing(db, name, state))
 
     @property
     def name(self) -> str:
@@ -80,8 +82,10 @@ class History:
 
     @cached_property
     def replacements(self) -> dict[int | None, StoredRun]:
-        """By the id of a held run, what took its place."""
-        return {run.replaces: run for run in self.runs if run.replaces}
+        """By the id of a held run, what took its place. An acceptance that was rolled back did not."""
+        accepted = self.standing.baselines
+        later = (run for run in reversed(self.runs) if run.was_checked or run.baseline_version in accepted)
+        return {run.replaces: run for run in later if run.replaces}
 
     @cached_property
     def steps(self) -> list[NextStep]:

@@ -1,5 +1,6 @@
 """Bringing the pages up to date after a command. A project that has none pays nothing for it."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from datapro.errors import explained
@@ -12,6 +13,15 @@ if TYPE_CHECKING:
 
 def has_reports(project: Project) -> bool:
     return (project.root / STATE_NAME).is_dir() and (project.docs_folder / places.FLEET).exists()
+
+
+def note_other_states(project: Project, states: Mapping[str, str]) -> None:
+    """A state can change without a command, as when a file is mended or a run falls overdue."""
+    if states and has_reports(project):
+        from datapro.jobs.reports.fleet_page import read_lines
+
+        lines = read_lines(project)
+        project.changed.update(name for name in states if name in lines and lines[name].state != states[name])
 
 
 def update_reports(project: Project, reviewed: "Reviewed | None" = None) -> list[str]:

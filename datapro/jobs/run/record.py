@@ -127,14 +127,20 @@ def _stays_inconclusive(db: Connection, name: str) -> bool:
 
 
 def record_error(
-    project: Project, name: str, fault: str, notes: Sequence[str] = (), trace: "Trace | None" = None
+    project: Project,
+    name: str,
+    fault: str,
+    notes: Sequence[str] = (),
+    trace: "Trace | None" = None,
+    *,
+    kind: Kind = Kind.RUN,
 ) -> StoredRun:
     with project.store.writing() as db:
         incident = open_incident(project, db, name, Trouble.CANNOT_CHECK, fault)
         run = StoredRun(
             source=name,
             at=project.now(),
-            kind=Kind.RUN,
+            kind=kind,
             status="error",
             summary=fault,
             notes=list(notes),

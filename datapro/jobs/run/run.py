@@ -62,7 +62,7 @@ def check_batch(
             except DataProError as error:
                 if dry_run or isinstance(error, StoreUnusable):
                     raise
-                return _unchecked(project, name, error)
+                return _unchecked(project, name, Kind.CHECK, error)
         else:
             batch = replace(batch, at=project.now(), findings=check_canaries(project, source, batch.records, None))
         verdict = _checkpoint(project, name, baseline, batch, None)
@@ -112,7 +112,7 @@ def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQu
         raise
     except Exception as error:
         logger.debug("%s could not be checked", name, exc_info=True)
-        return _unchecked(project, name, error)
+        return _unchecked(project, name, Kind.RUN, error)
     batch = _with_what_broke(project, name, batch, verdict)
     with project.store.reading() as db:
         was_in_trouble = incidents.current(db, name) is not None
@@ -124,14 +124,14 @@ def _checked(project: Project, name: str, verify: Verify | None, queue: ExportQu
     return Outcome(run, verdict)
 
 
-def _unchecked(project: Project, name: str, error: Exception) -> Outcome:
+def _unchecked(project: Project, name: str, kind: Kind, error: Exception) -> Outcome:
     fault = redact(explained(error))
     trace, notes = (error.trace, error.notes) if isinstance(error, ScraperFailed) else (None, ())
     broken = _what_broke(project, name, trace)
     if broken and isinstance(error.__cause__, TableEmpty):  # the reader's advice is for a day without rows
         fault = "The scraper gave no rows."
     notes = [*notes, *broken]
-    run = run_step("record", lambda: record_error(project, name, fault, notes, trace), ending=_kept)
+    run = run_step("record", lambda: record_error(project, name, fault, notes, trace, kind=kind), ending=_kept)
     return Outcome(run, fault=fault)
 
 
