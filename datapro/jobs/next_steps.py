@@ -48,7 +48,7 @@ def next_steps(project: Project, status: SourceStatus, *, again: bool = True) ->
 
 def _first_step(project: Project, status: SourceStatus) -> NextStep:
     name, source = status.name, project.source(status.name)
-    if source.has_pages and not (source.is_external or source.wrapper or status.wrapper_version):
+    if source.is_managed and not (source.wrapper or status.wrapper_version):
         return NextStep("Teach it with a few example rows", f"datapro induce {name} EXAMPLES")
     return NextStep("Learn it from good output", f"datapro learn {name}{'' if source.can_run else ' FILES'}")
 
@@ -59,7 +59,9 @@ def _about_the_run(project: Project, status: SourceStatus, run: StoredRun, verdi
         return [NextStep("If this data is right, change the expectation, or give it `mostly:` or `severity: warning`.")]
     steps = [_mending(project, status, run, verdict)] if verdict.status == "fail" else []
     is_repeatable = run.wrapper_version in (None, status.wrapper_version)  # or no later run would be like it
-    if verdict.rows and is_repeatable and (run.output == Output.HELD or has_news(verdict)):
+    with project.store.reading() as db:
+        has_rows = verdict.rows and run.id in contents.with_rows(db, name)
+    if has_rows and is_repeatable and (run.output == Output.HELD or has_news(verdict)):
         purpose = "If runs like it are normal" if verdict.status == "inconclusive" else "If this data is right"
         steps.append(NextStep(purpose, f"datapro accept baseline {name} --run {run.id}"))
     return steps
@@ -73,7 +75,7 @@ def _mending(project: Project, status: SourceStatus, run: StoredRun, verdict: Ve
         return NextStep("If the site changed", f"datapro export patch {name}")
     if status.proposal:
         return NextStep("Review the repair that waits", f"datapro repair {name}")
-    is_unused = current and current.created_at >= run.at and (source.is_external or not source.has_pages)
+    is_unused = current and current.created_at >= run.at and not source.is_managed
     if is_unused or (current and set(current.managed_fields) & set(verdict.failed_fields)):
         return NextStep("Mend your scraper with", f"datapro export wrapper {name}")
     return NextStep("If the site changed", f"datapro repair {name}{'' if source.has_pages or has_pages else ' PAGES'}")
@@ -84,6 +86,8 @@ def _once_more(project: Project, status: SourceStatus) -> NextStep:
     purpose = {"not run": "Make a run", "overdue": "Make a run"}.get(status.state, "Once the cause is gone")
     if project.source(name).can_run:
         return NextStep(purpose, f"datapro {'check' if last and last.kind == Kind.CHECK else 'run'} {name}")
+    with project.store.reading() as db:
+        last = last or runs.latest(db, name)  # the one that was learned from
     if last and last.origin == SCRAPY_ORIGIN:
-        return NextStep("The spider's next crawl is checked anew.")
+        return NextStep("The spider's next crawl is checked.")
     return NextStep("Check the next output", f"datapro check {name} FILE")

@@ -133,8 +133,8 @@ def latest_examples(db: Connection, source: str) -> StoredRun | None:
     return _first(db, source, _PASSED, _has(run_rows), _has(snapshots))
 
 
-def latest_traced(db: Connection, source: str, *, good: bool = False) -> StoredRun | None:
-    return _first(db, source, _has(traces), *([_PASSED] if good else []))
+def latest_traced(db: Connection, source: str, *, good: bool = False, besides: int = 0) -> StoredRun | None:
+    return _first(db, source, _has(traces), runs.c.id != besides, *([_PASSED] if good else []))
 
 
 def latest_with_pages(db: Connection, source: str) -> StoredRun | None:

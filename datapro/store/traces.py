@@ -1,4 +1,4 @@
-"""The traces of a source's scraper. Two are kept: that of the last good run, and the newest."""
+"""The traces of a source's scraper. That of the last good run is kept, and the newest."""
 
 import json
 import zlib
@@ -38,6 +38,9 @@ def prune(db: Connection, source: str) -> set[int]:
     traced = set(db.scalars(select(traces.c.run_id).join(run_table).where(run_table.c.source == source)))
     if len(traced) <= 1:
         return traced
-    needed = {run.id for run in (runs.latest_traced(db, source, good=True), runs.latest_traced(db, source)) if run}
+    good = runs.latest_traced(db, source, good=True)
+    # A broken run that was accepted by mistake may be rolled back, and a patch then needs the one before it.
+    before = runs.latest_traced(db, source, good=True, besides=good.id) if good and good.replaces else None
+    needed = {run.id for run in (before, good, runs.latest_traced(db, source)) if run}
     db.execute(traces.delete().where(traces.c.run_id.in_(traced - needed)))
     return needed

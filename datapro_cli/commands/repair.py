@@ -144,7 +144,7 @@ def repair(
 def _say_what_next(name: str, source: "Source", result: "RepairResult", *, has_rows: bool) -> None:
     if not has_rows:
         say(f"Search again, and see rows:  datapro repair {name} PAGES")
-    if source.is_external:
+    if not source.is_managed:
         say(f"Selectors for your scraper:  datapro export wrapper {name} --proposal")
     if not result.complete:
         say(f"Choose another candidate:    datapro repair {name} --pick FIELD=RANK")

@@ -91,7 +91,7 @@ def own_scraper_repaired(folder, shop):
 STATES = {
     unlearned: ("not learned", {"learn": "not run"}),
     overdue: ("overdue", {"run": "ok"}),
-    unreachable: ("cannot check", {"run": "ok"}),
+    unreachable: ("cannot check", {"check": "ok"}),
     inconclusive: ("inconclusive", {"accept baseline": "ok", "check": "inconclusive"}),
     failing: ("failing", {"repair": "failing", "accept baseline": "ok", "run": "failing", "export wrapper": "failing"}),
     proposed: (

@@ -71,7 +71,7 @@ def apply_proposal(
         if proven_only:
             _require_proven(name, result, has_choices=chosen is not None)
         managed = managed_fields(project, name, result, proposal, current)
-        is_run_by_us = bool(managed) or not source.is_external
+        is_run_by_us = bool(managed) or source.is_managed
         proof = None
         if is_run_by_us and last is not None and last in held_with_pages(project, name):
             proof = extract_again(project, last, result.proposal, managed, on_trial=not force, with_canaries=True)
@@ -103,13 +103,13 @@ def apply_proposal(
 
 
 def roll_back_wrapper(project: Project, name: str, *, version: int | None = None) -> int | None:
-    """Return to the wrapper before the current one, and give its version. An external source may return to none."""
+    """Return to the wrapper before the current one, and give its version. Only a managed source must keep one."""
     source = project.source(name)
     with project.lock(name):
         current = wrapper_in_use(project, name)
         if version and (current is None or current.version != version):
             raise DataProError(f"Wrapper {version} of {name} is not in use, so nothing was done.")
-        if current is None or (current.previous_version is None and not source.is_external):
+        if current is None or (current.previous_version is None and source.is_managed):
             raise DataProError(f"{name} has no earlier wrapper. To replace this one, run `datapro induce {name}`.")
         with project.store.writing() as db:
             versions.roll_back_wrapper(db, current)

@@ -1,7 +1,7 @@
 """Looking for a repair after a run has failed, by hand or under the source's policy."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -65,12 +65,17 @@ class Maintenance:
     is_news: bool = True  # False where the attempt is an earlier one that still waits
 
 
-def repair_source(project: Project, name: str, places: Sequence[str] = ()) -> Attempt:
-    """Look for a repair on the pages at `places`, or else the failed run's or fresh ones. It becomes the proposal."""
+def repair_source(
+    project: Project, name: str, places: Sequence[str] = (), *, to_pick: Mapping[str, int] | None = None
+) -> Attempt:
+    """Look for a repair on the pages at `places`, or else the failed run's or fresh ones.
+
+    It becomes the proposal, unless it lacks a candidate of `to_pick`.
+    """
     require_baseline(project, name)
     with project.store.lock(f"repair of {name}", wait=False):
         pages = gather_pages(project, name, places, limit=SCANNED_PAGES, lenient=True).pages if places else None
-        return _attempt(project, name, pages, places, automatic=False)
+        return _attempt(project, name, pages, places, automatic=False, to_pick=to_pick)
 
 
 def waiting_attempt(project: Project, name: str) -> Attempt | None:
@@ -165,12 +170,20 @@ def _applies_itself(project: Project, name: str, result: RepairResult) -> bool:
 
 
 def _attempt(
-    project: Project, name: str, given: Sequence[Page] | None, places: Sequence[str], *, automatic: bool
+    project: Project,
+    name: str,
+    given: Sequence[Page] | None,
+    places: Sequence[str],
+    *,
+    automatic: bool,
+    to_pick: Mapping[str, int] | None = None,
 ) -> Attempt:
     with project.lock(name):
         failed = failed_run(project, name)
         pages = pages_to_search(project, name, failed) if given is None else given
         result = search_pages(project, name, pages, places)
+        if to_pick:  # another link leads to other candidates
+            result.pick({result.link: to_pick[result.link]} if result.link and result.link in to_pick else to_pick)
         will_apply = automatic and _applies_itself(project, name, result)
         kept = run_step(
             "propose",

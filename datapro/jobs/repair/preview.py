@@ -41,12 +41,7 @@ def preview_repair(project: Project, attempt: Attempt, *, may_fetch: bool = True
     managed = managed_fields(project, name, attempt.result, attempt.repair, current)
     lacks_details = not may_fetch and any(link not in details for page in stored for link in wrapper.links(page))
     held, verdict = None, None
-    if (
-        failed
-        and (managed or not source.is_external)
-        and failed in held_with_pages(project, name)
-        and not lacks_details
-    ):
+    if failed and (managed or source.is_managed) and failed in held_with_pages(project, name) and not lacks_details:
         recovery = extract_again(project, failed, wrapper, managed, on_trial=True)
         records, held, verdict = recovery.records, failed, recovery.verdict
     elif not (pages := attempt.pages or stored):

@@ -41,7 +41,7 @@ def choose(
             raise NoProposal(f"`ignore:` has changed since that repair was found. Run `datapro repair {name}`.")
         attempt = None
     if not steering.fields:
-        attempt = attempt or repair_source(project, name, places)
+        attempt = attempt or repair_source(project, name, places, to_pick=picks)
         if not picks:
             return attempt
         if attempt.result.link not in picks:  # the pages behind another link have yet to be searched

@@ -24,7 +24,7 @@ def repair_page(history: History, repair: StoredRepair, reviewed: Reviewed | Non
     shown = {
         "repair": repair,
         "run": run and run.id,
-        "is_external": history.source.is_external or not history.source.has_pages,
+        "is_external": not history.source.is_managed,
         "has_pages": history.source.has_pages,
         "is_in_use": is_in_use,
         "patch": next(patches, None),
@@ -51,6 +51,7 @@ def repair_page(history: History, repair: StoredRepair, reviewed: Reviewed | Non
             "headline": summarise_repair(result),
             "fields": fields[:_FIELDS_SHOWN],
             "managed": made.managed_fields if made else [],
+            "can_undo": bool(made and made.previous_version) or not history.source.is_managed,
             "diff": diff,
             "rows": parts.get(
                 (named, repair.state, setting), lambda: draw_rows(history, repair, result, own), anew=has_own

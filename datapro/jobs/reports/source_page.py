@@ -21,7 +21,7 @@ def source_page(history: History) -> ReportPage:
         "incidents": [(incident, history.first_run_of(incident)) for incident in history.incidents],
         "wrappers": history.wrappers,
         "has_urls": history.url_model is not None,
-        "is_external": history.source.is_external or not history.source.has_pages,
+        "is_external": not history.source.is_managed,
         "schedule": history.source.schedule,
         "grace": history.source.grace,
         "zone": history.zone,

@@ -14,7 +14,7 @@ def wrapper_page(history: History, version: int) -> ReportPage:
     shown = {
         "version": version,
         "is_in_use": version == history.status.wrapper_version,
-        "is_external": history.source.is_external or not history.source.has_pages,
+        "is_external": not history.source.is_managed,
         "others": [other for other in history.wrappers if other != version],
         "repair": next((one.id for one in history.repairs if one.wrapper_version == version), None),
     }

@@ -214,6 +214,11 @@ class Source(_Settings):
         return bool(self.pages or self.crawl)
 
     @property
+    def is_managed(self) -> bool:
+        """Whether its rows come from DataPro's wrapper. Any other has a scraper of the user's."""
+        return self.has_pages and not self.is_external
+
+    @property
     def is_fetched(self) -> bool:
         return self.crawl is not None or any(map(is_web_address, self.pages))
 

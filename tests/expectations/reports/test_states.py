@@ -5,12 +5,16 @@ import shlex
 
 import pytest
 
+from datapro.jobs.batches import Batch, frame
+from datapro.jobs.learn import learn_source
 from datapro.jobs.reports.site import Reports
 from datapro.jobs.reports.wording import label
 from datapro.jobs.run.run import run_source
+from datapro.store import runs
+from datapro_cli.demo.own_scraper import learn_scraper
 from datapro_cli.demo.shop import second_design
 from tests.expectations.reports.pages import texts
-from tests.projects import datapro, external, managed, stored, teas, write_csv
+from tests.projects import configure, datapro, external, managed, stored, teas, write_csv
 
 pytestmark = pytest.mark.usefixtures("in_project")
 
@@ -82,7 +86,7 @@ def test_the_pages_follow_a_baseline_file_that_is_spoilt_and_mended(tmp_path):
 def test_a_source_with_a_baseline_file_gets_its_history_after_a_rename_by_hand(tmp_path):
     project, config = external(tmp_path, baseline_file="baseline.json"), tmp_path / "datapro.yaml"
     first = (tmp_path / "baseline.json").read_text()
-    assert datapro("learn", "teas", write_csv(tmp_path / "later.csv", teas(30))).exit_code == 0
+    learn_source(project, "teas", [Batch(frame(teas(30)))])
     config.write_text(config.read_text().replace('"teas"', '"leaves"'))
     (tmp_path / "baseline.json").write_text(first)  # as by `git revert`
     assert "datapro rename teas NEW_NAME" in datapro("status").stdout
@@ -91,3 +95,27 @@ def test_a_source_with_a_baseline_file_gets_its_history_after_a_rename_by_hand(t
     moved = stored(project, "leaves")
     assert (len(moved.runs), moved.state.baseline_version) == (2, 3)
     assert (tmp_path / "baseline.json").read_text() == first
+
+
+def test_a_repair_of_output_that_is_handed_in_says_to_paste_it_and_outlasts_a_bad_pick(tmp_path, shop):
+    project = with_pages(configure(tmp_path, {"teas": {}}))
+    learn_source(project, "teas", [Batch(frame([tea.record for tea in shop.teas]), origin=runs.SCRAPY_ORIGIN)])
+    assert after(project, "mute teas") == ("not run", "No run has been checked yet.", [])  # the spider makes the next
+    after(project, "check teas broken.csv")
+    assert "datapro export wrapper teas --proposal" in datapro("repair", "teas", shop.page_urls[0]).stdout
+    waiting = stored(project).repairs
+    assert "no candidate 99" in datapro("repair", "teas", shop.page_urls[0], "--pick", "price=99").stderr
+    assert stored(project).repairs == waiting
+    assert "paste it into the scraper" in datapro("accept", "repair", "teas").stdout
+    undo = texts(project.docs_folder / "repairs/teas/1.html", ".next code")[-1]
+    assert datapro(*shlex.split(undo)[1:]).stdout == "teas is back on its own scraper's output.\n"
+
+
+def test_an_acceptance_that_is_rolled_back_leaves_the_trace_for_a_patch(tmp_path, shop):
+    project = with_pages(learn_scraper(tmp_path, shop))
+    shop.design = second_design
+    assert datapro("check", "teas").exit_code == 1
+    steps = after(project, "accept baseline teas", "rollback baseline teas")[2]
+    assert "accept baseline teas --run 2" not in steps  # its rows are gone
+    with project.store.reading() as db:
+        assert runs.latest_traced(db, "teas", good=True).id == 1
