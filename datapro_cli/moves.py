@@ -8,9 +8,9 @@ if TYPE_CHECKING:
     from datapro.sources.project import Project
 
 
-def decide_on_move(project: "Project", name: str, *, accept: bool) -> bool:
-    """False if no move waits."""
-    if project.source(name).crawl is None:
+def decide_on_move(project: "Project", name: str, repair_id: str | None, *, accept: bool) -> bool:
+    """False if no move waits, or another repair is named."""
+    if project.source(name).crawl is None or repair_id not in (None, "move"):
         return False
     from datapro.jobs.crawl.state import decide_move
 

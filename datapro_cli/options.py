@@ -75,7 +75,7 @@ source_argument = click.argument("name", metavar="SOURCE", shell_complete=comple
 
 
 def _as_repair_id(_: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
-    if value is not None and not re.fullmatch(r"[1-9][0-9]*(-[0-9a-f]+)?", value):
+    if value is not None and not re.fullmatch(r"[1-9][0-9]*(-[0-9a-f]+)?|move", value):
         raise click.BadParameter("write a repair's number, or copy the whole command from its page")
     return value
 

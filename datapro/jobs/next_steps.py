@@ -36,7 +36,7 @@ def next_steps(project: Project, status: SourceStatus, *, again: bool = True) ->
         verdict = runs.verdict(db, last.id) if last and is_open else None
     steps = []
     if isinstance(crawl, dict) and crawl.get("proposal"):
-        steps.append(NextStep("If the pages have moved for good", f"datapro accept repair {name}"))
+        steps.append(NextStep("If the pages have moved for good", f"datapro accept repair {name} --id move"))
     if last and verdict is not None:
         steps += _about_the_run(project, status, last, verdict)
     elif status.state != "ok" and has_failed_trace(project, name):

@@ -66,7 +66,7 @@ def repair(name: str, force: bool, picks: dict[str, int], repair_id: str | None)
 
     project = options.open_project()
     project.source(name)
-    if not (repair_id or picks) and decide_on_move(project, name, accept=True):
+    if not picks and decide_on_move(project, name, repair_id, accept=True):
         return
     waiting = Attempt(*require_proposal(project, name, repair_id, for_choices=bool(picks)))
     if picks:

@@ -101,8 +101,8 @@ def repair(
     source = project.source(name)
     if (
         (decline or applies)
-        and not (pages or picks or rules or examples or repair_id)
-        and decide_on_move(project, name, accept=applies)
+        and not (pages or picks or rules or examples)
+        and decide_on_move(project, name, repair_id, accept=applies)
     ):
         return
     if decline:

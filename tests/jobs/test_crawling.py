@@ -270,7 +270,9 @@ def test_when_some_pages_move_each_run_says_so_until_the_user_decides(tmp_path, 
     move_some(teas)
     for _ in range(2):
         assert "Pages of a new class hold the data too" in " ".join(run_source(project, "teas").run.notes)
-    assert datapro("accept", "repair", "teas", "--project", tmp_path).exit_code == 0
+    accept = ("accept", "repair", "teas", "--id", "move", "--project", tmp_path)
+    assert datapro(*accept).exit_code == 0
+    assert "No move waits" in datapro(*accept).stderr
     assert_runs(project, teas)
 
 

@@ -35,7 +35,7 @@ def require_proposal(
         fruitless = next((one for one in last if one.state == State.NOTHING and str(one.id) == number), None)
         proposal = fruitless or repairs.proposal(db, name)
         if proposal is None or number not in ("", str(proposal.id)):
-            which = f"Repair {number} no longer" if number else "No repair"
+            which = f"Repair {number} no longer" if number.isdecimal() else f"No {number or 'repair'}"
             raise NoProposal(f"{which} waits for a decision on {name}. To look for one, run `datapro repair {name}`.")
         result = repairs.result(db, proposal.id)
     if digest and exact_id(proposal, result) != repair_id:
