@@ -8,8 +8,10 @@ from datapro import DataProError
 from datapro.jobs.batches import frame
 from datapro.jobs.induce import induce_from_examples
 from datapro.jobs.repair.find import maintain, waiting_attempt
+from datapro.jobs.reports.site import Reports
 from datapro.jobs.run.run import run_source
 from datapro.store import contents
+from tests.expectations.reports.pages import text, texts
 from tests.jobs.linked_shop import LinkedShop
 from tests.loopback import serve_site
 from tests.projects import configure, datapro, stored
@@ -134,6 +136,17 @@ def test_a_rule_for_a_nested_field_is_proved_and_the_repair_is_stored_whole(tmp_
     assert "author (footer > cite)" in waiting_attempt(project, "teas").result.proposal.describe("reviews")
     assert datapro("accept", "repair", "teas").exit_code == 0
     assert published(project) == shop.truth
+
+
+@pytest.mark.parametrize(("gone", "said"), [(0, "the held run has 24 rows"), (1, "this repair gives 23 rows")])
+def test_the_page_of_a_repair_that_waits_shows_both_levels_and_fetches_nothing(tmp_path, shop, gone, said):
+    project, _ = linked(tmp_path, shop)
+    shop.show(cards="new", pages="new").site.pages |= {"/tea/7": (404, "Gone")} if gone else {}
+    run_source(project, "teas")
+    repair = maintain(project, "teas").attempt.repair
+    asked = list(shop.asked)
+    page = Reports(project).write_repair("teas", repair.id)
+    assert (said in text(page), len(texts(page, "iframe")), shop.asked) == (True, 4, asked)
 
 
 def test_a_good_run_keeps_a_few_detail_pages_apart_from_its_lists(tmp_path, shop):
